@@ -3,6 +3,7 @@
 #define GG_DIAGNOSE_FIGURE_H
 
 #include "base/units.h"
+#include "model/kinds.h"
 #include "model/report.h"
 
 /* For the arguments of a printf. */
@@ -17,26 +18,6 @@
 #define FULL_HOST_COPY_BYTES 16e6
 
 #define LAST_KEPLER 37 /* as device_capability gives it */
-
-enum family {
-    FAMILY_OTHER, /* shown, and neither judged nor accounted for */
-    FAMILY_STREAM,
-    FAMILY_MEMCPY,
-    FAMILY_PINNED,
-    FAMILY_DUPLEX,
-    FAMILY_PAGEABLE,
-    FAMILY_FLOATING, /* FP32 and FP64 */
-    FAMILY_NARROW,   /* FP16 and integers */
-    FAMILY_TENSOR,
-    FAMILY_STRESS,
-};
-
-#define FAMILY_BIT(family) (1u << (family))
-#define OF_MEMORY (FAMILY_BIT(FAMILY_STREAM) | FAMILY_BIT(FAMILY_MEMCPY))
-#define OF_HOST_LINK                                                                               \
-    (FAMILY_BIT(FAMILY_PINNED) | FAMILY_BIT(FAMILY_DUPLEX) | FAMILY_BIT(FAMILY_PAGEABLE))
-#define OF_ARITHMETIC                                                                              \
-    (FAMILY_BIT(FAMILY_FLOATING) | FAMILY_BIT(FAMILY_NARROW) | FAMILY_BIT(FAMILY_TENSOR))
 
 enum family family_of(const struct measurement *row);
 

@@ -141,6 +141,9 @@ void report_merge(struct report *report, const struct report *part)
     for (size_t i = 0; i < part->finding_count; i++)
         POOL_PUSH(pool, report->findings, report->finding_count,
                   record_copy(&finding_record, part->findings[i], pool));
+    for (size_t i = 0; i < part->check_count; i++)
+        POOL_PUSH(pool, report->checks, report->check_count,
+                  record_copy(&check_record, part->checks[i], pool));
     for (size_t i = 0; i < part->node_count; i++)
         POOL_PUSH(pool, report->nodes, report->node_count,
                   record_copy(&node_record, part->nodes[i], pool));

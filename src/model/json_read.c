@@ -174,7 +174,7 @@ static bool decode_member(struct reader *reader, const struct member *member, vo
 }
 
 /* What the rules and formats take for granted, beyond the types. */
-static bool check_record(struct reader *reader, const struct record *record, void *object)
+static bool validate_record(struct reader *reader, const struct record *record, void *object)
 {
     if (record == &measurement_record) {
         struct measurement *measurement = object;
@@ -222,7 +222,7 @@ static void *decode_record(struct reader *reader, const struct record *record, j
         }
         json_object_del(value, member->key);
     }
-    return check_record(reader, record, object) ? object : NULL;
+    return validate_record(reader, record, object) ? object : NULL;
 }
 
 static bool explain_syntax(const json_error_t *syntax, const char *text, size_t length,

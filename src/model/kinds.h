@@ -6,6 +6,27 @@
 
 enum chart { CHART_NONE, CHART_LOG_X, CHART_LOG_LOG, CHART_LINEAR };
 
+enum family {
+    FAMILY_OTHER, /* shown, and neither judged nor accounted for */
+    FAMILY_STREAM,
+    FAMILY_MEMCPY,
+    FAMILY_PINNED,
+    FAMILY_DUPLEX,
+    FAMILY_PAGEABLE,
+    FAMILY_FLOATING, /* FP32 and FP64 */
+    FAMILY_NARROW,   /* FP16 and integers */
+    FAMILY_TENSOR,
+    FAMILY_STRESS,
+    FAMILY_PEER,
+};
+
+#define FAMILY_BIT(family) (1u << (family))
+#define OF_MEMORY (FAMILY_BIT(FAMILY_STREAM) | FAMILY_BIT(FAMILY_MEMCPY))
+#define OF_HOST_LINK                                                                               \
+    (FAMILY_BIT(FAMILY_PINNED) | FAMILY_BIT(FAMILY_DUPLEX) | FAMILY_BIT(FAMILY_PAGEABLE))
+#define OF_ARITHMETIC                                                                              \
+    (FAMILY_BIT(FAMILY_FLOATING) | FAMILY_BIT(FAMILY_NARROW) | FAMILY_BIT(FAMILY_TENSOR))
+
 struct measurement_kind {
     const char *id;
     const char *label;

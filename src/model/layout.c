@@ -18,6 +18,7 @@
 const char *const status_names[] = {"ok", "skipped", "unsupported", "error", NULL};
 const char *const verdict_names[] = {"unknown", "ok", "warn", "fail", NULL};
 const char *const severity_names[] = {"info", "warn", "fail", NULL};
+const char *const check_status_names[] = {"not-checked", "passed", "warned", "failed", NULL};
 static const char *const bases[] = {"none", "measured", "derived", "typical", NULL};
 
 #define OWNER gap_step
@@ -49,6 +50,7 @@ static const struct member measurement_members[] = {
     {PLAIN(TEXT, unit)},
     {PLAIN(NUMBER, peak)},
     {PLAIN(NUMBER, floor)},
+    {PLAIN(NUMBER, healthy_from)},
     {CHOICE(verdict, verdict_names)},
     {PLAIN(FLAG, disturbed)},
     {PLAIN(NUMBER, sustained)},
@@ -122,6 +124,18 @@ static const struct member finding_members[] = {
 const struct record finding_record = RECORD(finding_members);
 #undef OWNER
 
+#define OWNER check
+static const struct member check_members[] = {
+    {PLAIN(TEXT, id), .presence = REQUIRED},
+    {PLAIN(TEXT, device)},
+    {PLAIN(TEXT, host)},
+    {CHOICE(status, check_status_names), .presence = REQUIRED},
+    {PLAIN(TEXT, reason)},
+    {PLAIN(FLAG, needed)},
+};
+const struct record check_record = RECORD(check_members);
+#undef OWNER
+
 #define OWNER node
 static const struct member node_members[] = {
     {PLAIN(TEXT, kind), .presence = REQUIRED},    {PLAIN(TEXT, name)},   {PLAIN(TEXT, device)},
@@ -191,6 +205,7 @@ static const struct member report_members[] = {
     {LIST(devices, device_count, device), .presence = REQUIRED},
     {LIST(links, link_count, link), .presence = ALWAYS},
     {LIST(findings, finding_count, finding), .presence = ALWAYS},
+    {LIST(checks, check_count, check)},
     {LIST(nodes, node_count, node)},
     {LIST(comparison, comparison_count, comparison_row)},
     {LIST(groups, group_count, group)},

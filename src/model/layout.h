@@ -47,10 +47,11 @@ struct record {
 };
 
 extern const struct record report_record, device_record, link_record, measurement_record,
-    peak_record, finding_record, node_record;
+    peak_record, finding_record, check_record, node_record;
 
 /* The words of the saved report, by the value of the enum. */
-extern const char *const status_names[], *const verdict_names[], *const severity_names[];
+extern const char *const status_names[], *const verdict_names[], *const severity_names[],
+                                                                     *const check_status_names[];
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name that is declared. */
 #define FOR_EACH_MEMBER(member, record)                                                            \

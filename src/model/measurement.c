@@ -33,6 +33,7 @@ struct measurement *measurements_add(struct measurements *list, const char *id)
         .conditions = {.pool = list->pool},
         .peak = UNKNOWN,
         .floor = UNKNOWN,
+        .healthy_from = UNKNOWN,
     };
     return measurement;
 }

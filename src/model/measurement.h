@@ -42,6 +42,7 @@ struct measurement {
     /* Filled from the peaks and by the rules. */
     double peak;
     double floor;         /* the bottom of what healthy cards reach by this method */
+    double healthy_from;  /* the least value that is still `ok`, a little under the floor */
     enum verdict verdict; /* unknown: shown, and not judged */
     bool disturbed;       /* another program was using the GPU */
     struct gap_step **gap;

@@ -83,6 +83,18 @@ struct finding *report_add_finding(struct report *report, const char *id, enum s
     return finding;
 }
 
+struct check *report_add_check(struct report *report, const char *id, const char *device,
+                               const char *host)
+{
+    struct pool *pool = report->pool;
+    struct check *check = pool_alloc(pool, sizeof(*check));
+    check->id = pool_strdup(pool, id);
+    check->device = pool_strdup(pool, device);
+    check->host = pool_strdup(pool, host);
+    POOL_PUSH(pool, report->checks, report->check_count, check);
+    return check;
+}
+
 static bool on_host(const char *host, const char *wanted)
 {
     return !wanted || text_equal(host, wanted);

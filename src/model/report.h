@@ -57,6 +57,17 @@ struct finding {
     const char *advice;        /* and what to do */
 };
 
+enum check_status { CHECK_NOT_CHECKED, CHECK_PASSED, CHECK_WARNED, CHECK_FAILED };
+
+/* How one row of model/checks.c came out, for one device or one machine. */
+struct check {
+    const char *id;
+    const char *device, *host; /* NULL where it concerns no single one */
+    enum check_status status;
+    const char *reason; /* why it was not checked, as a clause: "the driver gives no clock" */
+    bool needed;        /* it was not checked, and without it the verdict cannot be `ok` */
+};
+
 /* One entry of the wiring tree, which is listed depth first. */
 struct node {
     const char *kind; /* machine, socket, numa, root-port, switch, board, gpu, nic, nvswitch */
@@ -82,6 +93,8 @@ struct report {
     size_t link_count;
     struct finding **findings;
     size_t finding_count;
+    struct check **checks;
+    size_t check_count;
     struct node **nodes;
     size_t node_count;
     struct comparison_row **comparison;
@@ -107,14 +120,18 @@ struct finding *report_add_finding(struct report *report, const char *id, enum s
                                    const struct device *device, const char *summary_format, ...)
     PRINTF_LIKE(5, 6);
 
+/* It starts as not checked. `device` may be NULL. */
+struct check *report_add_check(struct report *report, const char *id, const char *device,
+                               const char *host);
+
 /* Deep copies into another report's pool. */
 struct report *report_copy(const struct report *report);
 struct device *report_add_device_copy(struct report *report, const struct device *device);
 
 /*
  * Adds `part` to `report`. Devices and links are matched by id and host, and take the part's facts,
- * peaks and measurements in place of their own of the same id. Findings, nodes and new notes are
- * added, and so are the part's own facts, `partial` and `incomplete`.
+ * peaks and measurements in place of their own of the same id. Findings, checks, nodes and new
+ * notes are added, and so are the part's own facts, `partial` and `incomplete`.
  */
 void report_merge(struct report *report, const struct report *part);
 

@@ -1,0 +1,43 @@
+/* What can be examined in a card or a machine, when that applies, and what evidence decides it. */
+#ifndef GG_MODEL_CHECKS_H
+#define GG_MODEL_CHECKS_H
+
+#include "model/kinds.h"
+
+enum check_subject {
+    FOR_ANY_DEVICE,
+    FOR_GPU,
+    FOR_DISCRETE_GPU, /* one with its own memory, and a link to the host */
+    FOR_PCIE_GPU,
+    FOR_TENSOR_GPU,
+    FOR_NVLINK_GPU,
+    FOR_MACHINE,
+    FOR_SEVERAL_GPUS,
+    FOR_FLEET,
+};
+
+/*
+ * A check passes only on evidence: a judged figure, a fact, or a condition of some figure. It is
+ * warned or failed by the worst of its figures and findings.
+ */
+struct check_kind {
+    const char *id;
+    const char *label; /* in lower case, for "Not checked: LABEL" */
+    enum check_subject subject;
+    const char *findings; /* their ids, separated by spaces */
+
+    unsigned figures;      /* FAMILY_BITs */
+    const char *fact;      /* of the device, or of the report for a machine */
+    const char *condition; /* of any of the device's figures */
+    const char *without;   /* why it is not checked where a live run has none of these */
+    bool essential;        /* `check` gives no verdict on a card for which it has no such figure */
+};
+
+extern const struct check_kind check_kinds[];
+extern const size_t check_kind_count;
+
+/* Each returns NULL if there is none, as for an id of a later release. */
+const struct check_kind *check_kind(const char *id);
+const struct check_kind *check_kind_of_finding(const char *finding_id);
+
+#endif
