@@ -74,7 +74,8 @@ static bool add_file(const gg_request *request, struct report *report, const cha
                      struct error *error)
 {
     struct report *loaded = load_file(request, path, error);
-    bool added = loaded && compare_add_report(report, loaded, path, error);
+    bool added =
+        loaded && compare_add_report(report, loaded, report_quote_file(report, path), error);
     report_free(loaded);
     return added;
 }

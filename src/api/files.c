@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "fleet/fleet.h"
 #include "import/import.h"
+#include "model/checks.h"
 #include "model/json.h"
 #include "spec/spec.h"
 
@@ -89,12 +90,24 @@ static bool has_host(const struct report *report, const char *host)
     return false;
 }
 
+/* The merged report has no host of its own, so a check says whose run it was that fell short. */
+static void merge_file(struct report *report, const struct report *part)
+{
+    report_merge(report, part);
+    if (part->check_count == 0 && (part->partial || part->incomplete)) {
+        struct check *check = report_add_check(report, "complete", NULL, part->host);
+        check->reason = check_kind(check->id)->without;
+        check->needed = true;
+    }
+}
+
 /* Devices of one id and host would be merged into one, and the figures of a file would be lost. */
 static bool add_file(const gg_request *request, struct report *report, const char *path,
                      struct error *error)
 {
     const char *host = host_of(request->pool, path);
-    struct report *part = load(request, path, has_host(report, host) ? path : host, error);
+    struct report *part =
+        load(request, path, has_host(report, host) ? report_quote_file(report, path) : host, error);
     if (!part)
         return false;
 
@@ -103,7 +116,7 @@ static bool add_file(const gg_request *request, struct report *report, const cha
         fail(error, ERROR_INPUT, "%s: a second file of one host; 'gpugauge compare' takes both",
              path);
     else
-        report_merge(report, part);
+        merge_file(report, part);
     report_free(part);
     return !repeats;
 }

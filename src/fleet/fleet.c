@@ -139,7 +139,7 @@ static void add_files(struct report *report, const struct fleet_files *files)
             struct finding *finding =
                 report_add_finding(report, "damaged-file", SEVERITY_FAIL, NULL,
                                    "%s cannot be read, so its host is not judged.",
-                                   text_valid(report->pool, file->path));
+                                   report_quote_file(report, file->path));
             finding->host = NULL;
             finding->evidence = text_valid(report->pool, file->damage);
             finding->advice = "Run gpugauge on that host again, or move the file away.";
@@ -154,7 +154,7 @@ static void add_files(struct report *report, const struct fleet_files *files)
         report_add_note(report,
                         "Files that hold no machine's report, or repeat one in another format, "
                         "were passed over: %zu, such as %s.",
-                        passed_over, text_valid(report->pool, example));
+                        passed_over, report_quote_file(report, example));
 }
 
 static void conclude(const struct fleet_request *request, const struct fleet_files *files,

@@ -150,4 +150,6 @@ void report_merge(struct report *report, const struct report *part)
     for (size_t i = 0; i < part->note_count; i++)
         if (!has_note(report->notes, report->note_count, part->notes[i]))
             report_add_note(report, "%s", part->notes[i]);
+    for (size_t i = 0; i < part->file_count; i++)
+        report_quote_file(report, part->files[i]);
 }

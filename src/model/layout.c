@@ -210,6 +210,7 @@ static const struct member report_members[] = {
     {LIST(comparison, comparison_count, comparison_row)},
     {LIST(groups, group_count, group)},
     {ARRAY(TEXTS, notes, note_count)},
+    {ARRAY(TEXTS, files, file_count)},
 };
 const struct record report_record = RECORD(report_members);
 #undef OWNER

@@ -64,6 +64,14 @@ void report_add_note(struct report *report, const char *format, ...)
     va_end(arguments);
 }
 
+const char *report_quote_file(struct report *report, const char *path)
+{
+    const char *quoted = text_valid(report->pool, path);
+    if (!text_equal(path, "-"))
+        POOL_PUSH(report->pool, report->files, report->file_count, quoted);
+    return quoted;
+}
+
 struct finding *report_add_finding(struct report *report, const char *id, enum severity severity,
                                    const struct device *device, const char *summary_format, ...)
 {

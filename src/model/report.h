@@ -103,6 +103,8 @@ struct report {
     size_t group_count;
     const char **notes;
     size_t note_count;
+    const char **files; /* the paths that its sentences, host names or column headings quote */
+    size_t file_count;
 };
 
 struct report *report_new(const char *command);
@@ -114,6 +116,9 @@ struct link *report_add_link(struct report *report, const char *from, const char
                              const char *host);
 struct node *report_add_node(struct report *report, const char *kind, const char *name, int depth);
 void report_add_note(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Whoever quotes a path passes it through here, so that it can be withheld. Returns it as UTF-8. */
+const char *report_quote_file(struct report *report, const char *path);
 
 /* `device` may be NULL. The caller adds `evidence` and `advice`. */
 struct finding *report_add_finding(struct report *report, const char *id, enum severity severity,
@@ -130,8 +135,8 @@ struct device *report_add_device_copy(struct report *report, const struct device
 
 /*
  * Adds `part` to `report`. Devices and links are matched by id and host, and take the part's facts,
- * peaks and measurements in place of their own of the same id. Findings, checks, nodes and new
- * notes are added, and so are the part's own facts, `partial` and `incomplete`.
+ * peaks and measurements in place of their own of the same id. Findings, checks, nodes, files and
+ * new notes are added, and so are the part's own facts, `partial` and `incomplete`.
  */
 void report_merge(struct report *report, const struct report *part);
 
