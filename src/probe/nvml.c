@@ -50,6 +50,8 @@ static void describe_board(struct device *entry, struct nvml_handle *gpu)
     if (NVML_OK(nvmlDeviceGetEccMode, gpu, &ecc, &ecc_pending))
         set_flag(entry, FACT_ECC, ecc);
     set_flag(entry, FACT_DISPLAY_ACTIVE, nvml_number(nvml_api.nvmlDeviceGetDisplayActive, gpu));
+    if (nvml_number(nvml_api.nvmlDeviceGetVirtualizationMode, gpu) == ML_VIRTUALIZATION_VGPU)
+        set_flag(entry, FACT_VGPU, true);
 }
 
 static void describe_host_link(struct device *entry, struct nvml_handle *gpu)
@@ -66,8 +68,11 @@ static void describe_host_link(struct device *entry, struct nvml_handle *gpu)
     }
 
     ml_c2c c2c = {0};
-    if (NVML_OK(nvmlDeviceGetC2cModeInfoV, gpu, &c2c) && c2c.enabled)
+    if (NVML_OK(nvmlDeviceGetC2cModeInfoV, gpu, &c2c) && c2c.enabled) {
+        double mbps = nvml_field(gpu, ML_FIELD_C2C_LINKS) * nvml_field(gpu, ML_FIELD_C2C_MBPS);
         set_text(entry, FACT_HOST_LINK, "nvlink-c2c");
+        set_number(entry, FACT_HOST_LINK_RATE, nvml_nonzero(mbps) * 1e6);
+    }
 
     set_number(entry, FACT_PCIE_GENERATION_MAX,
                nvml_nonzero(nvml_number(nvml_api.nvmlDeviceGetMaxPcieLinkGeneration, gpu)));
@@ -96,9 +101,11 @@ static void describe_limits(struct device *entry, struct nvml_handle *gpu)
 {
     double clock_mhz = nvml_number_of(nvml_api.nvmlDeviceGetMaxClockInfo, gpu, ML_CLOCK_SM);
     double limit_mw = nvml_number(nvml_api.nvmlDeviceGetEnforcedPowerLimit, gpu);
+    double set_mw = nvml_number(nvml_api.nvmlDeviceGetPowerManagementLimit, gpu);
     double default_mw = nvml_number(nvml_api.nvmlDeviceGetPowerManagementDefaultLimit, gpu);
     set_number(entry, FACT_CLOCK_MAX, nvml_nonzero(clock_mhz) * 1e6);
     set_number(entry, FACT_POWER_LIMIT, nvml_nonzero(limit_mw) / 1e3);
+    set_number(entry, FACT_POWER_LIMIT_SET, nvml_nonzero(set_mw) / 1e3);
     set_number(entry, FACT_POWER_LIMIT_DEFAULT, nvml_nonzero(default_mw) / 1e3);
     set_number(entry, FACT_TEMPERATURE_SLOWDOWN, slowdown_temperature_c(gpu));
 }
@@ -134,6 +141,8 @@ static struct device *add_entry(struct report *inventory, const struct nvml_devi
     describe_host_link(entry, device->gpu);
     describe_limits(entry, device->gpu);
     describe_state(entry, device);
+    if (device->unit == device->gpu) /* MIG mode turns the links off */
+        nvml_count_nvlinks(device, &entry->facts);
     if (device->unit) {
         set_number(entry, FACT_MEMORY_USED_BYTES, nvml_memory_used_bytes(device));
         set_number(entry, FACT_OTHER_PROCESSES, nvml_process_count(device));
@@ -155,14 +164,90 @@ static void add_instances(struct report *inventory, struct nvml_handle *gpu)
     }
 }
 
-static void add_lost(struct report *inventory, unsigned index)
+static const char *status_words(unsigned status)
 {
-    struct finding *finding =
-        report_add_finding(inventory, "device-lost", SEVERITY_FAIL, NULL,
-                           "GPU %u, as nvidia-smi counts, has fallen off the bus.", index);
-    finding->evidence = "The driver still lists it, and NVML reports it as lost.";
+    switch (status) {
+    case ML_INSUFFICIENT_POWER:
+        return " (insufficient power)";
+    case ML_GPU_IS_LOST:
+        return " (the GPU is lost)";
+    case ML_RESET_REQUIRED:
+        return " (the GPU needs a reset)";
+    case ML_UNKNOWN:
+        return " (unknown error)";
+    }
+    return "";
+}
+
+static void add_lost(struct report *inventory, unsigned index, unsigned status)
+{
+    struct finding *finding = report_add_finding(
+        inventory, "device-lost", SEVERITY_FAIL, NULL, "GPU %u, as nvidia-smi counts, %s.", index,
+        status == ML_GPU_IS_LOST ? "has fallen off the bus" : "does not answer");
+    finding->evidence =
+        pool_printf(inventory->pool, "The driver still lists it, and NVML gives error %u%s for it.",
+                    status, status_words(status));
     finding->advice = "Look for Xid 79 in `dmesg`. Power the machine off, and check the card's "
                       "power cables, seating and cooling.";
+}
+
+/*
+ * A handle can outlive its GPU. Healthy ones give an unknown error for a query here and there, so
+ * that counts only if it is the answer to all.
+ */
+static unsigned status_of_queries(struct nvml_handle *gpu)
+{
+    unsigned number;
+    const unsigned statuses[] = {
+        NVML_STATUS(nvmlDeviceGetTemperature, gpu, ML_SENSOR_GPU, &number),
+        NVML_STATUS(nvmlDeviceGetClockInfo, gpu, ML_CLOCK_SM, &number),
+        NVML_STATUS(nvmlDeviceGetPerformanceState, gpu, &number),
+    };
+    bool all_unknown = true;
+    for (size_t i = 0; i < ARRAY_SIZE(statuses); i++) {
+        if (statuses[i] == ML_GPU_IS_LOST || statuses[i] == ML_RESET_REQUIRED)
+            return statuses[i];
+        all_unknown &= statuses[i] == ML_UNKNOWN;
+    }
+    return all_unknown ? ML_UNKNOWN : ML_SUCCESS;
+}
+
+/* Adds nothing unless it returns ML_SUCCESS. */
+static unsigned add_gpu(struct report *inventory, unsigned index)
+{
+    struct nvml_handle *gpu = NULL;
+    unsigned status = NVML_STATUS(nvmlDeviceGetHandleByIndex_v2, index, &gpu);
+    if (status != ML_SUCCESS)
+        return status;
+
+    /* The whole GPU comes first, so that a search by address finds it and no instance. */
+    size_t before = inventory->device_count;
+    bool divided = in_mig_mode(gpu);
+    add_entry(inventory, &(struct nvml_device){gpu, divided ? NULL : gpu});
+    if (divided)
+        add_instances(inventory, gpu);
+
+    status = status_of_queries(gpu);
+    if (status != ML_SUCCESS)
+        inventory->device_count = before;
+    return status;
+}
+
+static void describe_machine(struct report *inventory)
+{
+    ml_confidential confidential = {0};
+    bool encrypted = NVML_OK(nvmlSystemGetConfComputeState, &confidential) && confidential.feature;
+
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        struct device *entry = inventory->devices[i];
+        unsigned like = 0;
+        for (size_t other = 0; other < inventory->device_count; other++)
+            like += text_equal(inventory->devices[other]->name, entry->name);
+        if (like && !facts_find(&entry->facts, FACT_MIG_PROFILE))
+            set_number(entry, FACT_LIKE_GPUS, like);
+        if (encrypted)
+            set_flag(entry, FACT_CONFIDENTIAL, true);
+    }
 }
 
 bool nvml_discover(struct report *inventory, struct error *error)
@@ -175,19 +260,12 @@ bool nvml_discover(struct report *inventory, struct error *error)
         return fail(error, ERROR_FAILED, "nvmlDeviceGetCount failed with error %u", status);
 
     for (unsigned i = 0; i < count; i++) {
-        struct nvml_handle *gpu = NULL;
-        status = NVML_STATUS(nvmlDeviceGetHandleByIndex_v2, i, &gpu);
-        if (status == ML_GPU_IS_LOST)
-            add_lost(inventory, i);
-        if (status != ML_SUCCESS)
-            continue;
-
-        /* The whole GPU comes first, so that a search by address finds it and no instance. */
-        bool divided = in_mig_mode(gpu);
-        add_entry(inventory, &(struct nvml_device){gpu, divided ? NULL : gpu});
-        if (divided)
-            add_instances(inventory, gpu);
+        /* A job is refused the GPUs of other jobs, and a missing function says nothing of a GPU. */
+        status = add_gpu(inventory, i);
+        if (status != ML_SUCCESS && status != ML_NO_PERMISSION && status != ML_FUNCTION_NOT_FOUND)
+            add_lost(inventory, i, status);
     }
+    describe_machine(inventory);
     return true;
 }
 

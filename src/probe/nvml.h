@@ -18,7 +18,7 @@ struct nvml_device {
 
 /*
  * Adds a device "nvml:N" for each GPU and MIG instance, with its state before any measurement. One
- * that has fallen off the bus gets the finding `device-lost` instead. Fails with ERROR_UNSUPPORTED
+ * that no longer answers gets the finding `device-lost` instead. Fails with ERROR_UNSUPPORTED
  * if the library is not installed, and otherwise with a cause and a remedy.
  */
 bool nvml_discover(struct report *inventory, struct error *error);
@@ -40,7 +40,7 @@ struct nvml_sample {
 
 struct nvml_sample nvml_sample(const struct nvml_device *device, bool read_link);
 
-/* Sets the fact or condition `throttle` to the THROTTLE_* words of these bits. */
+/* Sets the fact or condition `throttle` to the THROTTLE_* words of these bits, or their values. */
 void nvml_name_throttle(uint64_t throttle, struct facts *facts, const char *source);
 
 /* From 0 to 1, over a period that NVML chooses and that may have ended a second ago. */
@@ -51,6 +51,9 @@ double nvml_memory_used_bytes(const struct nvml_device *device);
 
 /* The processes that have a compute context on it, the caller included. */
 double nvml_process_count(const struct nvml_device *device);
+
+/* The packets that its link has had to send again since the driver was loaded. */
+double nvml_pcie_replays(const struct nvml_device *device);
 
 /* FACT_ECC_*, FACT_RETIRED_PAGES, FACT_REMAP* and FACT_PCIE_REPLAYS. */
 void nvml_read_counters(const struct nvml_device *device, struct facts *facts);
@@ -64,6 +67,9 @@ struct nvlink {
     char pci_address[24]; /* of the far end, as in FACT_PCI_ADDRESS; empty if it is hidden */
     double rate;          /* of this one link, one way */
 };
+
+/* FACT_NVLINKS and FACT_NVSWITCH_LINKS, unless NVML does not say which links are up. */
+void nvml_count_nvlinks(const struct nvml_device *device, struct facts *facts);
 
 /* Lists the links that are up, and returns how many. */
 size_t nvml_nvlinks(const struct nvml_device *device, struct nvlink links[NVML_MAX_NVLINKS]);

@@ -58,6 +58,8 @@ double nvml_field(struct nvml_handle *gpu, unsigned id)
         return UNKNOWN;
     if (field.type == ML_VALUE_SIGNED)
         return field.value.as_signed;
+    if (field.type == ML_VALUE_WIDEST)
+        return (double)field.value.widest;
     return field.type == ML_VALUE_UNSIGNED ? field.value.as_unsigned : UNKNOWN;
 }
 

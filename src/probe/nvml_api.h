@@ -11,13 +11,18 @@ struct nvml_handle;
 
 enum {
     ML_SUCCESS = 0,
+    ML_INVALID_ARGUMENT = 2,
     ML_NOT_SUPPORTED = 3,
+    ML_NO_PERMISSION = 4,
     ML_NOT_FOUND = 6,
     ML_INSUFFICIENT_SIZE = 7,
+    ML_INSUFFICIENT_POWER = 8,
     ML_DRIVER_NOT_LOADED = 9,
     ML_FUNCTION_NOT_FOUND = 13,
     ML_GPU_IS_LOST = 15,
+    ML_RESET_REQUIRED = 16,
     ML_VERSION_MISMATCH = 18,
+    ML_UNKNOWN = 999,
 };
 
 enum { ML_CLOCK_SM = 1, ML_CLOCK_MEMORY = 2 };
@@ -26,7 +31,9 @@ enum { ML_ECC_CORRECTED = 0, ML_ECC_UNCORRECTED = 1, ML_ECC_VOLATILE = 0 };
 enum { ML_RETIRED_SINGLE_BIT = 0, ML_RETIRED_DOUBLE_BIT = 1 };
 enum { ML_END_GPU = 0, ML_END_CPU = 1, ML_END_SWITCH = 2 };
 enum { ML_FIELD_NVLINK_MBPS = 90, ML_FIELD_POWER_INSTANT = 186, ML_FIELD_SLOWDOWN_MARGIN = 194 };
-enum { ML_VALUE_UNSIGNED = 1, ML_VALUE_SIGNED = 5 };
+enum { ML_FIELD_C2C_LINKS = 170, ML_FIELD_C2C_MBPS = 172 };
+enum { ML_VALUE_UNSIGNED = 1, ML_VALUE_WIDEST = 3, ML_VALUE_SIGNED = 5 };
+enum { ML_VIRTUALIZATION_VGPU = 2 };
 
 enum {
     ML_PATH_BOARD = 0,
@@ -47,6 +54,8 @@ enum {
     ML_THROTTLE_HARDWARE_THERMAL = 0x40,
     ML_THROTTLE_POWER_BRAKE = 0x80,
     ML_THROTTLE_DISPLAY = 0x100,
+    ML_THROTTLE_BOARD_LIMIT = 0x200,
+    ML_THROTTLE_RELIABILITY = 0x400,
 };
 
 #define ML_TEXT_BYTES 96
@@ -81,6 +90,10 @@ typedef struct {
 } ml_c2c;
 
 typedef struct {
+    unsigned environment, feature, tools_mode;
+} ml_confidential;
+
+typedef struct {
     unsigned id, scope;
     long long timestamp_us, latency_us;
     unsigned type, status;
@@ -100,6 +113,7 @@ typedef struct ml_process ml_process, ml_process_v1;
 #define NVML_FUNCTIONS(X) \
     X(nvmlInit_v2, void) \
     X(nvmlSystemGetDriverVersion, char *, unsigned) \
+    X(nvmlSystemGetConfComputeState, ml_confidential *) \
     X(nvmlDeviceGetCount_v2, unsigned *) \
     X(nvmlDeviceGetHandleByIndex_v2, unsigned, ML_GPU *) \
     X(nvmlDeviceGetHandleByPciBusId_v2, const char *, ML_GPU *) \
@@ -113,6 +127,7 @@ typedef struct ml_process ml_process, ml_process_v1;
     X(nvmlDeviceGetBoardId, ML_GPU, unsigned *) \
     X(nvmlDeviceGetDisplayActive, ML_GPU, unsigned *) \
     X(nvmlDeviceGetC2cModeInfoV, ML_GPU, ml_c2c *) \
+    X(nvmlDeviceGetVirtualizationMode, ML_GPU, unsigned *) \
     X(nvmlDeviceGetMigMode, ML_GPU, unsigned *, unsigned *) \
     X(nvmlDeviceGetMaxMigDeviceCount, ML_GPU, unsigned *) \
     X(nvmlDeviceGetMigDeviceHandleByIndex, ML_GPU, unsigned, ML_GPU *) \
@@ -128,6 +143,7 @@ typedef struct ml_process ml_process, ml_process_v1;
     X(nvmlDeviceGetCurrentClocksThrottleReasons, ML_GPU, unsigned long long *) \
     X(nvmlDeviceGetPowerUsage, ML_GPU, unsigned *) \
     X(nvmlDeviceGetEnforcedPowerLimit, ML_GPU, unsigned *) \
+    X(nvmlDeviceGetPowerManagementLimit, ML_GPU, unsigned *) \
     X(nvmlDeviceGetPowerManagementDefaultLimit, ML_GPU, unsigned *) \
     X(nvmlDeviceGetTemperature, ML_GPU, unsigned, unsigned *) \
     X(nvmlDeviceGetTemperatureThreshold, ML_GPU, unsigned, unsigned *) \

@@ -13,14 +13,47 @@ static enum nvlink_end far_end(struct nvml_handle *gpu, unsigned link)
     return type == ML_END_SWITCH ? NVLINK_TO_SWITCH : NVLINK_TO_UNKNOWN;
 }
 
+/* Returns false if the driver has no answer for any link, or an error for one. */
+static bool read_states(struct nvml_handle *gpu, bool up[NVML_MAX_NVLINKS])
+{
+    bool answered = false, failed = false;
+    for (unsigned i = 0; i < NVML_MAX_NVLINKS; i++) {
+        unsigned state = 0, status = NVML_STATUS(nvmlDeviceGetNvLinkState, gpu, i, &state);
+        if (status == ML_INVALID_ARGUMENT) /* past its last link */
+            break;
+        up[i] = status == ML_SUCCESS && state;
+        answered |= status == ML_SUCCESS;
+        failed |= status != ML_SUCCESS && status != ML_NOT_SUPPORTED;
+    }
+    return answered && !failed;
+}
+
+void nvml_count_nvlinks(const struct nvml_device *device, struct facts *facts)
+{
+    bool up[NVML_MAX_NVLINKS] = {0};
+    if (!read_states(device->gpu, up))
+        return;
+
+    unsigned count = 0, switched = 0;
+    for (unsigned i = 0; i < NVML_MAX_NVLINKS; i++) {
+        count += up[i];
+        switched += up[i] && far_end(device->gpu, i) == NVLINK_TO_SWITCH;
+    }
+    facts_set_number(facts, FACT_NVLINKS, count, SOURCE_NVML);
+    if (switched)
+        facts_set_number(facts, FACT_NVSWITCH_LINKS, switched, SOURCE_NVML);
+}
+
 size_t nvml_nvlinks(const struct nvml_device *device, struct nvlink links[NVML_MAX_NVLINKS])
 {
     struct nvml_handle *gpu = device->gpu;
     double rate = nvml_nonzero(nvml_field(gpu, ML_FIELD_NVLINK_MBPS)) * 1e6;
     size_t count = 0;
+    bool up[NVML_MAX_NVLINKS] = {0};
+    read_states(gpu, up);
 
     for (unsigned i = 0; i < NVML_MAX_NVLINKS; i++) {
-        if (nvml_number_of(nvml_api.nvmlDeviceGetNvLinkState, gpu, i) != 1)
+        if (!up[i])
             continue;
         struct nvlink *link = &links[count++];
         *link = (struct nvlink){.end = far_end(gpu, i), .rate = rate};

@@ -1,6 +1,8 @@
 /* What changes while a GPU runs. */
 #include "probe/nvml.h"
 
+#include <inttypes.h>
+
 #include "probe/nvml_api.h"
 
 static const struct {
@@ -16,16 +18,26 @@ static const struct {
     {ML_THROTTLE_HARDWARE_THERMAL, THROTTLE_HARDWARE_THERMAL},
     {ML_THROTTLE_POWER_BRAKE, THROTTLE_POWER_BRAKE},
     {ML_THROTTLE_DISPLAY, THROTTLE_DISPLAY},
+    {ML_THROTTLE_BOARD_LIMIT, THROTTLE_BOARD_LIMIT},
+    {ML_THROTTLE_RELIABILITY, THROTTLE_RELIABILITY},
 };
+
+static const char *throttle_word(struct pool *pool, uint64_t bit)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(throttle_words); i++)
+        if (throttle_words[i].bit == bit)
+            return throttle_words[i].word;
+    return pool_printf(pool, "0x%" PRIx64, bit);
+}
 
 void nvml_name_throttle(uint64_t throttle, struct facts *facts, const char *source)
 {
     facts_remove(facts, FACT_THROTTLE);
     if (!throttle)
         facts_set_text(facts, FACT_THROTTLE, THROTTLE_NONE, source);
-    for (size_t i = 0; i < ARRAY_SIZE(throttle_words); i++)
-        if (throttle & throttle_words[i].bit)
-            facts_add_word(facts, FACT_THROTTLE, throttle_words[i].word, source);
+    for (uint64_t bit = 1; bit; bit <<= 1)
+        if (throttle & bit)
+            facts_add_word(facts, FACT_THROTTLE, throttle_word(facts->pool, bit), source);
 }
 
 static double clock_hz(struct nvml_handle *gpu, unsigned clock)
@@ -136,12 +148,16 @@ static void read_repairs(struct nvml_handle *gpu, struct facts *facts)
         facts_set_flag(facts, FACT_REMAP_PENDING, pending, SOURCE_NVML);
 }
 
+double nvml_pcie_replays(const struct nvml_device *device)
+{
+    return nvml_number(nvml_api.nvmlDeviceGetPcieReplayCounter, device->gpu);
+}
+
 void nvml_read_counters(const struct nvml_device *device, struct facts *facts)
 {
     struct nvml_handle *gpu = device->gpu;
     facts_set_number(facts, FACT_ECC_CORRECTED, ecc_errors(gpu, ML_ECC_CORRECTED), SOURCE_NVML);
     facts_set_number(facts, FACT_ECC_UNCORRECTED, ecc_errors(gpu, ML_ECC_UNCORRECTED), SOURCE_NVML);
     read_repairs(gpu, facts);
-    facts_set_number(facts, FACT_PCIE_REPLAYS,
-                     nvml_number(nvml_api.nvmlDeviceGetPcieReplayCounter, gpu), SOURCE_NVML);
+    facts_set_number(facts, FACT_PCIE_REPLAYS, nvml_pcie_replays(device), SOURCE_NVML);
 }

@@ -2,7 +2,9 @@
 
 #include "probe/display.h"
 #include "probe/pci_names.h"
+#include "probe/pci_path.h"
 #include "probe/sysfs.h"
+#include "probe/topology_sysfs.h"
 
 #define BASE_CLASS_DISPLAY 0x03
 #define CLASS_3D_CONTROLLER 0x0302 /* a GPU that offers no display */
@@ -106,7 +108,7 @@ size_t pci_add_unseen_gpus(struct report *report)
     return added;
 }
 
-static void describe(struct device *device, const struct function *gpu)
+static void describe(struct device *device, const struct function *gpu, bool is_virtual)
 {
     struct pool *pool = device->pool;
     struct facts found = {.pool = pool};
@@ -127,6 +129,12 @@ static void describe(struct device *device, const struct function *gpu)
     if (gpu->class_code == CLASS_3D_CONTROLLER || gpu->class_code == CLASS_ACCELERATOR)
         facts_set_flag(&found, FACT_DISPLAY_OUTPUTS, false, SOURCE_SYSTEM);
     display_describe(&found, gpu->folder);
+
+    /* An emulated port, and one inside a processor, report whatever rate their author typed. */
+    if (!is_virtual && !facts_true(&device->facts, FACT_INTEGRATED) &&
+        !facts_find(&device->facts, FACT_HOST_LINK))
+        pci_path_describe(&found, gpu->address,
+                          facts_number(&device->facts, FACT_PCIE_GENERATION_MAX));
 
     for (size_t i = 0; i < found.count; i++)
         if (!facts_find(&device->facts, found.items[i].id))
@@ -155,11 +163,14 @@ static void find_monitors(struct pool *scratch, struct report *report)
 void pci_describe_devices(struct report *report)
 {
     struct pool *scratch = pool_new();
+    bool is_virtual = topology_in_virtual_machine(scratch);
+    if (is_virtual)
+        facts_set_flag(&report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_SYSTEM);
     for (size_t i = 0; i < report->device_count; i++) {
         const char *address = facts_text(&report->devices[i]->facts, FACT_PCI_ADDRESS);
         struct function gpu = address ? function_at(scratch, address) : (struct function){0};
         if (is_gpu(&gpu))
-            describe(report->devices[i], &gpu);
+            describe(report->devices[i], &gpu, is_virtual);
     }
     find_monitors(scratch, report);
     pool_free(scratch);

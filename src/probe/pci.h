@@ -13,7 +13,8 @@ size_t pci_add_unseen_gpus(struct report *report);
 
 /*
  * Gives each device that has a FACT_PCI_ADDRESS what sysfs says and it lacks: its id, vendor,
- * kernel driver and NUMA node, and its display connectors. Sets the report's FACT_MONITOR_ON.
+ * kernel driver and NUMA node, its display connectors, and its PCIe links. Sets the report's
+ * FACT_MONITOR_ON and FACT_VIRTUAL_MACHINE.
  */
 void pci_describe_devices(struct report *report);
 

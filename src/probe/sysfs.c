@@ -51,11 +51,17 @@ double sysfs_number(struct pool *pool, const char *folder, const char *name)
                                                            : number;
 }
 
-const char *sysfs_link_name(struct pool *pool, const char *folder, const char *name)
+const char *sysfs_link_target(struct pool *pool, const char *folder, const char *name)
 {
     char target[PATH_MAX];
     ssize_t length = readlink(path_of(pool, folder, name), target, sizeof(target));
-    return length > 0 ? basename(pool_strndup(pool, target, (size_t)length)) : NULL;
+    return length > 0 ? pool_strndup(pool, target, (size_t)length) : NULL;
+}
+
+const char *sysfs_link_name(struct pool *pool, const char *folder, const char *name)
+{
+    const char *target = sysfs_link_target(pool, folder, name);
+    return target ? basename(target) : NULL;
 }
 
 bool sysfs_exists(struct pool *pool, const char *folder, const char *name)

@@ -21,6 +21,9 @@ size_t sysfs_read(struct pool *pool, const char *folder, const char *name, void 
 /* The number that it starts with ("16", "0x10de", "8.0 GT/s"), or UNKNOWN. */
 double sysfs_number(struct pool *pool, const char *folder, const char *name);
 
+/* Where a link points, as it is written; or NULL. */
+const char *sysfs_link_target(struct pool *pool, const char *folder, const char *name);
+
 /* The last part of a link's target, such as "nvidia" for a device's `driver`; or NULL. */
 const char *sysfs_link_name(struct pool *pool, const char *folder, const char *name);
 

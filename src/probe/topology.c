@@ -31,24 +31,15 @@ static void find_gpus(struct wiring *wiring)
     }
 }
 
-/* Unlike fmin, unknown if either is. */
-static double lower_of_both(double a, double b)
-{
-    return known(a) && known(b) ? fmin(a, b) : UNKNOWN;
-}
-
-/* An idle GPU trains its link down, so it gets the generation that both ends are capable of. */
 static void read_link(const struct wiring *wiring, struct part *part)
 {
     if (!part->port)
         return;
-    struct link_end upper = topology_link_end(wiring->pool, part->port);
-    struct link_end lower = topology_link_end(wiring->pool, part->lower_end);
-    part->generation = part->kind == PART_GPU
-                           ? lower_of_both(upper.generation_max, lower.generation_max)
-                           : lower.generation;
-    part->width = lower.width;
-    part->width_max = lower_of_both(upper.width_max, lower.width_max);
+    struct hop hop = topology_hop(wiring->pool, part->port, part->lower_end,
+                                  part->kind == PART_GPU ? part->address : NULL);
+    part->generation = hop.generation;
+    part->width = hop.width;
+    part->width_max = hop.width_max;
 }
 
 static struct pcie_link link_by_driver(const struct device *device)
@@ -344,9 +335,7 @@ static void add_notes(const struct wiring *wiring)
 void topology_describe(struct report *report)
 {
     struct wiring wiring = {.report = report, .pool = pool_new()};
-    wiring.is_virtual = topology_in_virtual_machine(wiring.pool);
-    if (wiring.is_virtual)
-        facts_set_flag(&report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_SYSTEM);
+    wiring.is_virtual = facts_true(&report->facts, FACT_VIRTUAL_MACHINE);
     wiring.tree = topology_tree_read(wiring.pool, report);
     find_gpus(&wiring);
 

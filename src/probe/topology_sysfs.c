@@ -1,9 +1,16 @@
 #include "probe/topology_sysfs.h"
 
+#include <stdlib.h>
+
+#include "probe/pci_names.h"
 #include "probe/sysfs.h"
 #include "spec/pcie.h"
 
 #define WIDEST_LINK 32
+
+/* The switch on Vega 10 has the vendor id of AMD's processors. */
+#define VENDOR_AMD_PROCESSORS 0x1022
+#define VEGA_10_SWITCH 0x1470
 
 /* From the PCI Express Base Specification. */
 #define CONFIG_BYTES 4096
@@ -39,6 +46,45 @@ struct link_end topology_link_end(struct pool *pool, const char *address)
         .generation_max = read_generation(pool, folder, "max_link_speed"),
         .width_max = read_width(pool, folder, "max_link_width"),
     };
+}
+
+/* Unlike fmin, unknown if either is. */
+static double lower_of_both(double a, double b)
+{
+    return known(a) && known(b) ? fmin(a, b) : UNKNOWN;
+}
+
+/* amdgpu lists the link's power states, as in "0: 2.5GT/s, x1", and the first may have few lanes.
+ */
+static bool drops_lanes_at_idle(struct pool *pool, const char *gpu, double width, double width_max)
+{
+    const char *lowest = sysfs_text(pool, folder_of(pool, gpu), "pp_dpm_pcie");
+    const char *lanes = lowest ? strstr(lowest, ", x") : NULL;
+    return lanes && width < width_max && strtol(lanes + strlen(", x"), NULL, 10) == (long)width;
+}
+
+struct hop topology_hop(struct pool *pool, const char *port, const char *lower_end, const char *gpu)
+{
+    struct link_end upper = topology_link_end(pool, port);
+    struct link_end lower = topology_link_end(pool, lower_end);
+    struct hop hop = {lower.generation, lower.width,
+                      lower_of_both(upper.width_max, lower.width_max)};
+    if (!gpu)
+        return hop;
+    hop.generation = lower_of_both(upper.generation_max, lower.generation_max);
+    if (drops_lanes_at_idle(pool, gpu, hop.width, hop.width_max))
+        hop.width = UNKNOWN;
+    return hop;
+}
+
+bool topology_is_switch_on_chip(struct pool *pool, const char *upstream_port, const char *gpu)
+{
+    const char *folder = folder_of(pool, upstream_port);
+    double vendor = sysfs_number(pool, folder, "vendor");
+    if (vendor == VENDOR_AMD_PROCESSORS && sysfs_number(pool, folder, "device") == VEGA_10_SWITCH)
+        return true;
+    return (vendor == PCI_VENDOR_AMD || vendor == PCI_VENDOR_INTEL) &&
+           vendor == sysfs_number(pool, folder_of(pool, gpu), "vendor");
 }
 
 enum answer topology_port_redirects(struct pool *pool, const char *address)

@@ -12,6 +12,22 @@ struct link_end {
 
 struct link_end topology_link_end(struct pool *pool, const char *address);
 
+/* The link from a port down to a switch or a card. Each figure may be unknown. */
+struct hop {
+    double generation, width;
+    double width_max; /* that both ends have */
+};
+
+/*
+ * `gpu` is the GPU whose own link this is, or NULL. An idle GPU trains its link down, so it gets
+ * the generation that both ends are capable of.
+ */
+struct hop topology_hop(struct pool *pool, const char *port, const char *lower_end,
+                        const char *gpu);
+
+/* AMD's and Intel's GPUs have a switch on the chip, and the link behind it is made up. */
+bool topology_is_switch_on_chip(struct pool *pool, const char *upstream_port, const char *gpu);
+
 /* Whether a port's ACS sends peer traffic upstream. Only root may read that. */
 enum answer topology_port_redirects(struct pool *pool, const char *address);
 

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #define VENDOR_NVIDIA 0x10de
-#define VENDOR_AMD_GRAPHICS 0x1002
-#define VENDOR_INTEL 0x8086
 
 #define CLASS_NETWORK 0x02 /* the upper byte */
 #define CLASS_INFINIBAND 0x0c06
@@ -96,22 +94,15 @@ static void add_endpoint(struct walk *walk, hwloc_obj_t function, struct part *p
     }
 }
 
-/*
- * AMD's and Intel's cards put a switch of their own on the chip. The link behind it is made up, so
- * the GPU takes the switch's place.
- */
-static void fold_switch_on_chip(struct walk *walk, hwloc_obj_t upstream, struct part *part)
+/* A GPU takes the place of the switch on its chip. */
+static void fold_switch_on_chip(struct walk *walk, struct part *part)
 {
-    unsigned vendor = upstream->attr->pcidev.vendor_id;
     struct part *last = walk->tree.parts[walk->tree.count - 1];
-    if ((vendor != VENDOR_AMD_GRAPHICS && vendor != VENDOR_INTEL) || last->kind != PART_GPU ||
-        walk->tree.count < 2 || walk->tree.parts[walk->tree.count - 2] != part ||
-        last->parent != part)
+    if (last->kind != PART_GPU || walk->tree.count < 2 ||
+        walk->tree.parts[walk->tree.count - 2] != part || last->parent != part ||
+        !topology_is_switch_on_chip(walk->pool, part->address, last->address))
         return;
 
-    hwloc_obj_t gpu = hwloc_get_pcidev_by_busidstring(walk->topology, last->address);
-    if (!gpu || gpu->attr->pcidev.vendor_id != vendor)
-        return;
     part->kind = PART_GPU;
     part->address = last->address;
     walk->tree.count--;
@@ -137,7 +128,7 @@ static void add_below_port(struct walk *walk, hwloc_obj_t port, struct part *par
             else if (below->type == HWLOC_OBJ_PCI_DEVICE)
                 add_endpoint(walk, below, part, NULL);
         }
-        fold_switch_on_chip(walk, child, part);
+        fold_switch_on_chip(walk, part);
         if (part->kind == PART_SWITCH)
             drop_if_childless(walk, part);
     }

@@ -20,18 +20,13 @@ static const char *address_of(const struct end *end)
 static void read_nvlinks(struct end *end)
 {
     /* A MIG slice cannot use its card's links. */
-    struct facts *facts = &end->device->facts;
     end->managed = nvml_find(end->device, &end->nvml);
-    if (!end->managed || facts_text(facts, FACT_MIG_PROFILE))
+    if (!end->managed || facts_text(&end->device->facts, FACT_MIG_PROFILE))
         return;
 
     end->link_count = nvml_nvlinks(&end->nvml, end->links);
     for (size_t i = 0; i < end->link_count; i++)
         end->switch_link_count += end->links[i].end == NVLINK_TO_SWITCH;
-    if (end->link_count)
-        facts_set_number(facts, FACT_NVLINKS, (double)end->link_count, SOURCE_NVML);
-    if (end->switch_link_count)
-        facts_set_number(facts, FACT_NVSWITCH_LINKS, (double)end->switch_link_count, SOURCE_NVML);
 }
 
 static size_t nvlinks_between(const struct end *from, const struct end *to)

@@ -21,6 +21,7 @@ struct window {
     size_t count;
     long interval_ns;
     double temperature_c, pcie_generation, pcie_width, processes;
+    double replays_before;
     bool throttle_known, seen_awake;
     uint64_t throttle;
 };
@@ -146,6 +147,7 @@ void telemetry_begin(struct telemetry *telemetry, bool read_link)
         .pcie_generation = UNKNOWN,
         .pcie_width = UNKNOWN,
         .processes = UNKNOWN,
+        .replays_before = read_link ? nvml_pcie_replays(&telemetry->device) : UNKNOWN,
     };
     telemetry->running =
         pthread_create(&telemetry->thread, NULL, sample_until_stopped, telemetry) == 0;
@@ -177,6 +179,11 @@ void telemetry_end(struct telemetry *telemetry, struct facts *conditions)
     facts_set_number(conditions, CONDITION_TEMPERATURE, window->temperature_c, NULL);
     facts_set_number(conditions, CONDITION_PCIE_GENERATION, window->pcie_generation, NULL);
     facts_set_number(conditions, CONDITION_PCIE_WIDTH, window->pcie_width, NULL);
+    if (window->read_link) {
+        double replays = nvml_pcie_replays(&telemetry->device) - window->replays_before;
+        if (replays >= 0) /* the counter can wrap */
+            facts_set_number(conditions, CONDITION_NEW_PCIE_REPLAYS, replays, NULL);
+    }
 
     /* One of them is this process, whose id NVML gives as the host sees it and not as we do. */
     if (window->processes > 1)

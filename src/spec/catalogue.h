@@ -25,6 +25,8 @@
 #define TRAIT_NO_DISPLAY "no-display"
 #define TRAIT_LAPTOP "laptop"
 #define TRAIT_C2C "c2c"
+#define TRAIT_NVLINK_BRIDGE "nvlink-bridge"
+#define TRAIT_HALF_WIDTH "half-width"
 #define TRAIT_VARIES "varies"
 
 struct architecture {
@@ -50,7 +52,7 @@ struct card {
     double memory_gib;
     const char *memory_type;
     double bus_bits, pin_gbps, fp64_ratio;
-    double pcie_generation, pcie_lanes, nvlink_gbs, board_watts;
+    double pcie_generation, pcie_lanes, nvlinks, nvlink_gbs, board_watts;
     double published_gbs, published_fp32, published_fp64, published_tensor;
     const char *traits, *unconfirmed, *note;
 };

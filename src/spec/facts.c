@@ -7,6 +7,8 @@
 #define TURING_FIRST_ID 0x1e00
 #define TU117_FIRST_ID 0x1f80
 
+#define GH200_HOST_BYTES_PER_S 450e9 /* half of the advertised 900 GB/s */
+
 static void add_number(struct device *device, const char *id, double number, const char *source)
 {
     if (!facts_find(&device->facts, id))
@@ -79,13 +81,18 @@ static void add_card_facts(struct device *device, const struct card *card)
         add_listed_number(device, FACT_CORES, card->cores);
 
     /* The whole card's figures are not a slice's. */
-    if (!device_mig_profile(device)) {
+    if (!device_mig_profile(device) && !device_is_vgpu(device)) {
         add_listed_number(device, FACT_SM_COUNT, card->sm_count);
         add_listed_number(device, FACT_MEMORY_BYTES, card->memory_gib * GIB);
         add_listed_number(device, FACT_MEMORY_BUS_BITS, card->bus_bits);
+        add_listed_number(device, FACT_NVLINKS_CARD, card->nvlinks);
     }
 
     add_listed_number(device, FACT_NVLINK_RATE, card->nvlink_gbs * 1e9 / 2);
+    if (card_is(card, TRAIT_NVLINK_BRIDGE))
+        add_listed_flag(device, FACT_NVLINK_BRIDGE, true);
+    if (card_is(card, TRAIT_HALF_WIDTH))
+        add_listed_flag(device, FACT_HALF_WIDTH_ALLOWED, true);
     if (card_is(card, TRAIT_NO_DISPLAY))
         add_listed_flag(device, FACT_DISPLAY_OUTPUTS, false);
     if (card_is(card, TRAIT_LAPTOP))
@@ -183,6 +190,19 @@ static void name_from_catalogue(const struct subject *subject)
         device->name = pool_printf(device->pool, "%s GPU %s", vendor ? vendor : "Unknown", pci_id);
 }
 
+/* Two Blackwell GPUs share one CPU's NVLink-C2C, so only the driver knows the rate of each. */
+static void add_superchip_facts(const struct subject *subject)
+{
+    struct device *device = subject->device;
+    bool hopper = subject_is_named(subject, "GH200") ||
+                  (subject->card && text_starts(subject->card->name, "GH200"));
+    bool blackwell = subject_is_named(subject, "GB200") || subject_is_named(subject, "GB300");
+    if (hopper || blackwell || card_is(subject->card, TRAIT_C2C))
+        add_listed_text(device, FACT_HOST_LINK, "nvlink-c2c");
+    if (hopper)
+        add_listed_number(device, FACT_HOST_LINK_RATE, GH200_HOST_BYTES_PER_S);
+}
+
 void subject_add_facts(struct subject *subject)
 {
     struct device *device = subject->device;
@@ -190,13 +210,13 @@ void subject_add_facts(struct subject *subject)
     name_from_catalogue(subject);
     if (!facts_find(facts, FACT_MIG_PROFILE))
         facts_set_text(facts, FACT_MIG_PROFILE, device_mig_profile(device), SOURCE_DERIVED);
+    if (!facts_find(facts, FACT_VGPU) && device_is_vgpu(device))
+        facts_set_flag(facts, FACT_VGPU, true, SOURCE_DERIVED);
     if (subject->card)
         add_card_facts(device, subject->card);
     if (subject->card && versions_share_a_board_layout(&subject->identity))
         add_board_facts(device, subject->card);
-    if (card_is(subject->card, TRAIT_C2C) || subject_is_named(subject, "GH200") ||
-        subject_is_named(subject, "GB200") || subject_is_named(subject, "GB300"))
-        add_listed_text(device, FACT_HOST_LINK, "nvlink-c2c");
+    add_superchip_facts(subject);
     if (subject_is_named(subject, "Laptop") || subject_is_named(subject, "Max-Q Design"))
         add_listed_flag(device, FACT_LAPTOP, true);
 

@@ -1,5 +1,7 @@
 #include "spec/identify.h"
 
+#include <fnmatch.h>
+
 #include "spec/names.h"
 
 /* How much each disagreement with a row counts. */
@@ -24,6 +26,25 @@ const char *device_mig_profile(const struct device *device)
     const char *profile = facts_text(&device->facts, FACT_MIG_PROFILE);
     const char *suffix = device->name ? strstr(device->name, " MIG ") : NULL;
     return profile || !suffix ? profile : suffix + strlen(" MIG ");
+}
+
+/* A profile ends in its GiB and its series, as in "A10-4Q", "A100-1-5CME" and "M60-2B4". */
+static bool names_a_vgpu_profile(const char *name)
+{
+    static const char *const patterns[] = {
+        "*-[0-9][ABCQ]", "*-[0-9][0-9][ABCQ]", "*-[0-9][0-9][0-9][ABCQ]", "GRID *-*[0-9]B4",
+        "*-*[0-9]CME",   "*-*[0-9][CQ] MIG *", "GRID K[12][0-9]0Q"};
+    for (size_t i = 0; name && i < ARRAY_SIZE(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+bool device_is_vgpu(const struct device *device)
+{
+    const char *vendor = facts_text(&device->facts, FACT_VENDOR);
+    return facts_true(&device->facts, FACT_VGPU) ||
+           ((!vendor || text_equal(vendor, VENDOR_NVIDIA)) && names_a_vgpu_profile(device->name));
 }
 
 static double reported_number(const struct device *device, const char *id)
@@ -55,7 +76,7 @@ static bool architecture_differs(const struct device *device, const struct card 
 static bool shape_is_comparable(const struct device *device, const struct card *card)
 {
     return text_equal(card->vendor, VENDOR_NVIDIA) && !card_is_integrated(card) &&
-           !device_mig_profile(device);
+           !device_mig_profile(device) && !device_is_vgpu(device);
 }
 
 static bool sm_count_differs(const struct device *device, const struct card *card)
@@ -208,5 +229,5 @@ struct identity identify(const struct device *device)
             : search.has_desktop_row && !search.open_ended &&
                   ((mismatch.wrong_sm_count && !card_doubts(card, "sm_count")) ||
                    (mismatch.wrong_bus_width && !card_doubts(card, "bus_bits")));
-    return by_name && accusable ? mismatch : (struct identity){0};
+    return by_name && accusable && !device_is_vgpu(device) ? mismatch : (struct identity){0};
 }

@@ -30,4 +30,7 @@ bool device_reports(const struct device *device, const char *id);
 /* "1g.10gb", from its facts or its name; or NULL. */
 const char *device_mig_profile(const struct device *device);
 
+/* By its fact, or by a name such as "GRID A100D-20C". */
+bool device_is_vgpu(const struct device *device);
+
 #endif

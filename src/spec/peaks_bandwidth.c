@@ -6,7 +6,6 @@
 #include "spec/subject.h"
 
 #define MIG_MEMORY_SLICES 8
-#define C2C_BYTES_PER_S 450e9
 #define VERSIONS_NOTE "Several cards share this name"
 
 static void remove_versions_note(struct device *device)
@@ -122,8 +121,10 @@ void subject_add_link_peak(const struct subject *subject)
 {
     struct device *device = subject->device;
     if (text_equal(facts_text(&device->facts, FACT_HOST_LINK), "nvlink-c2c")) {
-        device_set_peak(device, PEAK_HOST_LINK, C2C_BYTES_PER_S, UNIT_BYTES_PER_S, SOURCE_CATALOGUE,
-                        "NVLink-C2C: 900 GB/s both ways / 2");
+        double rate = subject_number(subject, FACT_HOST_LINK_RATE);
+        device_set_peak(device, PEAK_HOST_LINK, rate, UNIT_BYTES_PER_S,
+                        subject_source(subject, FACT_HOST_LINK_RATE, FACT_HOST_LINK_RATE),
+                        "NVLink-C2C: %s GB/s both ways / 2", grouped(2 * rate / 1e9, 0).text);
         return;
     }
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
-LANE_RATES = {1: 0.25e9, 2: 0.5e9, 3: 0.985e9, 4: 1.969e9, 5: 3.938e9}
+LANE_RATES = {1: 0.25e9, 2: 0.5e9, 3: 0.985e9, 4: 1.969e9, 5: 3.938e9, 6: 7.563e9}
 IDLE, POWER_CAP, SLOWDOWN, THERMAL, POWER_BRAKE = 0x1, 0x4, 0x8, 0x20, 0x80
+BOARD_LIMIT, RELIABILITY = 0x200, 0x400
+PASSED_THROUGH, VGPU_GUEST = 1, 2
 
 # For one SM and one cycle: multiply-adds, then the tensor cores' operations.
 UNITS = ("fp32", "fp64", "fp16", "int32")
@@ -16,6 +18,7 @@ CHIPS = {
     (2, 0): ((32, 16, 0, 16), ()),
     (3, 5): ((192, 64, 0, 32), ()),
     (3, 7): ((192, 64, 0, 32), ()),
+    (5, 2): ((128, 4, 0, 32), ()),
     (6, 1): ((128, 4, 2, 32), ()),
     (7, 0): ((64, 32, 128, 64), (1024,)),
     (7, 5): ((64, 2, 128, 64), (1024, 0, 0, 0, 2048)),
@@ -24,6 +27,7 @@ CHIPS = {
     (8, 9): ((128, 2, 128, 64), (512, 512, 256, 1024, 2048, 4)),
     (9, 0): ((128, 64, 256, 64), (4096, 4096, 2048, 8192, 8192, 256)),
     (10, 0): ((128, 64, 128, 64), (2048, 2048, 1024, 4096, 4096, 128)),
+    (10, 3): ((128, 2, 128, 64), (2048, 2048, 1024, 4096, 128, 4)),
     (12, 0): ((128, 2, 128, 64), (512, 512, 256, 1024, 2048, 4)),
 }
 
@@ -40,14 +44,15 @@ DRIVERS = {
 # The functions that a driver older than this one lacks.
 ADDED_IN = {
     390: """cuDeviceGetP2PAttribute nvmlDeviceGetPciInfo_v3 nvmlDeviceGetFieldValues
-            nvmlDeviceGetPcieReplayCounter nvmlDeviceGetNvLinkState
+            nvmlDeviceGetPcieReplayCounter nvmlDeviceGetNvLinkState nvmlDeviceGetVirtualizationMode
             nvmlDeviceGetTopologyCommonAncestor nvmlDeviceGetNvLinkRemotePciInfo_v2""",
     418: "cuDeviceGetUuid",
     470: """cuDeviceGetUuid_v2 nvmlDeviceGetMigMode nvmlDeviceGetMaxMigDeviceCount
             nvmlDeviceGetMigDeviceHandleByIndex nvmlDeviceGetRemappedRows
             nvmlDeviceGetNvLinkRemoteDeviceType""",
     535: """nvmlDeviceGetCurrentClocksEventReasons nvmlDeviceGetMemoryInfo_v2
-            nvmlDeviceGetGpuMaxPcieLinkGeneration nvmlDeviceGetComputeRunningProcesses_v3""",
+            nvmlDeviceGetGpuMaxPcieLinkGeneration nvmlDeviceGetComputeRunningProcesses_v3
+            nvmlSystemGetConfComputeState""",
     580: "nvmlDeviceGetMarginTemperature nvmlDeviceGetC2cModeInfoV",
 }
 
@@ -77,6 +82,7 @@ class Gpu:
     link_scale: float = 1
     link: tuple = ()  # the generation and lanes that it trains to, if not its own
     running_mhz: float = 0  # under load, if not `mhz`
+    neighbour: str = ""  # another program: "busy", "hidden" (busy, and not listed) or "idle"
     keys: dict = field(default_factory=dict)  # straight into its file; None removes one
 
     def but(self, **changes):
@@ -174,7 +180,17 @@ class Gpu:
         }
         busy = {key: value for key, value in busy.items() if key not in self.keys}
         under_load = busy | self.keys.get("under_load", {})
+        if self.neighbour:
+            idle["used_bytes"] = idle["memory_bytes"] // 4
+            idle["listed_processes"] = int(self.neighbour != "hidden")
+        if self.neighbour in ("busy", "hidden"):
+            idle |= under_load | {"time_share": 0.5}
         return idle | self.keys | {"under_load": under_load, "rates": self.rates}
+
+
+def to_switch(up, of=18):
+    """A value for `nvlinks`."""
+    return [{"end": "switch"}] * up + [None] * (of - up)
 
 
 # fmt: off
@@ -191,7 +207,8 @@ GTX_1070 = Gpu("NVIDIA GeForce GTX 1070", 0x1B81, (6, 1), 15, 1683, 7.92, 4004, 
                memory_share=0.78, running_mhz=1860)
 V100 = Gpu("Tesla V100-SXM2-16GB", 0x1DB1, (7, 0), 80, 1530, 15.77, 877, 4096, 6, 3, 300, ecc=True)
 T4 = Gpu("Tesla T4", 0x1EB8, (7, 5), 40, 1590, 14.56, 5001, 256, 4, 3, 70, ecc=True,
-         memory_share=0.76, running_mhz=1110, keys={"under_load": {"throttle": POWER_CAP}})
+         memory_share=0.76, running_mhz=1110,
+         keys={"under_load": {"throttle": POWER_CAP, "power_mw": 68_500}})
 GTX_1660_TI = Gpu("NVIDIA GeForce GTX 1660 Ti", 0x2182, (7, 5), 24, 1770, 5.8, 6001, 192, 1.5, 3,
                   120, memory_share=0.87)
 A100 = Gpu("NVIDIA A100-SXM4-80GB", 0x20B2, (8, 0), 108, 1410, 79.15, 1593, 5120, 40, 4, 400,
@@ -206,7 +223,35 @@ B200 = Gpu("NVIDIA B200", 0x2901, (10, 0), 148, 1965, 178.35, 3996, 7680, 126, 5
            memory_share=0.9)
 RTX_5060 = Gpu("NVIDIA GeForce RTX 5060", 0x2D05, (12, 0), 30, 2497, 7.52, 14001, 128, 24, 5, 145,
                lanes=8, memory_share=0.87)
+GTX_970 = Gpu("NVIDIA GeForce GTX 970", 0x13C2, (5, 2), 13, 1178, 3.94, 3505, 256, 1.75, 3, 148,
+              memory_share=0.67, running_mhz=1240)
+GV100 = Gpu("Quadro GV100", 0x1DBA, (7, 0), 80, 1627, 31.74, 850, 4096, 6, 3, 250,
+            memory_share=0.64)
+A10G = Gpu("NVIDIA A10G", 0x2237, (8, 6), 80, 1710, 22.06, 6251, 384, 6, 4, 300, ecc=True,
+           memory_share=0.8)
+L40S = Gpu("NVIDIA L40S", 0x26B9, (8, 9), 142, 2520, 44.39, 9001, 384, 96, 4, 350, ecc=True,
+           memory_share=0.78)
+B300 = Gpu("NVIDIA B300 SXM6 AC", 0x3182, (10, 3), 148, 2032, 267.69, 3996, 7680, 126, 6, 1100,
+           ecc=True, memory_share=0.9)
+GB200 = Gpu("NVIDIA GB200", 0x2941, (10, 0), 152, 2062, 184, 3996, 7936, 129, 4, 1200, lanes=1,
+            ecc=True, memory_share=0.9,
+            keys={"c2c": True, "c2c_links": 5, "c2c_mbps": 44712,
+                  "rates": {"to_gpu": 200e9, "to_host": 193e9, "pageable": 100e9}})
 # fmt: on
+
+NV = H100.but(nvlinks=to_switch(18), nvlink_mbps=26562)
+
+# A quarter of an A100's time and memory. A guest is shown no sensors, counters or link.
+VGPU = A100.but(
+    name="GRID A100D-20C",
+    memory_gib=20,
+    time_share=0.25,
+    virtualization=VGPU_GUEST,
+    **dict.fromkeys(("temperature_c", "slowdown_c", "throttle", "pcie_replays", "serial")),
+    **dict.fromkeys(("power_mw", "power_limit_mw", "default_power_limit_mw")),
+    **dict.fromkeys(("link_generation", "link_width", "slot_generation")),
+    **dict.fromkeys(("card_generation", "card_width")),
+)
 
 H100_SLICE = H100.but(
     name=f"{H100.name} MIG 1g.10gb",
@@ -237,6 +282,8 @@ class Machine:
     pinned_limit_bytes: int | None = None
     cuda: bool = True
     nvml: bool = True
+    virtual: bool = False
+    confidential: bool = False
 
     def pair(self, source, target):
         gpu = self.gpus[source]
@@ -249,6 +296,7 @@ class Machine:
         driver, cuda_version, ptx_version, last_attribute = DRIVERS[self.driver]
         newer = " ".join(names for branch, names in ADDED_IN.items() if branch > self.driver)
         indices = range(len(self.gpus))
+        guest = {"virtualization": PASSED_THROUGH if self.virtual else 0}
         return {
             "driver": driver,
             "cuda_version": cuda_version,
@@ -256,7 +304,8 @@ class Machine:
             "last_attribute": last_attribute,
             "missing": [*self.missing, *newer.split()],
             "pinned_limit_bytes": self.pinned_limit_bytes,
-            "gpus": [gpu.described(index) for index, gpu in enumerate(self.gpus)],
+            "confidential": self.confidential,
+            "gpus": [guest | gpu.described(index) for index, gpu in enumerate(self.gpus)],
             "pairs": [[self.pair(a, b) if a != b else {} for b in indices] for a in indices],
             "faults": self.faults,
         }
@@ -267,6 +316,8 @@ class Machine:
         for empty in (processor, folder / "root/proc", folder / "vendors"):
             empty.mkdir(parents=True)
         (processor / "core_cpus").write_text("1\n")
+        if self.virtual:
+            (folder / "root/proc/cpuinfo").write_text("processor\t: 0\nflags\t\t: fpu hypervisor\n")
         (folder / "machine.json").write_text(json.dumps(self.described(), indent=1))
         for name, present in (("cuda", self.cuda), ("nvidia-ml", self.nvml)):
             library = folder / f"lib{name}.so.1"

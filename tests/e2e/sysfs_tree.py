@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass, field
 
 CORES_PER_NODE = 2
-GIGATRANSFERS = {1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0}
+GIGATRANSFERS = {1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0, 6: 64.0}
 NVIDIA, AMD, INTEL, PLX, MELLANOX = 0x10DE, 0x1002, 0x8086, 0x10B5, 0x15B3
 BRIDGE = 0x060400
 

@@ -14,6 +14,7 @@
 struct machine_state {
     _Atomic int contexts[MAX_GPUS];
     _Atomic bool opened[MAX_GPUS], lost[MAX_GPUS];
+    _Atomic unsigned new_replays[MAX_GPUS];
     _Atomic int fault_matches[MAX_FAULTS];
 };
 

@@ -7,7 +7,7 @@
 
 #define NVML_FUNCTION(...) DRIVER_FUNCTION(nvml_api, __VA_ARGS__)
 
-enum { ML_UNINITIALIZED = 1, ML_INVALID_ARGUMENT = 2, ML_WRONG_STRUCT_VERSION = 25 };
+enum { ML_UNINITIALIZED = 1, ML_WRONG_STRUCT_VERSION = 25 };
 
 struct nvml_handle {
     int gpu;
@@ -21,8 +21,14 @@ static unsigned enter(const char *call, int gpu)
 {
     RETURN_UNLESS(started, ML_UNINITIALIZED);
     RETURN_IF_FAILED(machine_enter(call, gpu).status);
-    bool lost = gpu != NO_GPU && (machine_state()->lost[gpu] || gpu_value(gpu, "lost"));
-    return lost ? ML_GPU_IS_LOST : ML_SUCCESS;
+    if (gpu == NO_GPU)
+        return ML_SUCCESS;
+    if (machine_state()->lost[gpu])
+        return ML_GPU_IS_LOST;
+    if (!gpu_value(gpu, "lost") ||
+        (gpu_value(gpu, "keeps_handle") && text_starts(call, "nvmlDeviceGetHandle")))
+        return ML_SUCCESS;
+    return (unsigned)known_or(gpu_number(gpu, "lost_status"), ML_UNKNOWN);
 }
 
 static bool divided(int gpu)
@@ -84,13 +90,15 @@ NUMBER(nvmlDeviceGetDisplayActive, "display_active")
 NUMBER(nvmlDeviceGetPerformanceState, "performance_state")
 NUMBER(nvmlDeviceGetPowerUsage, "power_mw")
 NUMBER(nvmlDeviceGetEnforcedPowerLimit, "power_limit_mw")
+NUMBER(nvmlDeviceGetPowerManagementLimit,
+       gpu_value(handle->gpu, "set_power_limit_mw") ? "set_power_limit_mw" : "power_limit_mw")
 NUMBER(nvmlDeviceGetPowerManagementDefaultLimit, "default_power_limit_mw")
 NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, "link_generation")
 NUMBER(nvmlDeviceGetCurrPcieLinkWidth, "link_width")
 NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, "slot_generation")
 NUMBER(nvmlDeviceGetGpuMaxPcieLinkGeneration, "card_generation")
 NUMBER(nvmlDeviceGetMaxPcieLinkWidth, "card_width")
-NUMBER(nvmlDeviceGetPcieReplayCounter, "pcie_replays")
+NUMBER(nvmlDeviceGetVirtualizationMode, "virtualization")
 NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, "retirement_pending")
 NUMBER_OF(nvmlDeviceGetClockInfo, which == ML_CLOCK_MEMORY ? "memory_mhz" : "mhz")
 NUMBER_OF(nvmlDeviceGetMaxClockInfo, which == ML_CLOCK_MEMORY ? "rated_memory_mhz" : "max_mhz")
@@ -113,6 +121,13 @@ NVML_FUNCTION(nvmlSystemGetDriverVersion, char *text, unsigned bytes)
 {
     RETURN_IF_FAILED(enter(THIS_CALL, NO_GPU));
     return give_text(json_string_value(json_object_get(machine(), "driver")), text, bytes);
+}
+
+NVML_FUNCTION(nvmlSystemGetConfComputeState, ml_confidential *state)
+{
+    RETURN_IF_FAILED(enter(THIS_CALL, NO_GPU));
+    *state = (ml_confidential){.feature = json_is_true(json_object_get(machine(), "confidential"))};
+    return ML_SUCCESS;
 }
 
 NVML_FUNCTION(nvmlDeviceGetCount_v2, unsigned *count)
@@ -191,6 +206,16 @@ NVML_FUNCTION(nvmlDeviceGetPciInfo_v3, ML_GPU handle, ml_pci *pci)
 NVML_FUNCTION(nvmlDeviceGetC2cModeInfoV, ML_GPU handle, ml_c2c *c2c)
 {
     return give(THIS_CALL, handle, "c2c", &c2c->enabled);
+}
+
+NVML_FUNCTION(nvmlDeviceGetPcieReplayCounter, ML_GPU handle, unsigned *count)
+{
+    int gpu = handle->gpu;
+    RETURN_IF_FAILED(give(THIS_CALL, handle, "pcie_replays", count));
+    if (machine_state()->contexts[gpu] > 0)
+        machine_state()->new_replays[gpu] += (unsigned)known_or(gpu_number(gpu, "replays_rise"), 0);
+    *count += machine_state()->new_replays[gpu];
+    return ML_SUCCESS;
 }
 
 NVML_FUNCTION(nvmlDeviceGetMigMode, ML_GPU handle, unsigned *now, unsigned *pending)
@@ -292,6 +317,8 @@ NVML_FUNCTION(nvmlDeviceGetFieldValues, ML_GPU handle, int count, ml_field *fiel
     RETURN_IF_FAILED(enter(THIS_CALL, handle->gpu));
     for (ml_field *field = fields; field < fields + count; field++) {
         const char *key = field->id == ML_FIELD_NVLINK_MBPS       ? "nvlink_mbps"
+                          : field->id == ML_FIELD_C2C_LINKS       ? "c2c_links"
+                          : field->id == ML_FIELD_C2C_MBPS        ? "c2c_mbps"
                           : field->id == ML_FIELD_POWER_INSTANT   ? "power_mw"
                           : field->id == ML_FIELD_SLOWDOWN_MARGIN ? "slowdown_margin_c"
                                                                   : "";
@@ -342,8 +369,10 @@ static unsigned enter_nvlink(const char *call, const struct nvml_handle *handle,
                              const json_t **link)
 {
     RETURN_IF_FAILED(enter(call, handle->gpu));
-    *link = json_array_get(gpu_value(handle->gpu, "nvlinks"), index);
-    return *link ? ML_SUCCESS : ML_NOT_SUPPORTED;
+    const json_t *links = gpu_value(handle->gpu, "nvlinks");
+    RETURN_UNLESS(json_array_size(links), ML_NOT_SUPPORTED);
+    *link = json_array_get(links, index);
+    return *link ? ML_SUCCESS : ML_INVALID_ARGUMENT;
 }
 
 NVML_FUNCTION(nvmlDeviceGetNvLinkState, ML_GPU handle, unsigned index, unsigned *up)

@@ -1,6 +1,7 @@
 /* Our declarations against NVIDIA's own. Most of the checks are made while this file compiles. */
 #include "check.h"
 
+#include "probe/nvml.h"
 #include "probe/nvml_api.h"
 
 #ifdef NVML_HEADER
@@ -29,6 +30,7 @@ static void structs_have_the_same_layout(void **state)
     assert_same_member(ml_utilization, gpu_percent, nvmlUtilization_t, gpu);
     assert_same_member(ml_margin, margin_c, nvmlMarginTemperature_t, marginTemperature);
     assert_same_member(ml_c2c, enabled, nvmlC2cModeInfo_v1_t, isC2cEnabled);
+    assert_same_member(ml_confidential, feature, nvmlConfComputeSystemState_t, ccFeature);
     assert_same_member(ml_field, id, nvmlFieldValue_t, fieldId);
     assert_same_member(ml_field, type, nvmlFieldValue_t, valueType);
     assert_same_member(ml_field, status, nvmlFieldValue_t, nvmlReturn);
@@ -82,6 +84,18 @@ static void constants_have_the_same_values(void **state)
         {ML_THROTTLE_HARDWARE_THERMAL, nvmlClocksThrottleReasonHwThermalSlowdown},
         {ML_THROTTLE_POWER_BRAKE, nvmlClocksThrottleReasonHwPowerBrakeSlowdown},
         {ML_THROTTLE_DISPLAY, nvmlClocksEventReasonDisplayClockSetting},
+        {ML_INVALID_ARGUMENT, NVML_ERROR_INVALID_ARGUMENT},
+        {ML_NO_PERMISSION, NVML_ERROR_NO_PERMISSION},
+        {ML_INSUFFICIENT_POWER, NVML_ERROR_INSUFFICIENT_POWER},
+        {ML_RESET_REQUIRED, NVML_ERROR_RESET_REQUIRED},
+        {ML_UNKNOWN, NVML_ERROR_UNKNOWN},
+        {ML_THROTTLE_BOARD_LIMIT, nvmlClocksEventReasonBoardLimit},
+        {ML_THROTTLE_RELIABILITY, nvmlClocksEventReasonReliability},
+        {ML_FIELD_C2C_LINKS, NVML_FI_DEV_C2C_LINK_COUNT},
+        {ML_FIELD_C2C_MBPS, NVML_FI_DEV_C2C_LINK_GET_MAX_BW},
+        {ML_VALUE_WIDEST, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG},
+        {ML_VIRTUALIZATION_VGPU, NVML_GPU_VIRTUALIZATION_MODE_VGPU},
+        {NVML_MAX_NVLINKS, NVML_NVLINK_MAX_LINKS},
         {ML_TEXT_BYTES, NVML_DEVICE_UUID_V2_BUFFER_SIZE},
     };
     for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
@@ -98,6 +112,7 @@ static void constants_have_the_same_values(void **state)
 #define ml_utilization nvmlUtilization_t
 #define ml_margin nvmlMarginTemperature_t
 #define ml_c2c nvmlC2cModeInfo_v1_t
+#define ml_confidential nvmlConfComputeSystemState_t
 #define ml_field nvmlFieldValue_t
 #define ml_process nvmlProcessInfo_t
 #define ml_process_v1 nvmlProcessInfo_v1_t
