@@ -1,5 +1,7 @@
 #include "model/report.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 
 struct report *report_new(const char *command)
