@@ -185,7 +185,7 @@ static void tell_of_lost_gpus(const struct survey *survey, bool measuring, struc
                           .finding_count = survey->inventory->finding_count};
     report_merge(report, &lost);
     if (lost.finding_count && measuring)
-        outcome_incomplete(report, "a GPU has fallen off the bus");
+        outcome_incomplete(report, "a GPU no longer answers its driver");
 }
 
 static void tell_of_nvml(const struct survey *survey, struct report *report)

@@ -285,7 +285,8 @@ def test_each_driver_call_failing_in_turn(
         report, figures = result.report, figures_of(result.report)
         if result.code not in (0, 3) or (result.code == 3) != bool(result.err):
             return failure, f"exit {result.code}: {result.err}"
-        if findings(report) - {"no-driver"}:
+        lost = {"device-lost"} if "GetHandleByIndex" in failure["call"] else set()
+        if findings(report) - {"no-driver"} != lost:
             return failure, f"a false alarm: {findings(report)}"
         if report["verdict"] == "ok" and not set(played) <= set(figures):
             return failure, f"ok without {set(played) - set(figures)}"
