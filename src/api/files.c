@@ -4,6 +4,7 @@
 #include "api/request.h"
 #include "base/file.h"
 #include "diagnose/diagnose.h"
+#include "diagnose/verdict.h"
 #include "fleet/fleet.h"
 #include "import/import.h"
 #include "model/checks.h"
@@ -134,7 +135,7 @@ struct report *command_explain(gg_request *request, struct error *error)
     for (size_t i = 0; i < paths->count; i++)
         if (!add_file(request, report, paths->items[i], error))
             return report_keep_if(report, false);
-    diagnose_verdict(report);
+    verdict_conclude(report);
     return report;
 }
 

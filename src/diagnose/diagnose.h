@@ -6,11 +6,8 @@
 
 /*
  * Judges each measurement, accounts for its gap, adds findings to those that the sources raised,
- * and sets the verdict. Call it once, on a finished report.
+ * lists the checks, and sets the verdict. Call it once, on a finished report.
  */
 void diagnose(struct report *report);
-
-/* Sets the verdict alone, from the findings and from what was and was not measured. */
-void diagnose_verdict(struct report *report);
 
 #endif

@@ -45,6 +45,8 @@ enum family family_of(const struct measurement *row)
         return FAMILY_NARROW;
     if (text_starts(row->id, "tensor."))
         return FAMILY_TENSOR;
+    if (text_starts(row->id, "peer."))
+        return FAMILY_PEER;
     return text_starts(row->id, "stress.") ? FAMILY_STRESS : FAMILY_OTHER;
 }
 
@@ -79,7 +81,8 @@ const struct measurement *figure_slowest(const struct device *device, unsigned f
     const struct measurement *worst = NULL;
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
-        if (row->verdict < VERDICT_WARN || !(row->value < row->floor) || !figure_in(row, families))
+        if (row->verdict < VERDICT_WARN || !(row->value < row->healthy_from) ||
+            !figure_in(row, families))
             continue;
         if (!worst || row->verdict > worst->verdict ||
             (row->verdict == worst->verdict &&
@@ -87,6 +90,35 @@ const struct measurement *figure_slowest(const struct device *device, unsigned f
             worst = row;
     }
     return worst;
+}
+
+bool figure_is_missing(const struct measurement *row)
+{
+    if (facts_true(&row->conditions, CONDITION_WRONG_RESULTS) ||
+        figure_condition(row, CONDITION_MEMORY_ERRORS) > 0)
+        return false;
+    return row->status == STATUS_ERROR || (row->status == STATUS_SKIPPED && !figure_from_log(row));
+}
+
+bool figures_judged(const struct measurements *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i]->verdict != VERDICT_UNKNOWN)
+            return true;
+    return false;
+}
+
+void figure_mark(struct measurement *row, enum severity severity)
+{
+    if (row->verdict != VERDICT_UNKNOWN && row->verdict < verdict_of(severity))
+        row->verdict = verdict_of(severity);
+}
+
+void figures_mark(const struct measurements *rows, unsigned families, enum severity severity)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (figure_in(rows->items[i], families))
+            figure_mark(rows->items[i], severity);
 }
 
 const char *figure_label(const struct measurement *row)

@@ -30,6 +30,15 @@ const struct measurement *figure_find(const struct device *device, const char *k
 /* Of the figures in `families`, the one furthest under its floor; NULL if all pass. */
 const struct measurement *figure_slowest(const struct device *device, unsigned families);
 
+/* Whether the run set out to take it, and came back with neither a figure nor a fault. */
+bool figure_is_missing(const struct measurement *row);
+
+bool figures_judged(const struct measurements *rows); /* whether any is */
+
+/* A judged figure is no better than a finding about it. */
+void figure_mark(struct measurement *row, enum severity severity);
+void figures_mark(const struct measurements *rows, unsigned families, enum severity severity);
+
 const char *figure_label(const struct measurement *row);
 double figure_condition(const struct measurement *row, const char *id);
 bool figure_from_log(const struct measurement *row);

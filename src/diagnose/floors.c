@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#define WARN_UNDER 0.90
 #define FAIL_UNDER 0.75
 
 /* Percentages are of the peak. Memory figures are STREAM triad unless they say otherwise. */
@@ -14,13 +13,18 @@ const struct floor floors[FLOOR_COUNT] = {
     [FLOOR_GDDR6] = {"GDDR6", 0.80, 0.88, false, "an A40 reaches 96% and an RX 6900 XT 85%; a T4 reads at 82%"},
     [FLOOR_GDDR6X] = {"GDDR6X", 0.83, 0.87, false, "a fluid solver reaches 89% on an RTX 3090 and 85% on an RTX 4090"},
     [FLOOR_GDDR7] = {"GDDR7", 0.82, 0.88, false, "a fluid solver reaches 85% on an RTX 5090; an RTX 5060 reads at 94%"},
-    [FLOOR_GDDR_ECC] = {"GDDR with ECC", 0.65, 0.71, false, "with ECC on, a K40c reaches 66%, a K20c 72% and a K80 74%"},
+    [FLOOR_GDDR5_ECC] = {"GDDR5 with ECC", 0.65, 0.71, false, "with ECC on, a K40c reaches 66%, a K20c 72% and a K80 74%"},
+    [FLOOR_LATER_GDDR_ECC] = {"GDDR with ECC", 0.65, 0, false, "ECC costs later GDDR no more than it does GDDR5, where a K40c reaches 66%"},
+    [FLOOR_GDDR_OTHER_VENDOR] = {"GDDR of other vendors", 0.75, 0, true, "an RX 6900 XT reaches 85%, and few others are known"},
     [FLOOR_HBM2] = {"HBM2", 0.85, 0.88, false, "a V100 reaches 88% and an A100 40 GB 87%"},
     [FLOOR_HBM2_PASCAL] = {"HBM2 on Pascal", 0.72, 0.75, false, "a P100 is reported near 75%"},
     [FLOOR_HBM2E] = {"HBM2e", 0.86, 0.90, false, "A100 80 GB cards reach 88 to 93% and an H100 PCIe 90%"},
     [FLOOR_HBM3] = {"HBM3", 0.88, 0.92, false, "an H100 SXM reaches 92% and a GH200 94%"},
     [FLOOR_HBM3E] = {"HBM3e", 0.87, 0.90, false, "an H200 reaches 91% and a B300 89%"},
     [FLOOR_HBM_OTHER_VENDOR] = {"HBM of other vendors", 0.70, 0.74, false, "an MI210 reaches 75% and an MI300X 73%"},
+    [FLOOR_GV100] = {"the Quadro GV100", 0.61, 0.64, false, "public logs of it show 61 to 66%"},
+    [FLOOR_GTX_970] = {"the GTX 970", 0.65, 0.69, false, "only seven eighths of its bus serve its first 3.5 GB"},
+    [FLOOR_H20] = {"the H20", 0.75, 0, true, "its 78 SMs may not fill a bus that was made for 132"},
     [FLOOR_OTHER_MEMORY] = {"graphics memory", 0.72, 0, false, "no known type of graphics memory has a lower floor"},
     [FLOOR_MIG_MEMORY] = {"a MIG slice", 0.50, 0, true, "a slice's few SMs need not fill its share of the memory"},
 
@@ -35,6 +39,8 @@ const struct floor floors[FLOOR_COUNT] = {
 
     /* Shares of a link's rate after encoding. */
     [FLOOR_PINNED] = {"pinned host copies", 0.70, 0.75, false, "pinned copies reach 75 to 88% of a PCIe link"},
+    [FLOOR_PINNED_HOST] = {"a slow host", 0.55, 0, true, "virtual machines with sound H100s reach 56 to 69%"},
+    [FLOOR_PEER_THROUGH_CPU] = {"peer copies through a CPU", 0.60, 0, false, "pairs on one Intel CPU are reported at 63 to 65% of their link"},
     [FLOOR_PEER] = {"peer copies", 0.70, 0, false, "A100 pairs reach 92% of an NVLink bridge; PCIe copies reach 75 to 88% of their link"},
     [FLOOR_PEER_ACROSS_SOCKETS] = {"peer copies across sockets", 0.45, 0, false, "A100 pairs on two sockets reach 49 to 55% of PCIe 3 x16"},
 
@@ -43,12 +49,19 @@ const struct floor floors[FLOOR_COUNT] = {
     [FLOOR_ARITHMETIC_KEPLER] = {"arithmetic on Kepler and older", 0.55, 0, false, "these chips fill their cores only by issuing two instructions at once"},
     [FLOOR_ARITHMETIC_NO_CLOCK] = {"arithmetic at an unknown clock", 0.75, 0, true, "a healthy card at its power limit runs well under its boost clock"},
     [FLOOR_ARITHMETIC_OTHER_VENDOR] = {"arithmetic of other vendors", 0.45, 0, true, "the peaks of RDNA 3, RDNA 4 and MI300X count a second issue that compilers seldom use"},
-
-    /* Shares of the rated clock, during FP32 work. */
-    [FLOOR_CLOCK] = {"the clock", 0.70, 0, true, "a K80's base clock is 64% of its boost"},
-    [FLOOR_CLOCK_AT_POWER_CAP] = {"the clock at the power cap", 0.40, 0, true, "a T4's base clock is 37% of its boost"},
 };
 /* clang-format on */
+
+/* Cards that do not reach what their type of memory does elsewhere. */
+static const struct {
+    const char *card;
+    enum floor_id floor;
+} card_floors[] = {
+    {"Quadro GV100", FLOOR_GV100},
+    {"GeForce GTX 970", FLOOR_GTX_970},
+    {"H20", FLOOR_H20},
+    {"H20-3e", FLOOR_H20},
+};
 
 enum verdict verdict_against(double value, double floor, bool warn_at_most)
 {
@@ -56,7 +69,7 @@ enum verdict verdict_against(double value, double floor, bool warn_at_most)
         return VERDICT_UNKNOWN;
     if (value < FAIL_UNDER * floor && !warn_at_most)
         return VERDICT_FAIL;
-    return value < WARN_UNDER * floor ? VERDICT_WARN : VERDICT_OK;
+    return value < HEALTHY_SHARE_OF_FLOOR * floor ? VERDICT_WARN : VERDICT_OK;
 }
 
 enum severity severity_of(enum verdict verdict)
@@ -98,8 +111,15 @@ const struct floor *memory_floor(const struct device *device)
         return NULL;
     if (facts_text(&device->facts, FACT_MIG_PROFILE))
         return &floors[FLOOR_MIG_MEMORY];
+
+    const char *card = facts_text(&device->facts, FACT_CARD);
+    for (size_t i = 0; i < ARRAY_SIZE(card_floors); i++)
+        if (text_equal(card, card_floors[i].card))
+            return &floors[card_floors[i].floor];
     if (ecc_may_cost(device))
-        return &floors[FLOOR_GDDR_ECC];
+        return &floors[text_equal(type, "GDDR5") ? FLOOR_GDDR5_ECC : FLOOR_LATER_GDDR_ECC];
+    if (memory_is_gddr(device) && made_by_another_vendor(device))
+        return &floors[FLOOR_GDDR_OTHER_VENDOR];
     if (text_starts(type, "HBM") && made_by_another_vendor(device))
         return &floors[FLOOR_HBM_OTHER_VENDOR];
     if (text_starts(type, "HBM") && device_capability(device) == 60)

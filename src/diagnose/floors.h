@@ -11,13 +11,18 @@ enum floor_id {
     FLOOR_GDDR6,
     FLOOR_GDDR6X,
     FLOOR_GDDR7,
-    FLOOR_GDDR_ECC,
+    FLOOR_GDDR5_ECC,
+    FLOOR_LATER_GDDR_ECC,
+    FLOOR_GDDR_OTHER_VENDOR,
     FLOOR_HBM2,
     FLOOR_HBM2_PASCAL,
     FLOOR_HBM2E,
     FLOOR_HBM3,
     FLOOR_HBM3E,
     FLOOR_HBM_OTHER_VENDOR,
+    FLOOR_GV100,
+    FLOOR_GTX_970,
+    FLOOR_H20,
     FLOOR_OTHER_MEMORY,
     FLOOR_MIG_MEMORY,
     FLOOR_TWO_ARRAY_KERNEL,
@@ -27,14 +32,14 @@ enum floor_id {
     FLOOR_MEMCPY_ECC,
     FLOOR_MEMCPY_SHORT,
     FLOOR_PINNED,
+    FLOOR_PINNED_HOST,
     FLOOR_PEER,
+    FLOOR_PEER_THROUGH_CPU,
     FLOOR_PEER_ACROSS_SOCKETS,
     FLOOR_ARITHMETIC,
     FLOOR_ARITHMETIC_KEPLER,
     FLOOR_ARITHMETIC_NO_CLOCK,
     FLOOR_ARITHMETIC_OTHER_VENDOR,
-    FLOOR_CLOCK,
-    FLOOR_CLOCK_AT_POWER_CAP,
     FLOOR_COUNT
 };
 
@@ -47,6 +52,9 @@ struct floor {
 };
 
 extern const struct floor floors[FLOOR_COUNT];
+
+/* A figure just under its floor still passes. */
+#define HEALTHY_SHARE_OF_FLOOR 0.90
 
 /* `warn` under 90% of the floor, `fail` under 75%, and unknown if either figure is. */
 enum verdict verdict_against(double value, double floor, bool warn_at_most);

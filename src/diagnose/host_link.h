@@ -7,4 +7,10 @@
 /* Never less than pcie_link_of, and equal to it in whatever is unknown or so by design. */
 struct pcie_link host_link_best(const struct device *device);
 
+/*
+ * What host copies are held against: the slowest hop to the host, where that is known. Where hops
+ * are hidden, a link newer than hosts have yet is held to theirs.
+ */
+struct pcie_link host_link_narrowest(const struct device *device);
+
 #endif

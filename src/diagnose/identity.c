@@ -1,8 +1,10 @@
 /* Whether a device is what it says it is. */
 #include "diagnose/identity.h"
 
+#include "base/units.h"
 #include "spec/board.h"
 #include "spec/identify.h"
+#include "spec/names.h"
 
 static void raise_mismatch(struct report *report, const struct device *device,
                            const struct identity *identity)
@@ -54,6 +56,56 @@ void identity_spec_mismatch(struct report *report)
         if (identity.contradicted)
             raise_mismatch(report, device, &identity);
     }
+}
+
+/* ECC and the driver keep up to an eighth back, and some sizes are stated in decimal. */
+#define LEAST_OF_STOCK 0.80
+#define MOST_OF_STOCK 1.03
+
+static void judge_memory_size(struct report *report, const struct device *device)
+{
+    const struct facts *facts = &device->facts;
+    const struct card *card = card_named(facts_text(facts, FACT_CARD));
+    double bytes = facts_number(facts, FACT_MEMORY_BYTES), least = INFINITY;
+    if (!card || !device_reports(device, FACT_MEMORY_BYTES) || !(bytes > 0) ||
+        !text_equal(card->vendor, VENDOR_NVIDIA) || card_is_integrated(card) ||
+        card_is(card, TRAIT_VARIES) || card_doubts(card, "memory_gib") ||
+        facts_text(facts, FACT_MIG_PROFILE) || facts_true(facts, FACT_VGPU))
+        return;
+
+    struct name_key key = name_key(device->name);
+    for (const struct card *stock = cards; stock < cards + card_count; stock++) {
+        double stock_bytes = stock->memory_gib * GIB;
+        if (stock != card && !card_has_driver_name(stock, &key))
+            continue;
+        if (bytes >= LEAST_OF_STOCK * stock_bytes && bytes <= MOST_OF_STOCK * stock_bytes)
+            return;
+        least = fmin(least, stock_bytes);
+    }
+
+    /* A 32-bit program sees no more than 4 GiB of any card. */
+    if (text_equal(facts_find(facts, FACT_MEMORY_BYTES)->source, SOURCE_LOG) &&
+        bytes <= 4.0 * GIB && bytes >= 3.9 * GIB)
+        return;
+
+    bool less = bytes < least;
+    struct finding *finding = report_add_finding(
+        report, "memory-size-differs", less ? SEVERITY_WARN : SEVERITY_INFO, device,
+        "This %s has %s of memory, which %s.", card->name, quantity(bytes, UNIT_BYTES).text,
+        less ? "is less than any stock card of that name" : "no stock card of that name has");
+    finding->evidence = pool_printf(report->pool, "The catalogue has it with %s.",
+                                    quantity(card->memory_gib * GIB, UNIT_BYTES).text);
+    finding->advice =
+        less ? "Causes that fit: failed memory that was switched off, a rewritten name, or a "
+               "limit set by a container. Ask the seller or the provider."
+             : "It was probably rebuilt with other memory. `gpugauge stress` shows whether all of "
+               "it works.";
+}
+
+void identity_memory_size(struct report *report)
+{
+    for (size_t i = 0; i < report->device_count; i++)
+        judge_memory_size(report, report->devices[i]);
 }
 
 void identity_unknown_architecture(struct report *report)

@@ -13,6 +13,7 @@ void identity_no_driver(struct report *report);
 void identity_driver_legacy(struct report *report);
 void identity_no_display(struct report *report);
 void identity_spec_mismatch(struct report *report);
+void identity_memory_size(struct report *report);
 void identity_unknown_architecture(struct report *report);
 void identity_dual_gpu_board(struct report *report);
 

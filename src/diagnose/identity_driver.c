@@ -14,11 +14,6 @@ static bool is_held_by(const struct device *device, const char *driver_prefix)
     return text_starts(facts_text(&device->facts, FACT_KERNEL_DRIVER), driver_prefix);
 }
 
-static bool is_bus_only(const struct device *device)
-{
-    return text_starts(device->id, PCI_DEVICE_PREFIX);
-}
-
 static bool is_set_aside(const struct device *device)
 {
     const char *driver = facts_text(&device->facts, FACT_KERNEL_DRIVER);
@@ -86,7 +81,7 @@ static const char *joined(struct pool *pool, const char *first, const char *seco
 static bool any_gpu_is_driven(const struct report *report)
 {
     for (size_t i = 0; i < report->device_count; i++)
-        if (!is_bus_only(report->devices[i]) && !device_is_cpu(report->devices[i]))
+        if (!device_is_bus_only(report->devices[i]) && !device_is_cpu(report->devices[i]))
             return true;
     return false;
 }
@@ -116,7 +111,8 @@ static void add_to_no_driver(struct pool *pool, struct finding *finding,
 
 static bool repeats_earlier(const struct report *report, size_t index)
 {
-    return report_has_twin_before(report, index) && is_bus_only(report->devices[index - 1]) &&
+    return report_has_twin_before(report, index) &&
+           device_is_bus_only(report->devices[index - 1]) &&
            text_equal(facts_text(&report->devices[index - 1]->facts, FACT_KERNEL_DRIVER),
                       facts_text(&report->devices[index]->facts, FACT_KERNEL_DRIVER));
 }
@@ -127,7 +123,7 @@ void identity_no_driver(struct report *report)
     bool others_work = any_gpu_is_driven(report);
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
-        if (!is_bus_only(device))
+        if (!device_is_bus_only(device))
             continue;
 
         /*
@@ -164,7 +160,7 @@ void identity_driver_legacy(struct report *report)
                                   ", and CUDA %s is the last toolkit that builds for it", toolkit)
                     : "");
         finding->advice = pool_printf(report->pool,
-                                      is_bus_only(device) && !is_held_by(device, "nvidia")
+                                      device_is_bus_only(device) && !is_held_by(device, "nvidia")
                                           ? "Install the %s branch by name, not the newest driver."
                                           : "Do not upgrade the driver beyond %s.",
                                       branch);

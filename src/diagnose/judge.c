@@ -16,13 +16,13 @@
 #define OTHER_VERSION 2.5 /* of a card whose peak is not confirmed */
 #define SXM2_NVLINK_TO_HOST 75e9
 
-static const struct standard not_judged = {NULL, UNKNOWN, UNKNOWN, false};
+static const struct standard not_judged = {NULL, UNKNOWN, UNKNOWN, false, 0};
 
 static struct standard share_of(const struct floor *floor, double ceiling)
 {
     if (!floor || !(ceiling > 0))
         return not_judged;
-    return (struct standard){floor, ceiling, floor->share * ceiling, floor->warn_at_most};
+    return (struct standard){floor, ceiling, floor->share * ceiling, floor->warn_at_most, 0};
 }
 
 static struct standard stream_standard(const struct device *device, const struct measurement *row)
@@ -51,13 +51,16 @@ static struct standard memcpy_standard(const struct device *device, const struct
     return share_of(&floors[ecc_may_cost(device) ? FLOOR_MEMCPY_ECC : FLOOR_MEMCPY], row->peak);
 }
 
-static struct standard pinned_standard(const struct device *device)
+/* Over a link that makes no errors, slow copies are the host's doing, and the card is sound. */
+static struct standard pinned_standard(const struct device *device, const struct measurement *row)
 {
-    struct pcie_link link = pcie_link_of(device);
+    struct pcie_link link = host_link_narrowest(device);
     struct standard standard =
         share_of(&floors[FLOOR_PINNED], pcie_rate(link.generation, link.width));
-    standard.warn_at_most =
-        link.basis == PCIE_CARD_BEST || facts_text(&device->facts, FACT_MIG_PROFILE);
+    if (!(figure_condition(row, CONDITION_NEW_PCIE_REPLAYS) > 0)) {
+        standard.warn_at_most = true;
+        standard.healthy_from = floors[FLOOR_PINNED_HOST].share * standard.ceiling;
+    }
     return standard;
 }
 
@@ -102,7 +105,7 @@ static struct standard family_standard(const struct device *device, const struct
     case FAMILY_MEMCPY:
         return memcpy_standard(device, row);
     case FAMILY_PINNED:
-        return pinned_standard(device);
+        return pinned_standard(device, row);
     case FAMILY_FLOATING:
         return arithmetic_standard(device, row);
     case FAMILY_TENSOR:
@@ -115,15 +118,35 @@ static struct standard family_standard(const struct device *device, const struct
     }
 }
 
+/* What rules a judgement out, whatever the floors say; or NULL. */
+static const char *exemption(const struct device *device, const struct measurement *row)
+{
+    if (device_is_cpu(device))
+        return "a CPU's figures have no floor";
+    if (facts_true(&device->facts, FACT_VGPU))
+        return "a virtual GPU's share is not known";
+    if (facts_true(&device->facts, FACT_CONFIDENTIAL) && figure_in(row, OF_HOST_LINK))
+        return "confidential computing encrypts them";
+    if (figure_too_small(device, row))
+        return "the buffers were too small";
+    return facts_true(&row->conditions, CONDITION_LOWER_BOUND) ? "the figure is a lower bound"
+                                                               : NULL;
+}
+
+const char *why_not_judged(const struct device *device, const struct measurement *row)
+{
+    const char *why = exemption(device, row);
+    return why ? why : known(row->peak) ? "no floor is known for it" : "no peak is known for it";
+}
+
 struct standard standard_for(const struct device *device, const struct measurement *row)
 {
-    if (row->status != STATUS_OK || device_is_cpu(device) || figure_too_small(device, row) ||
-        facts_true(&row->conditions, CONDITION_LOWER_BOUND))
+    if (row->status != STATUS_OK || exemption(device, row))
         return not_judged;
 
     struct standard standard = family_standard(device, row);
     const struct peak *peak = figure_peak(device, row);
-    if (peak && peak->unconfirmed)
+    if ((peak && peak->unconfirmed) || sharing_is_possible(device))
         standard.warn_at_most = true;
     return standard;
 }
@@ -193,7 +216,11 @@ static void judge_row(const struct device *device, struct measurement *row)
 
     struct standard standard = standard_for(device, row);
     row->floor = standard.value;
-    row->verdict = verdict_against(row->value, standard.value, standard.warn_at_most);
+    row->healthy_from =
+        standard.healthy_from > 0 ? standard.healthy_from : HEALTHY_SHARE_OF_FLOOR * standard.value;
+    row->verdict = row->value >= row->healthy_from
+                       ? VERDICT_OK
+                       : verdict_against(row->value, standard.value, standard.warn_at_most);
     row->disturbed = false;
 
     const char *cause;
@@ -219,7 +246,7 @@ static void excuse_slow_memcpy(struct device *device)
             !(row->value < row->floor))
             continue;
         row->verdict = VERDICT_UNKNOWN;
-        row->floor = UNKNOWN;
+        row->floor = row->healthy_from = UNKNOWN;
         device_add_note(device,
                         "The driver's copy reaches only %s of the peak, but kernels show that the "
                         "memory is healthy. Copy with a kernel where it matters.",
@@ -227,14 +254,14 @@ static void excuse_slow_memcpy(struct device *device)
     }
 }
 
-bool judge_device(struct device *device)
+void judge_device(struct device *device)
 {
     struct measurements *rows = &device->measurements;
     for (size_t i = 0; i < rows->count; i++)
         judge_row(device, rows->items[i]);
     if (!sharing_disturbed(device)) {
         excuse_slow_memcpy(device);
-        return false;
+        return;
     }
 
     for (size_t i = 0; i < rows->count; i++) {
@@ -243,5 +270,4 @@ bool judge_device(struct device *device)
         rows->items[i]->disturbed = true;
         rows->items[i]->verdict = VERDICT_UNKNOWN;
     }
-    return true;
 }

@@ -10,9 +10,13 @@ struct standard {
     double ceiling;            /* the rate that the floor is a share of */
     double value;              /* the floor as a rate */
     bool warn_at_most;
+    double healthy_from; /* where that is not the usual share of the floor; or 0 */
 };
 
 struct standard standard_for(const struct device *device, const struct measurement *row);
+
+/* A clause for a figure that is shown and not judged. */
+const char *why_not_judged(const struct device *device, const struct measurement *row);
 
 enum excess { EXCESS_NONE, EXCESS_EXPLAINED, EXCESS_IMPOSSIBLE };
 
@@ -21,10 +25,10 @@ enum excess excess_of(const struct device *device, const struct measurement *row
                       const char **cause);
 
 /*
- * Sets the `floor`, `verdict` and `disturbed` of every row. A host copy over a link that is slower
- * than the card's best gets that best as its `peak`, so that its gap shows what the link costs.
- * Returns whether another program disturbed the figures.
+ * Sets the `floor`, `healthy_from`, `verdict` and `disturbed` of every row. A host copy over a link
+ * that is slower than the card's best gets that best as its `peak`, so that its gap shows what the
+ * link costs.
  */
-bool judge_device(struct device *device);
+void judge_device(struct device *device);
 
 #endif

@@ -177,7 +177,8 @@ static struct measurement *judged_rate(const struct pair *pair)
 {
     static const char *const ids[] = {"peer.bandwidth", "peer.bandwidth.kernel", "peer.duplex",
                                       "peer.duplex.kernel"};
-    if (pair->link->peer_access == ANSWER_NO)
+    if (pair->link->peer_access == ANSWER_NO || facts_true(&pair->from->facts, FACT_VGPU) ||
+        facts_true(&pair->from->facts, FACT_CONFIDENTIAL))
         return NULL;
     for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
         struct measurement *rate = measurements_find(&pair->link->measurements, ids[i]);
@@ -231,8 +232,11 @@ static struct expectation expect(const struct machine *machine, const struct pai
     if (!known(rate) || !pair->link->path)
         return guess_without_path(pair);
 
-    double share =
-        path_is(pair, "SYS") ? floors[FLOOR_PEER_ACROSS_SOCKETS].share : floors[FLOOR_PEER].share;
+    bool through_cpu = path_is(pair, "PHB") || path_is(pair, "NODE");
+    double share = floors[path_is(pair, "SYS") ? FLOOR_PEER_ACROSS_SOCKETS
+                          : through_cpu        ? FLOOR_PEER_THROUGH_CPU
+                                               : FLOOR_PEER]
+                       .share;
     return (struct expectation){share * rate, rate,
                                 pool_printf(machine->scratch, "%.0f%% of the %s of this %s path",
                                             100 * share, quantity(rate, UNIT_BYTES_PER_S).text,
@@ -273,6 +277,7 @@ static void judge(struct measurement *rate, const struct expectation *expected)
     if (!known(expected->floor))
         return;
     rate->floor = expected->floor;
+    rate->healthy_from = HEALTHY_SHARE_OF_FLOOR * rate->floor;
     rate->peak = expected->path_rate * (text_starts(rate->id, "peer.duplex") ? 2 : 1);
     rate->verdict = verdict_against(rate->value, rate->floor, !known(expected->path_rate));
 }

@@ -3,8 +3,8 @@
  * each finding a section in docs/findings.md.
  *
  * Rules run after the devices' own figures have been judged: their `floor`, `verdict` and
- * `disturbed` are set. No speed finding may rest on a disturbed figure. A report may hold tens of
- * thousands of devices, so a rule for one device does not walk the others.
+ * `disturbed` are set. A disturbed figure has no verdict, so no finding about a rate rests on it. A
+ * report may hold tens of thousands of devices, so a rule for one device does not walk the others.
  */
 #ifndef GG_DIAGNOSE_RULES_H
 #define GG_DIAGNOSE_RULES_H
@@ -18,17 +18,20 @@ typedef void report_rule(struct report *report);
 device_rule rule_wrong_results, rule_memory_errors;
 
 /* sharing.c */
-device_rule rule_gpu_busy, rule_mig_slice;
+device_rule rule_gpu_busy, rule_mig_slice, rule_vgpu, rule_confidential_computing;
+
+/* unmeasured.c */
+device_rule rule_not_measured;
+report_rule rule_links_not_measured;
 
 /* speed.c */
 device_rule rule_memory_slow, rule_compute_slow, rule_above_peak, rule_small_buffer,
     rule_ecc_overhead, note_normal_copy, note_unknown_card;
 
 /* host_link.c */
-device_rule rule_host_link_slow, rule_pcie_narrow, rule_pcie_old_generation, rule_numa_remote,
-    rule_pageable_memory;
+device_rule rule_host_link_slow, rule_pcie_narrow, rule_numa_remote, rule_pageable_memory;
 
-/* clocks.c */
-device_rule rule_power_brake, rule_thermal_throttle, rule_power_capped, rule_low_clock;
+/* throttle.c */
+device_rule rule_power_brake, rule_thermal_throttle, rule_power_capped, rule_clock_low;
 
 #endif

@@ -27,11 +27,10 @@ static bool has_figure(const struct device *device, bool *from_log)
     return false;
 }
 
-/* A cause that was seen goes before one that is only suspected. */
-static bool is_braked(const struct device *device)
+static bool has_slow_figure(const struct device *device)
 {
     for (size_t i = 0; i < device->measurements.count; i++)
-        if (figure_throttled_by(device->measurements.items[i], THROTTLE_POWER_BRAKE))
+        if (device->measurements.items[i]->value < device->measurements.items[i]->healthy_from)
             return true;
     return false;
 }
@@ -44,24 +43,24 @@ bool sharing_disturbed(const struct device *device)
 
     double use = facts_number(&device->facts, FACT_UTILIZATION);
     double processes = facts_number(&device->facts, FACT_OTHER_PROCESSES);
-    bool slow = figure_slowest(device, ~0u) != NULL;
+    bool slow = has_slow_figure(device);
 
     /* A pasted nvidia-smi is of another moment, and may show the benchmark itself. */
     if (from_log)
         return slow && use >= (processes > 0 ? IN_USE : IN_HEAVY_USE);
 
     bool desktop = facts_true(&device->facts, FACT_DISPLAY_ACTIVE);
-    if (use >= (desktop ? IN_HEAVY_USE : IN_USE) || most_processes_during(device) > processes)
-        return true;
+    return use >= (desktop && !slow ? IN_HEAVY_USE : IN_USE) ||
+           most_processes_during(device) > processes;
+}
 
-    if (is_braked(device))
-        return false;
-
-    /* A program that was idle when we looked may have woken since. */
-    bool unwatched_holder = !known(use) && !desktop &&
-                            facts_number(&device->facts, FACT_MEMORY_USED_BYTES) >= HELD_BYTES;
-    return slow && (processes > 0 || most_processes_during(device) > 0 || use >= IN_USE ||
-                    unwatched_holder);
+bool sharing_is_possible(const struct device *device)
+{
+    const struct facts *facts = &device->facts;
+    return !known(facts_number(facts, FACT_UTILIZATION)) &&
+           (facts_number(facts, FACT_OTHER_PROCESSES) > 0 ||
+            (!facts_true(facts, FACT_DISPLAY_ACTIVE) &&
+             facts_number(facts, FACT_MEMORY_USED_BYTES) >= HELD_BYTES));
 }
 
 static const char *busy_evidence(struct pool *pool, const struct device *device)
@@ -121,4 +120,29 @@ void rule_mig_slice(struct report *report, struct device *device)
             : pool_printf(report->pool, "The driver names the profile %s.", profile);
     finding->advice = "Do not hold it against the whole card's datasheet. The clock, the power "
                       "limit and the host link are shared with the other slices.";
+}
+
+void rule_vgpu(struct report *report, struct device *device)
+{
+    if (!facts_true(&device->facts, FACT_VGPU))
+        return;
+    struct finding *finding =
+        report_add_finding(report, "vgpu", SEVERITY_INFO, device,
+                           "This is a virtual GPU, which takes turns on a card with other guests. "
+                           "Its rates are shown and not judged.");
+    finding->evidence =
+        "The driver or the name says so. The share of time is the hypervisor's choice.";
+    finding->advice = "Ask the provider what share this profile is promised.";
+}
+
+void rule_confidential_computing(struct report *report, struct device *device)
+{
+    if (!facts_true(&device->facts, FACT_CONFIDENTIAL))
+        return;
+    struct finding *finding =
+        report_add_finding(report, "confidential-computing", SEVERITY_INFO, device,
+                           "Confidential computing is on, so the CPU encrypts every copy. Copies "
+                           "are slow by design, and are not judged.");
+    finding->evidence = "The driver reports that mode.";
+    finding->advice = "Keep data on the GPU. Work that stays there loses little.";
 }

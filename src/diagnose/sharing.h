@@ -4,7 +4,13 @@
 
 #include "model/report.h"
 
-/* Reads the rows' verdicts: weak signs of another program count only against a slow figure. */
+/*
+ * Whether another program was seen at work. One that only holds the GPU open is not. It reads the
+ * rows' `healthy_from`, since a desktop's light use counts only against a slow figure.
+ */
 bool sharing_disturbed(const struct device *device);
+
+/* Whether another program holds a GPU whose utilisation cannot be read. */
+bool sharing_is_possible(const struct device *device);
 
 #endif

@@ -2,7 +2,7 @@
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
 #include "diagnose/rules.h"
-#include "model/kinds.h"
+#include "diagnose/sharing.h"
 
 #define LOW_MEMORY_CLOCK 0.85 /* of the rated one; a GeForce's P2 state takes up to 9% */
 
@@ -12,7 +12,7 @@ static struct finding *add_slow(struct report *report, const struct device *devi
     struct standard standard = standard_for(device, row);
     struct finding *finding = report_add_finding(
         report, id, severity_of(row->verdict), device,
-        "%s runs at %s, %s under the %s that a healthy card reaches at least.", figure_label(row),
+        "%s runs at %s, %s under the %s that healthy cards reach.", figure_label(row),
         quantity(row->value, row->unit).text, PERCENT(1 - row->value / row->floor),
         quantity(row->floor, row->unit).text);
     finding->evidence = pool_printf(
@@ -24,6 +24,11 @@ static struct finding *add_slow(struct report *report, const struct device *devi
         standard.floor->name,
         standard.value < standard.floor->share * standard.ceiling ? " by this method" : "",
         PERCENT(standard.value / standard.ceiling), standard.floor->evidence);
+    if (sharing_is_possible(device))
+        finding->evidence = pool_printf(report->pool,
+                                        "%s Another program holds memory here, and the driver does "
+                                        "not say whether it is at work.",
+                                        finding->evidence);
     return finding;
 }
 
@@ -38,8 +43,36 @@ static const struct measurement *slowest_stress(const struct device *device, boo
     return NULL;
 }
 
+#define ADVICE_MEMORY_CLOCK                                                                        \
+    "`nvidia-smi -q -d CLOCK,PERFORMANCE` shows a lock or a low power state; `nvidia-smi -rmc` "   \
+    "lifts a lock."
+
+/* Another program excuses the rates, but it cannot hold the memory's clock down. */
+static void judge_memory_clock(struct report *report, const struct device *device)
+{
+    double seen_hz = UNKNOWN, rated_hz = facts_number(&device->facts, FACT_MEMORY_CLOCK);
+    for (size_t i = 0; i < device->measurements.count; i++)
+        seen_hz =
+            fmax(seen_hz, figure_condition(device->measurements.items[i], CONDITION_MEMORY_CLOCK));
+    if (!(seen_hz < LOW_MEMORY_CLOCK * rated_hz) || !memory_floor(device))
+        return;
+
+    struct finding *finding = report_add_finding(
+        report, "memory-slow", severity_of(verdict_against(seen_hz, rated_hz, false)), device,
+        "The memory runs at %s of its rated clock, and is slower by as much.",
+        PERCENT(seen_hz / rated_hz));
+    finding->evidence = pool_printf(report->pool, "It ran at %s under load, against a rated %s.",
+                                    HERTZ(seen_hz), HERTZ(rated_hz));
+    finding->advice = ADVICE_MEMORY_CLOCK;
+}
+
 void rule_memory_slow(struct report *report, struct device *device)
 {
+    if (sharing_disturbed(device)) {
+        judge_memory_clock(report, device);
+        return;
+    }
+
     const struct measurement *row = figure_slowest(device, OF_MEMORY);
     if (!row && !(row = slowest_stress(device, true)))
         return;
@@ -50,8 +83,7 @@ void rule_memory_slow(struct report *report, struct device *device)
     if (seen_hz < LOW_MEMORY_CLOCK * rated_hz) {
         finding->evidence = pool_printf(report->pool, "%s The memory ran at %s of its rated %s.",
                                         finding->evidence, HERTZ(seen_hz), HERTZ(rated_hz));
-        finding->advice = "The memory clock is the cause. `nvidia-smi -q -d CLOCK,PERFORMANCE` "
-                          "shows a lock or a low power state; `nvidia-smi -rmc` lifts a lock.";
+        finding->advice = "The memory clock is the cause. " ADVICE_MEMORY_CLOCK;
     } else if (known(seen_hz)) {
         finding->advice =
             "The memory clock was normal. Causes that fit: a low SM clock, hot memory, "
@@ -160,7 +192,9 @@ void rule_ecc_overhead(struct report *report, struct device *device)
         "ECC is on. GDDR keeps its check bits among the data, which takes 6.25%% of the capacity "
         "and up to a fifth of the bandwidth.");
     finding->evidence =
-        "Triad loses 13% to it on the K20c, K40c and K80. The floor allows for that.";
+        memory_floor(device) == &floors[FLOOR_GDDR5_ECC]
+            ? "Triad loses 13% to it on the K20c, K40c and K80. The floor allows for that."
+            : "The floor allows for that.";
     finding->advice = "Keep it where results must be right. `nvidia-smi -e 0` and a reboot trade "
                       "it for speed.";
 }
@@ -182,7 +216,7 @@ void note_normal_copy(struct report *report, struct device *device)
                     "normal for %s. A STREAM kernel gets about %s GB/s%s.",
                     RATE(copy->value), PERCENT(copy->value / copy->peak), RATE(copy->peak),
                     type ? type : memory->name, grouped(memory->typical * copy->peak / 1e9, 0).text,
-                    memory == &floors[FLOOR_GDDR_ECC] ? " with ECC on, and more without" : "");
+                    memory == &floors[FLOOR_GDDR5_ECC] ? " with ECC on, and more without" : "");
 }
 
 void note_unknown_card(struct report *report, struct device *device)

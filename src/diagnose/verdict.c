@@ -6,7 +6,7 @@
 static bool shows_work(const struct check *check)
 {
     const struct check_kind *kind = check_kind(check->id);
-    return kind && (kind->figures || text_equal(kind->id, "like-cards"));
+    return kind && (kind->figures || kind->evidence == BY_LIKE_CARDS);
 }
 
 void verdict_conclude(struct report *report)
@@ -22,11 +22,8 @@ void verdict_conclude(struct report *report)
         else if (check->status == CHECK_WARNED && worst < VERDICT_WARN)
             worst = VERDICT_WARN;
     }
-    for (size_t i = 0; i < report->finding_count; i++) {
-        if (report->findings[i]->severity == SEVERITY_FAIL)
-            worst = VERDICT_FAIL;
-        else if (report->findings[i]->severity == SEVERITY_WARN && worst < VERDICT_WARN)
-            worst = VERDICT_WARN;
-    }
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (verdict_of(report->findings[i]->severity) > worst)
+            worst = verdict_of(report->findings[i]->severity);
     report->verdict = worst == VERDICT_OK && (undone || !worked) ? VERDICT_UNKNOWN : worst;
 }

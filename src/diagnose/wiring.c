@@ -1,54 +1,11 @@
-/* Faults of the machine round the GPUs: missing cards and links, narrow and shared uplinks. */
+/* Faults of the machine round the GPUs: missing cards, narrow and shared uplinks. */
 #include "diagnose/wiring.h"
 
 #include "base/units.h"
 #include "diagnose/wiring_machine.h"
 
-/* Bridged pairs and cube meshes differ from pair to pair by design. They fall short of this. */
-#define FABRIC_LEAST_NVLINKS 4
-
 /* Two GPUs on one uplink get half each. Contention for host memory costs far less. */
 #define SHARED_UNDER 0.75
-
-static void nvlinks_down(const struct machine *machine)
-{
-    int most = 0;
-    for (size_t i = 0; i < machine->pair_count; i++)
-        if (pair_nvlinks(&machine->pairs[i]) > most)
-            most = pair_nvlinks(&machine->pairs[i]);
-
-    size_t whole = 0;
-    struct pair_set fewer = {0};
-    for (size_t i = 0; i < machine->pair_count; i++) {
-        const struct pair *pair = &machine->pairs[i];
-        int count = pair_nvlinks(pair);
-        whole += count == most;
-        /* A workstation's display card has no NVLink, and lacks nothing. */
-        if (count < most && pair->link->path &&
-            (count > 0 || text_equal(pair->from->name, pair->to->name)))
-            pair_set_add(machine, &fewer, pair);
-    }
-    if (most < FABRIC_LEAST_NVLINKS || 2 * whole < machine->pair_count || !fewer.count)
-        return;
-
-    const struct pair *first = fewer.items[0];
-    const char *summary = pool_printf(
-        machine->scratch,
-        "NVLinks are down %s. A collective over all GPUs runs at the pace of its slowest path.",
-        pair_set_phrase(machine, &fewer));
-    struct finding *finding =
-        pair_set_finding(machine, &fewer, "peer-slow", SEVERITY_WARN, summary);
-    finding->evidence =
-        pool_printf(machine->report->pool, "The path from %s to %s is %s; most pairs have NV%d.",
-                    first->from->id, first->to->id, first->link->path, most);
-    finding->advice = "`nvidia-smi nvlink --status` shows which links are inactive. If a reset "
-                      "does not bring them back, have the board serviced.";
-}
-
-void wiring_nvlinks_down(struct report *report)
-{
-    for_each_machine(report, nvlinks_down);
-}
 
 static bool has_gpu_below(const struct report *report, size_t at)
 {
@@ -169,7 +126,7 @@ static void gpu_missing(const struct machine *machine)
     for (size_t i = 0; i < machine->gpu_count; i++) {
         const struct device *gpu = machine->gpus[i];
         const char *address = facts_text(&gpu->facts, FACT_PCI_ADDRESS);
-        if (text_starts(gpu->id, "pci:"))
+        if (device_is_bus_only(gpu))
             unusable = pool_join(machine->scratch, unusable, ", ", address ? address : gpu->id);
         else
             usable++;
@@ -179,7 +136,5 @@ static void gpu_missing(const struct machine *machine)
 
 void wiring_gpu_missing(struct report *report)
 {
-    if (report->device_count == 0)
-        report_missing(report, report->host, 0, NULL);
     for_each_machine(report, gpu_missing);
 }

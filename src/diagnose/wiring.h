@@ -10,11 +10,13 @@ void peer_unavailable(struct report *report);
 /* Also sets the peak, floor and verdict of the links' rates. */
 void peer_slow(struct report *report);
 
-/* `peer-slow` for a GPU that has fewer NVLinks up than the others on the same fabric. */
 void wiring_nvlinks_down(struct report *report);
 
 /* `pcie-narrow` for a switch. */
 void wiring_narrow_switch(struct report *report);
+
+/* Each GPU's generation, against its own best and against its like in the machine. */
+void wiring_old_generation(struct report *report);
 
 void wiring_shared_uplink(struct report *report);
 

@@ -72,11 +72,16 @@ void for_each_machine(struct report *report, void (*rule)(const struct machine *
     struct device **devices = sorted_copy(scratch, report->devices, device_count, compare_devices);
     struct link **links = sorted_copy(scratch, report->links, link_count, compare_links);
 
+    if (!device_count)
+        rule(&(struct machine){.report = report, .scratch = scratch, .host = report->host});
     for (size_t d = 0, l = 0; d < device_count;) {
         struct machine machine = {.report = report, .scratch = scratch, .host = devices[d]->host};
-        for (; d < device_count && compare_hosts(devices[d]->host, machine.host) == 0; d++)
+        machine.devices = &devices[d];
+        for (; d < device_count && compare_hosts(devices[d]->host, machine.host) == 0; d++) {
+            machine.device_count++;
             if (!device_is_cpu(devices[d]))
                 POOL_PUSH(scratch, machine.gpus, machine.gpu_count, devices[d]);
+        }
         for (; l < link_count && compare_hosts(links[l]->host, machine.host) <= 0; l++)
             if (compare_hosts(links[l]->host, machine.host) == 0)
                 add_pair(&machine, links[l]);

@@ -14,13 +14,15 @@ struct machine {
     struct report *report;
     struct pool *scratch; /* freed when the rule returns */
     const char *host;
+    struct device **devices; /* the CPU included */
+    size_t device_count;
     struct device **gpus;
     size_t gpu_count;
     struct pair *pairs;
     size_t pair_count;
 };
 
-/* Visits each host that has a device, the CPU included. */
+/* Visits each host that has a device or, in a report with none, the report's own host. */
 void for_each_machine(struct report *report, void (*rule)(const struct machine *machine));
 
 /* The pairs that one finding is about. */

@@ -13,12 +13,26 @@ enum check_subject {
     FOR_NVLINK_GPU,
     FOR_MACHINE,
     FOR_SEVERAL_GPUS,
+    FOR_LIKE_GPUS,
     FOR_FLEET,
 };
 
+/* What lets a check pass. */
+enum check_evidence {
+    BY_RECORD, /* its `figures`, `fact` or `condition` */
+    BY_ANSWER, /* a driver shows the device */
+    BY_CATALOGUE,
+    BY_OWN_FIGURES, /* of gpugauge, which gives none unless the results were right */
+    BY_CLOCK,
+    BY_PCIE_LINK,
+    BY_NVLINKS,
+    BY_LIKE_CARDS,
+    BY_WHOLE_RUN,
+};
+
 /*
- * A check passes only on evidence: a judged figure, a fact, or a condition of some figure. It is
- * warned or failed by the worst of its figures and findings.
+ * A check passes only on its evidence. It is warned or failed by the worst of its figures and
+ * findings, and otherwise it is not checked.
  */
 struct check_kind {
     const char *id;
@@ -26,6 +40,7 @@ struct check_kind {
     enum check_subject subject;
     const char *findings; /* their ids, separated by spaces */
 
+    enum check_evidence evidence;
     unsigned figures;      /* FAMILY_BITs */
     const char *fact;      /* of the device, or of the report for a machine */
     const char *condition; /* of any of the device's figures */
@@ -35,6 +50,11 @@ struct check_kind {
 
 extern const struct check_kind check_kinds[];
 extern const size_t check_kind_count;
+
+static inline bool check_is_of_a_device(const struct check_kind *kind)
+{
+    return kind->subject < FOR_MACHINE;
+}
 
 /* Each returns NULL if there is none, as for an id of a later release. */
 const struct check_kind *check_kind(const char *id);

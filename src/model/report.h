@@ -15,6 +15,14 @@
 enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL };
 enum answer { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES };
 
+/* A note leaves the verdict `ok`. */
+static inline enum verdict verdict_of(enum severity severity)
+{
+    return severity == SEVERITY_FAIL   ? VERDICT_FAIL
+           : severity == SEVERITY_WARN ? VERDICT_WARN
+                                       : VERDICT_OK;
+}
+
 struct peak {
     const char *id;
     double value;
@@ -157,7 +165,11 @@ void device_add_note(struct device *device, const char *format, ...) PRINTF_LIKE
 /* Whether an earlier device of its host has the name of this one. A host's devices are adjacent. */
 bool report_has_twin_before(const struct report *report, size_t index);
 
+/* Whether its command sets out to measure every device that it lists. */
+bool report_measures_each_device(const struct report *report);
+
 bool device_is_cpu(const struct device *device);
+bool device_is_bus_only(const struct device *device); /* one of the "pci:N" */
 
 /* 90 for compute capability 9.0, and 0 where there is none. */
 int device_capability(const struct device *device);

@@ -40,4 +40,10 @@ struct pcie_link {
  */
 struct pcie_link pcie_link_of(const struct device *device);
 
+/* Whether it is the link that the card has, and not only the best that it could have. */
+static inline bool pcie_link_was_seen(struct pcie_link link)
+{
+    return link.basis == PCIE_UNDER_LOAD || link.basis == PCIE_NEGOTIATED;
+}
+
 #endif

@@ -1,11 +1,12 @@
-/* Rules about what held the clock down. A low clock is judged by its cause. */
+/* Rules about what held the clock down. One low clock gives one finding, named for its cause. */
+#include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
 #include "diagnose/rules.h"
 
 #define HELD_DOWN 0.95 /* of the rated clock */
-#define LOWERED_LIMIT 0.98
 #define COOL_C 60
+#define HOT_C 80
 #define IDLE_STATE 8 /* P8 */
 
 /* Where a throttle reason was seen: during a measurement, or in the device's state. */
@@ -86,6 +87,17 @@ static const char *cost(struct pool *pool, const struct device *device, struct s
     return pool_printf(pool, " Arithmetic loses %s of its rate.", PERCENT(1 - share));
 }
 
+/* Rates are judged at the clock seen, so they take the verdict of whatever held it down. */
+static void mark_held_figures(const struct device *device, enum severity severity)
+{
+    for (size_t i = 0; i < device->measurements.count; i++) {
+        struct measurement *row = device->measurements.items[i];
+        if (clock_standing(device, row).verdict != VERDICT_UNKNOWN &&
+            figure_clock(row) < HELD_DOWN * facts_number(&device->facts, FACT_CLOCK))
+            figure_mark(row, severity);
+    }
+}
+
 void rule_power_brake(struct report *report, struct device *device)
 {
     struct sighting brake = sight(device, THROTTLE_POWER_BRAKE, ~0u);
@@ -99,14 +111,17 @@ void rule_power_brake(struct report *report, struct device *device)
     finding->evidence = describe(report->pool, device, "the power brake", brake);
     finding->advice = "Check the power supplies, the card's power cables and the management "
                       "controller's log. On a rented machine, ask for another.";
+    mark_held_figures(device, finding->severity);
 }
 
 /* Laptops raise the software flag while cool, at idle or at full speed. */
 static bool heat_is_real(const struct device *device, struct sighting heat)
 {
-    if (!heat.seen || !(heat.temperature_c < COOL_C))
+    if (!heat.row && is_idle(device))
+        return heat.seen && !(heat.temperature_c < HOT_C);
+    if (!heat.row || !(heat.temperature_c < COOL_C))
         return heat.seen;
-    return heat.row ? clock_share(device, heat) < HELD_DOWN : !is_idle(device);
+    return clock_share(device, heat) < HELD_DOWN;
 }
 
 /* Old cards give this one flag for heat and for power, and raise it while they change state. */
@@ -165,43 +180,62 @@ void rule_thermal_throttle(struct report *report, struct device *device)
         "Check the fans, the dust and the thermal paste; a card without a fan needs a "
         "server's airflow. `gpugauge stress` shows whether the clock falls as the "
         "temperature rises.";
+    mark_held_figures(device, finding->severity);
 }
 
-static bool limit_is_lowered(const struct device *device)
+/* Who holds the limit under the card's default, where no user of the machine does; or NULL. */
+static const char *limit_setter(const struct device *device)
 {
-    return facts_number(&device->facts, FACT_POWER_LIMIT) <
-           LOWERED_LIMIT * facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
+    const struct facts *facts = &device->facts;
+    double set_w = facts_number(facts, FACT_POWER_LIMIT_SET);
+    if (set_w < facts_number(facts, FACT_POWER_LIMIT_DEFAULT))
+        return NULL;
+    if (facts_true(facts, FACT_LAPTOP))
+        return "The laptop's power mode";
+    return known(set_w) ? "The machine's management controller or firmware" : NULL;
 }
 
 static void report_lowered_limit(struct report *report, const struct device *device)
 {
     double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
     double default_w = facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
+    const char *setter = limit_setter(device);
     struct sighting cap = sight(device, THROTTLE_POWER_CAP, ~0u);
-    struct finding *finding = report_add_finding(
-        report, "power-capped", SEVERITY_WARN, device,
-        "The power limit is set to %s, below the card's default of %s, so heavy work runs at a "
-        "lower clock.%s",
-        WATTS(limit_w), WATTS(default_w), cap.seen ? cost(report->pool, device, cap) : "");
+    struct finding *finding =
+        report_add_finding(report, "power-capped", setter ? SEVERITY_INFO : SEVERITY_WARN, device,
+                           "%s limits the power to %s, below the card's default of %s, so heavy "
+                           "work runs at a lower clock.%s",
+                           setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
+                           cap.seen ? cost(report->pool, device, cap) : "");
     finding->evidence = cap.seen ? describe(report->pool, device, "the power cap", cap)
                                  : "Nothing here drew enough to reach the limit; `gpugauge stress` "
                                    "shows what it costs.";
-    finding->advice = pool_printf(report->pool,
-                                  "Unless that is meant, restore it with `nvidia-smi -pl %.0f` as "
-                                  "root, or ask whoever runs the machine.",
-                                  default_w);
+    if (!setter)
+        finding->advice =
+            pool_printf(report->pool,
+                        "Unless that is meant, restore it with `nvidia-smi -pl %.0f` as "
+                        "root, or ask whoever runs the machine.",
+                        default_w);
+    else if (facts_true(&device->facts, FACT_LAPTOP))
+        finding->advice = "For more, plug the laptop in and choose its performance mode.";
+    else
+        finding->advice = "The driver cannot raise it. Unless it is meant, check the machine's "
+                          "power policy and supplies.";
+    if (cap.row)
+        mark_held_figures(device, finding->severity);
 }
 
 void rule_power_capped(struct report *report, struct device *device)
 {
-    if (limit_is_lowered(device)) {
+    if (power_limit_is_lowered(device)) {
         report_lowered_limit(report, device);
         return;
     }
 
     /* Tensor work and stress loads take any card to its cap. Their gaps say so. */
     struct sighting cap = sight(device, THROTTLE_POWER_CAP, FAMILY_BIT(FAMILY_FLOATING));
-    if (!cap.seen || clock_share(device, cap) >= HELD_DOWN || (!cap.row && is_idle(device)))
+    if (!cap.seen || clock_share(device, cap) >= HELD_DOWN || (!cap.row && is_idle(device)) ||
+        (cap.row && clock_standing(device, cap.row).verdict > VERDICT_OK))
         return;
 
     struct finding *finding =
@@ -212,48 +246,85 @@ void rule_power_capped(struct report *report, struct device *device)
     finding->advice = "Nothing needs mending. Small cards such as the T4 and L4 always run so.";
 }
 
-/* Rates are judged at the clock seen, so a clock that no other rule explains is judged here. */
-void rule_low_clock(struct report *report, struct device *device)
+/* The finding that already names what held this row's clock down, or NULL. */
+static struct finding *known_cause(const struct report *report, const struct device *device,
+                                   const struct measurement *row)
 {
-    const struct measurement *row = figure_find(device, "compute.fp32");
-    if (!row)
-        row = figure_find(device, "stress.fp32");
-    if (!row || device_is_cpu(device) || facts_true(&device->facts, FACT_INTEGRATED) ||
-        figure_throttled_by(row, THROTTLE_POWER_BRAKE) ||
-        figure_throttled_by(row, THROTTLE_THERMAL) ||
+    if (figure_throttled_by(row, THROTTLE_POWER_BRAKE))
+        return report_find_finding(report, "power-brake", device);
+    if (figure_throttled_by(row, THROTTLE_THERMAL) ||
         figure_throttled_by(row, THROTTLE_HARDWARE_THERMAL) ||
         figure_throttled_by(row, THROTTLE_HARDWARE_SLOWDOWN))
+        return report_find_finding(report, "thermal-throttle", device);
+    if (power_limit_is_lowered(device) && clock_at_power_limit(device, row))
+        return report_find_finding(report, "power-capped", device);
+    return NULL;
+}
+
+static const char *low_clock_advice(const struct device *device, const struct measurement *row)
+{
+    if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS))
+        return "A clock setting holds it down. As root, `nvidia-smi -rgc` and `-rac` lift it.";
+    if (clock_at_power_limit(device, row))
+        return "A sound card needs far less power at this clock. Causes that fit: a faulty power "
+               "sensor, or a worn chip. If a reboot does not mend it, have the card serviced.";
+    if (figure_throttled_by(row, THROTTLE_POWER_CAP))
+        return "The power drawn does not bear the cap out. Check the power cables and supplies, "
+               "and "
+               "power the machine off and on. If it stays, have the card serviced.";
+    return "Causes that fit: a locked clock, a power-saving mode, or a fault of the board. "
+           "`nvidia-smi -q -d CLOCK,POWER` tells them apart, and `nvidia-smi -rgc` lifts a lock.";
+}
+
+static void report_low_clock(struct report *report, const struct device *device,
+                             const struct measurement *row, struct clock_standing standing)
+{
+    struct pool *pool = report->pool;
+    double rated_hz = facts_number(&device->facts, FACT_CLOCK);
+    double power_w = figure_condition(row, CONDITION_POWER);
+    double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
+    const char *reasons = facts_text(&row->conditions, CONDITION_THROTTLE);
+    struct finding *finding =
+        report_add_finding(report, "clock-low", severity_of(standing.verdict), device,
+                           "The GPU ran at %s, which is %s of its rated clock, and its arithmetic "
+                           "is slower by as much.",
+                           HERTZ(standing.clock_hz), PERCENT(standing.clock_hz / rated_hz));
+    finding->evidence = pool_printf(
+        pool, "It is rated for %s, and during %s it fell under %s, %s. Throttle reasons: %s.%s",
+        HERTZ(rated_hz), row->id, HERTZ(standing.floor_hz), standing.floor_name,
+        reasons ? reasons : "not known",
+        known(power_w / limit_w)
+            ? pool_printf(pool, " It drew %s of %s.", WATTS(power_w), WATTS(limit_w))
+            : "");
+    finding->advice = low_clock_advice(device, row);
+}
+
+void rule_clock_low(struct report *report, struct device *device)
+{
+    const struct measurement *row = clock_worst_row(device);
+    if (!row)
         return;
 
-    /* Without throttle reasons, the power cap cannot be ruled out. */
-    bool capped = figure_throttled_by(row, THROTTLE_POWER_CAP);
-    bool maybe_capped = capped || !facts_text(&row->conditions, CONDITION_THROTTLE);
-    const struct floor *floor = &floors[maybe_capped ? FLOOR_CLOCK_AT_POWER_CAP : FLOOR_CLOCK];
-    double rated_hz = facts_number(&device->facts, FACT_CLOCK), clock_hz = figure_clock(row);
-    bool low = verdict_against(clock_hz, floor->share * rated_hz, true) == VERDICT_WARN;
-    bool set_lower =
-        figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS) && clock_hz < HELD_DOWN * rated_hz;
-    if (capped && limit_is_lowered(device))
-        return;
-    if (!low) {
-        if (set_lower)
+    struct clock_standing standing = clock_standing(device, row);
+    double rated_hz = facts_number(&device->facts, FACT_CLOCK);
+    if (standing.verdict == VERDICT_OK) {
+        if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS) &&
+            standing.clock_hz < HELD_DOWN * rated_hz)
             device_add_note(device,
                             "A clock setting holds this GPU at %s, under its rated %s. "
                             "`nvidia-smi -q -d CLOCK` shows it.",
-                            HERTZ(clock_hz), HERTZ(rated_hz));
+                            HERTZ(standing.clock_hz), HERTZ(rated_hz));
         return;
     }
 
-    struct finding *finding =
-        report_add_finding(report, "compute-slow", SEVERITY_WARN, device,
-                           "The GPU ran at %s of its rated clock, and its arithmetic is slower by "
-                           "as much.",
-                           PERCENT(clock_hz / rated_hz));
-    const char *reasons = facts_text(&row->conditions, CONDITION_THROTTLE);
-    finding->evidence =
-        pool_printf(report->pool, "%s against a rated %s during %s. Throttle reasons: %s.",
-                    HERTZ(clock_hz), HERTZ(rated_hz), row->id, reasons ? reasons : "not known");
-    finding->advice = "Causes that fit: a locked clock, a power-saving mode, or a faulty power "
-                      "sensor. `nvidia-smi -q -d CLOCK,POWER` tells them apart, and `nvidia-smi "
-                      "-rgc` and `-rac` lift a lock.";
+    /* A limit that somebody chose is a warning at most. Heat can leave a card unfit. */
+    struct finding *cause = known_cause(report, device, row);
+    enum severity severity = cause && text_equal(cause->id, "power-capped")
+                                 ? SEVERITY_WARN
+                                 : severity_of(standing.verdict);
+    if (!cause)
+        report_low_clock(report, device, row, standing);
+    else if (cause->severity < severity)
+        cause->severity = severity;
+    mark_held_figures(device, severity);
 }

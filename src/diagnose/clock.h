@@ -1,0 +1,24 @@
+/* Holds the clock during arithmetic work against what this card should run at. */
+#ifndef GG_DIAGNOSE_CLOCK_H
+#define GG_DIAGNOSE_CLOCK_H
+
+#include "model/report.h"
+
+struct clock_standing {
+    enum verdict verdict; /* unknown where the row shows no clock, or the card has no rated one */
+    double clock_hz, floor_hz;
+    const char *floor_name; /* completes "1,590 MHz, ..." */
+};
+
+struct clock_standing clock_standing(const struct device *device, const struct measurement *row);
+
+/* The row whose clock stands worst, or NULL if none is judged. */
+const struct measurement *clock_worst_row(const struct device *device);
+
+/* Whether the driver blamed the power cap during the row, and the power bears that out. */
+bool clock_at_power_limit(const struct device *device, const struct measurement *row);
+
+/* Whether the enforced power limit is under the card's default, whoever set it. */
+bool power_limit_is_lowered(const struct device *device);
+
+#endif

@@ -1,0 +1,237 @@
+#include "diagnose/examine.h"
+
+#include "diagnose/clock.h"
+#include "diagnose/figure.h"
+#include "diagnose/judge.h"
+#include "diagnose/wiring_machine.h"
+#include "model/checks.h"
+#include "spec/identify.h"
+#include "spec/pcie.h"
+
+#define NOT_IN_THE_LOG "the log does not show it"
+#define NOT_IN_THE_RUN "not part of this run"
+
+struct subject {
+    const struct machine *machine;
+    const struct device *device; /* NULL for the machine as a whole */
+};
+
+static bool is_log(const struct subject *subject)
+{
+    return text_equal(subject->machine->report->command, "explain");
+}
+
+static bool has_like_pair(const struct machine *machine, bool measured)
+{
+    for (size_t i = 0; i < machine->gpu_count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (text_equal(machine->gpus[i]->name, machine->gpus[j]->name) &&
+                (!measured || (figures_judged(&machine->gpus[i]->measurements) &&
+                               figures_judged(&machine->gpus[j]->measurements))))
+                return true;
+    return false;
+}
+
+static bool applies_to_machine(const struct check_kind *kind, const struct machine *machine)
+{
+    if (kind->fact && facts_find(&machine->report->facts, kind->fact))
+        return true;
+    return kind->subject == FOR_MACHINE ||
+           (kind->subject == FOR_SEVERAL_GPUS && machine->gpu_count > 1) ||
+           (kind->subject == FOR_LIKE_GPUS && has_like_pair(machine, false));
+}
+
+static bool applies_to_device(const struct check_kind *kind, const struct device *device)
+{
+    const struct facts *facts = &device->facts;
+    bool gpu = !device_is_cpu(device), discrete = gpu && !facts_true(facts, FACT_INTEGRATED);
+    switch (kind->subject) {
+    case FOR_ANY_DEVICE:
+        return true;
+    case FOR_GPU:
+        return gpu;
+    case FOR_DISCRETE_GPU:
+        return discrete;
+    case FOR_PCIE_GPU:
+        return discrete && !facts_text(facts, FACT_HOST_LINK);
+    case FOR_TENSOR_GPU:
+        return facts_number(facts, FACT_TENSOR_CORES) > 0;
+    case FOR_NVLINK_GPU:
+        return facts_number(facts, FACT_NVLINKS) > 0 ||
+               (facts_number(facts, FACT_NVLINKS_CARD) > 0 &&
+                !facts_true(facts, FACT_NVLINK_BRIDGE) && !facts_text(facts, FACT_MIG_PROFILE));
+    default:
+        return false;
+    }
+}
+
+static void worsen(struct check *check, enum verdict verdict)
+{
+    static const enum check_status statuses[] = {
+        [VERDICT_OK] = CHECK_PASSED, [VERDICT_WARN] = CHECK_WARNED, [VERDICT_FAIL] = CHECK_FAILED};
+    if (statuses[verdict] > check->status)
+        check->status = statuses[verdict];
+}
+
+/* Figures that pass do not make up for one of their family that is missing. */
+static void weigh_figures(const struct subject *subject, const struct check_kind *kind,
+                          const struct measurements *rows, struct check *check)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct measurement *row = rows->items[i];
+        if (!(FAMILY_BIT(family_of(row)) & kind->figures))
+            continue;
+        worsen(check, row->verdict);
+        if (check->needed || row->verdict != VERDICT_UNKNOWN)
+            continue;
+
+        check->needed = figure_is_missing(row) || row->disturbed;
+        if (check->needed || !check->reason)
+            check->reason = row->status != STATUS_OK ? row->reason
+                            : row->disturbed         ? "another program was using the GPU"
+                            : subject->device        ? why_not_judged(subject->device, row)
+                                                     : "nothing is known of the path";
+    }
+}
+
+/* Whether it has a figure that says something of the hardware, judged or not. */
+static bool has_sound_figure(const struct device *device, unsigned families)
+{
+    for (size_t i = 0; i < device->measurements.count; i++)
+        if (figure_in(device->measurements.items[i], families) &&
+            !figure_too_small(device, device->measurements.items[i]))
+            return true;
+    return false;
+}
+
+static bool has_condition(const struct device *device, const char *id)
+{
+    for (size_t i = 0; id && i < device->measurements.count; i++)
+        if (facts_find(&device->measurements.items[i]->conditions, id))
+            return true;
+    return false;
+}
+
+static bool has_own_figure(const struct device *device)
+{
+    for (size_t i = 0; i < device->measurements.count; i++)
+        if (figure_in(device->measurements.items[i], ~0u) &&
+            !figure_from_log(device->measurements.items[i]))
+            return true;
+    return false;
+}
+
+static bool has_evidence(const struct subject *subject, const struct check_kind *kind)
+{
+    const struct report *report = subject->machine->report;
+    const struct device *device = subject->device;
+    if (!device)
+        return kind->evidence == BY_WHOLE_RUN    ? !report->partial && !report->incomplete
+               : kind->evidence == BY_LIKE_CARDS ? has_like_pair(subject->machine, true)
+                                                 : facts_find(&report->facts, kind->fact) != NULL;
+
+    switch (kind->evidence) {
+    case BY_ANSWER:
+        return is_log(subject) ? facts_text(&device->facts, FACT_DRIVER_VERSION) ||
+                                     has_sound_figure(device, ~0u)
+                               : !device_is_bus_only(device);
+    case BY_CATALOGUE:
+        return facts_text(&device->facts, FACT_CARD) &&
+               (device_reports(device, FACT_SM_COUNT) || device_reports(device, FACT_MEMORY_BYTES));
+    case BY_OWN_FIGURES:
+        return has_own_figure(device);
+    case BY_CLOCK:
+        return clock_worst_row(device) != NULL;
+    case BY_PCIE_LINK:
+        return pcie_link_was_seen(pcie_link_of(device));
+    case BY_NVLINKS:
+        return facts_number(&device->facts, FACT_NVLINKS) > 0;
+    default:
+        return facts_find(&device->facts, kind->fact) || has_condition(device, kind->condition);
+    }
+}
+
+static void weigh_evidence(const struct subject *subject, const struct check_kind *kind,
+                           struct check *check)
+{
+    const struct machine *machine = subject->machine;
+    if (!kind->figures) {
+        worsen(check, has_evidence(subject, kind) ? VERDICT_OK : VERDICT_UNKNOWN);
+        check->needed = kind->evidence == BY_WHOLE_RUN && check->status == CHECK_NOT_CHECKED;
+    } else if (subject->device) {
+        weigh_figures(subject, kind, &subject->device->measurements, check);
+        check->needed |= kind->essential && text_equal(machine->report->command, "check") &&
+                         !has_sound_figure(subject->device, kind->figures);
+    } else {
+        for (size_t i = 0; i < machine->pair_count; i++)
+            weigh_figures(subject, kind, &machine->pairs[i].link->measurements, check);
+    }
+    if (check->needed && check->status == CHECK_PASSED)
+        check->status = CHECK_NOT_CHECKED;
+}
+
+/* Checks of a machine take the findings of all its devices. */
+static enum verdict worst_finding(const struct subject *subject, const struct check_kind *kind,
+                                  struct finding *const *findings, size_t count)
+{
+    enum verdict worst = VERDICT_UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        const char *device = findings[i]->device;
+        bool concerns = subject->device ? text_equal(device, subject->device->id)
+                                        : !device || !check_is_of_a_device(kind);
+        if (concerns && check_kind_of_finding(findings[i]->id) == kind &&
+            verdict_of(findings[i]->severity) > worst)
+            worst = verdict_of(findings[i]->severity);
+    }
+    return worst;
+}
+
+static void examine_subject(const struct subject *subject, struct finding *const *alarms,
+                            size_t alarm_count)
+{
+    const struct machine *machine = subject->machine;
+    const struct device *device = subject->device;
+    for (const struct check_kind *kind = check_kinds; kind < check_kinds + check_kind_count;
+         kind++) {
+        enum verdict found = worst_finding(subject, kind, alarms, alarm_count);
+        bool applies = device ? applies_to_device(kind, device) : applies_to_machine(kind, machine);
+        if ((device && !check_is_of_a_device(kind)) || (!applies && found == VERDICT_UNKNOWN))
+            continue;
+
+        struct check *check =
+            report_add_check(machine->report, kind->id, device ? device->id : NULL, machine->host);
+        if (applies)
+            weigh_evidence(subject, kind, check);
+        worsen(check, found);
+        if (check->status != CHECK_NOT_CHECKED) {
+            check->reason = NULL;
+            check->needed = false;
+        } else if (!check->reason) {
+            check->reason = is_log(subject) ? NOT_IN_THE_LOG
+                            : kind->without ? kind->without
+                                            : NOT_IN_THE_RUN;
+        }
+    }
+}
+
+static void examine_machine(const struct machine *machine)
+{
+    const struct report *report = machine->report;
+    struct finding **alarms = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < report->finding_count; i++) {
+        struct finding *finding = report->findings[i];
+        if (finding->severity != SEVERITY_INFO &&
+            (!finding->host || !machine->host || text_equal(finding->host, machine->host)))
+            POOL_PUSH(machine->scratch, alarms, count, finding);
+    }
+
+    for (size_t i = 0; i < machine->device_count; i++)
+        examine_subject(&(struct subject){machine, machine->devices[i]}, alarms, count);
+    examine_subject(&(struct subject){machine, NULL}, alarms, count);
+}
+
+void examine(struct report *report)
+{
+    for_each_machine(report, examine_machine);
+}

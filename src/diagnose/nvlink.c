@@ -1,0 +1,151 @@
+/* Holds the NVLinks that are up against those that each card has. */
+#include "diagnose/figure.h"
+#include "diagnose/wiring.h"
+#include "diagnose/wiring_machine.h"
+
+/* Bridged pairs and cube meshes differ from pair to pair by design. They fall short of this. */
+#define FABRIC_LEAST_NVLINKS 4
+
+#define FIRST_WITH_BASEBOARD 80 /* older modules are also sold on carriers for one or two */
+#define SMALLEST_BASEBOARD 4
+#define WHOLE_BASEBOARD 8
+
+#define ADVICE                                                                                     \
+    "`nvidia-smi nvlink --status` shows which links are inactive. With NVSwitch, check that "      \
+    "nvidia-fabricmanager runs. If a reset does not bring them back, have the board serviced."
+
+/* What the GPUs of one name show together. */
+struct like_gpus {
+    double count, most_up;
+    bool on_switch;
+};
+
+static struct like_gpus like_gpus_of(const struct machine *machine, const struct device *gpu)
+{
+    struct like_gpus like = {0};
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        const struct facts *facts = &machine->gpus[i]->facts;
+        if (!text_equal(machine->gpus[i]->name, gpu->name))
+            continue;
+        like.count++;
+        like.most_up = fmax(like.most_up, facts_number(facts, FACT_NVLINKS));
+        like.on_switch |= facts_number(facts, FACT_NVSWITCH_LINKS) > 0;
+    }
+    like.count = fmax(like.count, facts_number(&gpu->facts, FACT_LIKE_GPUS));
+    return like;
+}
+
+/* Why links that are not up may have nothing at their far end; or NULL. */
+static const char *why_unconnected(const struct machine *machine, const struct device *gpu,
+                                   struct like_gpus like)
+{
+    bool none_up = like.most_up == 0;
+    if (like.on_switch)
+        return NULL;
+    if (none_up && like.count <= 1)
+        return "it is the only such GPU here";
+    if (facts_true(&machine->report->facts, FACT_VIRTUAL_MACHINE) && like.count < WHOLE_BASEBOARD)
+        return "this virtual machine has only a part of its host's GPUs";
+    if (none_up && facts_text(&gpu->facts, FACT_HOST_LINK))
+        return "such modules are often fitted without links between them";
+    if (device_capability(gpu) < FIRST_WITH_BASEBOARD && like.count < SMALLEST_BASEBOARD &&
+        facts_number(&gpu->facts, FACT_NVLINKS) == like.most_up)
+        return "a carrier for one or two modules wires only some of them";
+    return NULL;
+}
+
+static void judge_gpu(const struct machine *machine, struct device *gpu)
+{
+    double up = facts_number(&gpu->facts, FACT_NVLINKS);
+    if (!known(up))
+        return;
+
+    struct like_gpus like = like_gpus_of(machine, gpu);
+    double listed = facts_number(&gpu->facts, FACT_NVLINKS_CARD);
+    double expected = known_or(listed, like.most_up);
+    bool optional =
+        facts_true(&gpu->facts, FACT_NVLINK_BRIDGE) || (!known(listed) && !like.on_switch);
+    if (!(up < expected) || (optional && up == 0))
+        return;
+
+    const char *unconnected = optional ? NULL : why_unconnected(machine, gpu, like);
+    if (unconnected) {
+        if (like.count > 1)
+            device_add_note(gpu, "%.0f of its %.0f NVLinks are up. That is no fault: %s.", up,
+                            expected, unconnected);
+        return;
+    }
+
+    struct finding *finding = report_add_finding(
+        machine->report, "nvlink-down", optional ? SEVERITY_WARN : SEVERITY_FAIL, gpu,
+        "%.0f of this GPU's %.0f NVLinks are down. Work that spans GPUs runs at the pace of the "
+        "slowest path.",
+        expected - up, expected);
+    finding->evidence = pool_printf(machine->report->pool, "The driver shows %.0f up, and %s %.0f.",
+                                    up, known(listed) ? "the card has" : "its like have", expected);
+    finding->advice = optional ? "Fit every bridge that the card takes, and reseat them." : ADVICE;
+    for (size_t i = 0; i < machine->pair_count; i++)
+        if (machine->pairs[i].from == gpu || machine->pairs[i].to == gpu)
+            figures_mark(&machine->pairs[i].link->measurements, FAMILY_BIT(FAMILY_PEER),
+                         finding->severity);
+}
+
+/* A log of the wiring gives only the links of each pair. */
+static void judge_matrix(const struct machine *machine)
+{
+    int most = 0;
+    size_t whole = 0;
+    for (size_t i = 0; i < machine->pair_count; i++)
+        most = pair_nvlinks(&machine->pairs[i]) > most ? pair_nvlinks(&machine->pairs[i]) : most;
+    for (size_t i = 0; i < machine->pair_count; i++)
+        whole += pair_nvlinks(&machine->pairs[i]) == most;
+    if (most < FABRIC_LEAST_NVLINKS || 2 * whole < machine->pair_count)
+        return;
+
+    /* Only a switch gives each pair more than its share of the card's links, and then it gives all.
+     */
+    double listed = facts_number(&machine->gpus[0]->facts, FACT_NVLINKS_CARD);
+    bool on_switch =
+        whole == machine->pair_count && most * (double)(machine->gpu_count - 1) > listed;
+    double expected = on_switch ? listed : most;
+
+    struct pair_set fewer = {0};
+    for (size_t i = 0; i < machine->pair_count; i++) {
+        const struct pair *pair = &machine->pairs[i];
+        /* A workstation's display card has no NVLink, and lacks nothing. */
+        if (pair_nvlinks(pair) < expected && pair->link->path &&
+            (pair_nvlinks(pair) > 0 || text_equal(pair->from->name, pair->to->name) ||
+             (!pair->from->name && !pair->to->name && machine->gpu_count == WHOLE_BASEBOARD)))
+            pair_set_add(machine, &fewer, pair);
+    }
+    if (!fewer.count)
+        return;
+
+    const struct pair *first = fewer.items[0];
+    const char *summary = pool_printf(
+        machine->scratch,
+        "NVLinks are down %s. Work that spans GPUs runs at the pace of the slowest path.",
+        pair_set_phrase(machine, &fewer));
+    struct finding *finding =
+        pair_set_finding(machine, &fewer, "nvlink-down", SEVERITY_FAIL, summary);
+    finding->evidence =
+        pool_printf(machine->report->pool, "The path from %s to %s is %s, and should be NV%.0f.",
+                    first->from->id, first->to->id, first->link->path, expected);
+    finding->advice = ADVICE;
+}
+
+static void judge_machine(const struct machine *machine)
+{
+    bool counted = false;
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        counted |= known(facts_number(&machine->gpus[i]->facts, FACT_NVLINKS));
+        judge_gpu(machine, machine->gpus[i]);
+    }
+    if (!counted)
+        judge_matrix(machine);
+}
+
+void wiring_nvlinks_down(struct report *report)
+{
+    for_each_machine(report, judge_machine);
+}

@@ -1,0 +1,87 @@
+/* What a run set out to measure and did not. */
+#include "diagnose/figure.h"
+#include "diagnose/rules.h"
+
+static bool stopped_for_heat(const struct measurements *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (known(figure_condition(rows->items[i], CONDITION_STOPPED_AT)))
+            return true;
+    return false;
+}
+
+/* An error goes before a row that was only skipped, of which a stopped run has many. */
+static const struct measurement *first_missing(const struct report *report,
+                                               const struct measurements *rows)
+{
+    const struct measurement *skipped = NULL;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct measurement *row = rows->items[i];
+        if (figure_is_missing(row) && row->status == STATUS_ERROR)
+            return row;
+        if (figure_is_missing(row) && !skipped)
+            skipped = row;
+    }
+    return report->partial || stopped_for_heat(rows) ? NULL : skipped;
+}
+
+static void leave_incomplete(struct report *report, const char *place, const char *why)
+{
+    if (!report->incomplete)
+        report->incomplete = pool_printf(report->pool, "%s: %s", place, why);
+}
+
+/* A driver that refuses plain work leaves the machine unfit. A deadline or a full card does not. */
+static struct finding *report_row(struct report *report, const struct device *device,
+                                  const char *place, const struct measurement *row)
+{
+    bool from_log = figure_from_log(row);
+    bool refused = row->status == STATUS_ERROR && !report->partial && !from_log;
+    struct finding *finding = report_add_finding(
+        report, "not-measured", refused ? SEVERITY_FAIL : SEVERITY_WARN, device,
+        from_log ? "The tool broke off, so what it had left to test is not known to work."
+                 : "A measurement could not be made, so this is not known to work.");
+    const char *why = pool_printf(report->pool, "%s: %s", row->id, row->reason);
+    finding->evidence = pool_printf(report->pool, "%s.", from_log ? row->reason : why);
+    finding->advice = row->status == STATUS_SKIPPED
+                          ? "Free the memory that it needs, and run it again."
+                          : "Run it again. If the error stays, look in the kernel log for the "
+                            "driver's own account.";
+    if (!from_log)
+        leave_incomplete(report, place, why);
+    return finding;
+}
+
+void rule_not_measured(struct report *report, struct device *device)
+{
+    if (report_find_finding(report, "device-lost", device) || device_is_bus_only(device))
+        return;
+
+    const struct measurement *row = first_missing(report, &device->measurements);
+    if (row) {
+        report_row(report, device, device->id, row);
+    } else if (report_measures_each_device(report) && !device->measurements.count &&
+               !report->partial) {
+        struct finding *finding =
+            report_add_finding(report, "not-measured", SEVERITY_WARN, device,
+                               "Nothing was measured here, so this is not known to work.");
+        leave_incomplete(report, device->id, "nothing was measured");
+        finding->evidence = pool_printf(report->pool, "%s.", report->incomplete);
+        finding->advice = "Mend that, and run it again.";
+    }
+}
+
+void rule_links_not_measured(struct report *report)
+{
+    for (size_t i = 0; i < report->link_count; i++) {
+        const struct link *link = report->links[i];
+        const struct measurement *row = first_missing(report, &link->measurements);
+        if (!row || report_find_finding(report, "device-lost", NULL))
+            continue;
+        const char *place = pool_printf(report->pool, "%s to %s", link->from, link->to);
+        struct finding *finding = report_row(report, NULL, place, row);
+        finding->host = link->host;
+        finding->evidence = pool_printf(report->pool, "From %s: %s", place, finding->evidence);
+        return;
+    }
+}
