@@ -4,6 +4,7 @@
 
 #include "base/stats.h"
 #include "base/units.h"
+#include "diagnose/figure.h"
 #include "diagnose/wiring.h"
 #include "diagnose/wiring_machine.h"
 #include "model/kinds.h"
@@ -19,9 +20,17 @@
 /* One healthy card in 30,000 lies this many standard deviations under the median. */
 #define NOISE_SIGMAS 4.0
 
-/* Host copies of one healthy card differ by 12% between sittings, which a few cards cannot show. */
-#define HOST_COPY_NOISE 0.15
 #define ENOUGH_TO_SHOW_NOISE 16
+
+/* Healthy H100 hosts copy at anything from 40 to 55 GB/s, which a few cards cannot show. */
+#define HOST_COPY_SHORTFALL 0.35
+
+/* Short tensor bursts differ by up to 5% between healthy H100 chips. */
+#define TENSOR_SHORTFALL 0.10
+
+/* Of a rated rate, clock or power limit: the share from which a card counts as being at it. */
+#define AT_RATING 0.95
+#define AT_DEFAULT_LIMIT 0.99
 
 const char *outlier_group_name(struct pool *pool, const struct device *device)
 {
@@ -44,13 +53,13 @@ const char *outlier_group_name(struct pool *pool, const struct device *device)
     return name;
 }
 
-static bool tells_of_the_card(const char *id)
+static bool tells_of_the_card(const struct device *device, const struct measurement *measurement)
 {
-    static const char *const families[] = {"memory.", "compute.", "tensor.", "stress."};
-    for (size_t i = 0; i < ARRAY_SIZE(families); i++)
-        if (text_starts(id, families[i]))
-            return true;
-    return text_starts(id, "transfer.") && strstr(id, ".pinned");
+    if (facts_true(&device->facts, FACT_VGPU))
+        return false;
+    if (family_of(measurement) == FAMILY_PINNED)
+        return !facts_true(&device->facts, FACT_CONFIDENTIAL);
+    return figure_in(measurement, OF_MEMORY | OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS));
 }
 
 /* Buffers shrink when memory is short, and the figure then says little of the card. */
@@ -65,7 +74,7 @@ const char *outlier_series_id(struct pool *pool, const struct report *report,
                               const struct device *device, const struct measurement *measurement)
 {
     if (measurement->status != STATUS_OK || !known(measurement->value) || measurement->disturbed ||
-        !tells_of_the_card(measurement->id) || !measurement_kind(measurement->id) ||
+        !tells_of_the_card(device, measurement) || !measurement_kind(measurement->id) ||
         facts_true(&measurement->conditions, CONDITION_LOWER_BOUND))
         return NULL;
     if (!measurement->tool || text_equal(measurement->tool, TOOL_GPUGAUGE))
@@ -77,34 +86,97 @@ const char *outlier_series_id(struct pool *pool, const struct report *report,
     return known(bytes) ? pool_printf(pool, "%s, %s", id, quantity(bytes, UNIT_BYTES).text) : id;
 }
 
-struct outlier_norm outlier_norm_of(const char *series_id, double *values, size_t count)
+static bool at_default_power_limit(const struct device *device,
+                                   const struct measurement *measurement)
 {
-    struct outlier_norm norm = {count, stats_median(values, count), UNKNOWN};
+    bool lowered = facts_number(&device->facts, FACT_POWER_LIMIT) <
+                   AT_DEFAULT_LIMIT * facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
+    return !lowered && figure_throttled_by(measurement, THROTTLE_POWER_CAP);
+}
+
+struct outlier_figure outlier_figure_of(const struct device *device,
+                                        const struct measurement *measurement)
+{
+    struct outlier_figure figure = {.value = measurement->value,
+                                    .spread = measurement->spread,
+                                    .per_cycle = UNKNOWN,
+                                    .floor = measurement->floor};
+    if (!figure_in(measurement, OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)) ||
+        measurement_is(measurement->id, "stress.memory"))
+        return figure;
+
+    /* Kepler reaches three quarters of its peak at best, so only its clock shows its rating. */
+    double clock_hz = figure_clock(measurement);
+    figure.per_cycle = measurement->value / clock_hz;
+    figure.at_rating = measurement->value >= AT_RATING * measurement->peak;
+    figure.at_own_clock = clock_hz >= AT_RATING * facts_number(&device->facts, FACT_CLOCK) ||
+                          at_default_power_limit(device, measurement);
+    return figure;
+}
+
+void outlier_sample_add(struct outlier_sample *sample, struct pool *pool,
+                        const struct outlier_figure *figure)
+{
+    POOL_PUSH(pool, sample->values, sample->count, figure->value);
+    if (known(figure->per_cycle))
+        POOL_PUSH(pool, sample->per_cycle, sample->per_cycle_count, figure->per_cycle);
+}
+
+struct outlier_norm outlier_norm_of(struct outlier_sample *sample)
+{
+    size_t count = sample->count;
+    struct outlier_norm norm = {count, stats_median(sample->values, count),
+                                stats_median(sample->per_cycle, sample->per_cycle_count), UNKNOWN};
     if (count < 2)
         return norm;
 
     /* Faults only slow a card, so the faster half shows the noise even if half of them are bad. */
-    double *faster = values + count / 2;
+    double *faster = sample->values + count / 2;
     double sigma = (stats_median(faster, count - count / 2) - faster[0]) / QUARTILE_SIGMAS;
     norm.noise = NOISE_SIGMAS * sigma / norm.median;
 
     /* Among three cards, the fastest one alone would set the noise, however wild. */
     if (count < ENOUGH_TO_SHOW_NOISE)
-        norm.noise = text_starts(series_id, "transfer.") ? HOST_COPY_NOISE
-                                                         : fmin(norm.noise, 2 * FAIL_SHORTFALL);
+        norm.noise = fmin(norm.noise, 2 * FAIL_SHORTFALL);
     return norm;
 }
 
-void outlier_weigh(struct outlier *outlier, struct pool *pool, const char *series_id,
-                   const struct outlier_norm *norm, double value, double spread)
+static enum verdict verdict_among(const char *series_id, const struct outlier_norm *norm,
+                                  const struct outlier_figure *figure, double shortfall)
 {
-    double shortfall = 1 - value / norm->median;
-    if (!(shortfall >= WARN_SHORTFALL && shortfall > norm->noise &&
-          shortfall > known_or(spread, 0) * value / norm->median))
-        return;
+    if (figure->at_rating ||
+        !(shortfall > norm->noise &&
+          shortfall > known_or(figure->spread, 0) * figure->value / norm->median))
+        return VERDICT_UNKNOWN;
+
+    /* A clock that is the card's own excuses what the clock costs, and no more. */
+    if (figure->at_own_clock)
+        shortfall = fmin(shortfall, known_or(1 - figure->per_cycle / norm->median_per_cycle, 0));
+    if (shortfall < WARN_SHORTFALL)
+        return VERDICT_UNKNOWN;
+
+    if (text_starts(series_id, "transfer.")) {
+        bool slow = norm->count >= ENOUGH_TO_SHOW_NOISE && known(figure->floor)
+                        ? figure->value < figure->floor
+                        : shortfall >= HOST_COPY_SHORTFALL;
+        return slow ? VERDICT_WARN : VERDICT_UNKNOWN;
+    }
+    if (text_starts(series_id, "tensor.") || text_starts(series_id, "stress.tensor"))
+        return shortfall >= TENSOR_SHORTFALL ? VERDICT_WARN : VERDICT_UNKNOWN;
+    return shortfall >= FAIL_SHORTFALL && known(figure->floor) ? VERDICT_FAIL : VERDICT_WARN;
+}
+
+enum verdict outlier_weigh(struct outlier *outlier, struct pool *pool, const char *series_id,
+                           const struct outlier_norm *norm, const struct outlier_figure *figure)
+{
+    double value = figure->value, shortfall = 1 - value / norm->median;
+    enum verdict verdict = verdict_among(series_id, norm, figure, shortfall);
+    if (verdict == VERDICT_UNKNOWN)
+        return verdict;
 
     const char *unit = measurement_kind(series_id)->unit;
-    bool is_worst = shortfall > outlier->worst_shortfall;
+    bool is_worst = verdict > outlier->verdict ||
+                    (verdict == outlier->verdict && shortfall > outlier->worst_shortfall);
     if (outlier->series_count++ < SERIES_QUOTED || is_worst)
         outlier->evidence =
             pool_join(pool, outlier->evidence, " ",
@@ -114,7 +186,9 @@ void outlier_weigh(struct outlier *outlier, struct pool *pool, const char *serie
         outlier->worst_id = series_id;
         outlier->worst_shortfall = shortfall;
         outlier->worst_among = norm->count;
+        outlier->verdict = verdict;
     }
+    return verdict;
 }
 
 void outlier_report(const struct outlier *outlier, struct report *report,
@@ -127,21 +201,25 @@ void outlier_report(const struct outlier *outlier, struct report *report,
     const char *address = facts_text(&device->facts, FACT_PCI_ADDRESS);
     size_t others = outlier->series_count - 1;
     struct finding *finding = report_add_finding(
-        report, "outlier",
-        outlier->worst_shortfall >= FAIL_SHORTFALL ? SEVERITY_FAIL : SEVERITY_WARN, device,
+        report, "outlier", outlier->verdict == VERDICT_FAIL ? SEVERITY_FAIL : SEVERITY_WARN, device,
         "%s%s%s is %.1f%% under the median of %zu like cards in %.*s%s.", device->id,
         address ? " at " : "", address ? address : "", 100 * outlier->worst_shortfall,
         outlier->worst_among, (int)strcspn(outlier->worst_id, "@"), outlier->worst_id,
         others ? pool_printf(pool, ", and falls short in %zu more", others) : "");
     finding->evidence = pool_strdup(pool, outlier->evidence);
-    finding->advice = "A job that spans these cards runs at the pace of this one. `gpugauge check "
-                      "--why` on it shows whether its clock, cooling, power limit or link differs.";
+    finding->advice =
+        text_starts(outlier->worst_id, "transfer.")
+            ? "Host copies depend on the slot, the host's memory and its load more than on the "
+              "card. `gpugauge topo` there shows the path."
+            : "A job that spans these cards runs at the pace of this one. `gpugauge check "
+              "--why` on it shows whether its clock, cooling, power limit or link differs.";
 }
 
 struct sample {
     const char *group, *series_id;
     size_t gpu;
     struct measurement *measurement;
+    struct outlier_figure figure;
 };
 
 static int compare_series(const void *left, const void *right)
@@ -154,14 +232,17 @@ static int compare_series(const void *left, const void *right)
 static void weigh_series(struct pool *pool, const struct sample *samples, size_t count,
                          struct outlier *outliers)
 {
-    double *values = pool_alloc(pool, count * sizeof(double));
+    struct outlier_sample all = {0};
     for (size_t i = 0; i < count; i++)
-        values[i] = samples[i].measurement->value;
+        outlier_sample_add(&all, pool, &samples[i].figure);
 
-    struct outlier_norm norm = outlier_norm_of(samples[0].series_id, values, count);
-    for (size_t i = 0; i < count; i++)
-        outlier_weigh(&outliers[samples[i].gpu], pool, samples[i].series_id, &norm,
-                      samples[i].measurement->value, samples[i].measurement->spread);
+    struct outlier_norm norm = outlier_norm_of(&all);
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        enum verdict verdict =
+            outlier_weigh(&outliers[sample->gpu], pool, sample->series_id, &norm, &sample->figure);
+        if (verdict > sample->measurement->verdict)
+            sample->measurement->verdict = verdict;
+    }
 }
 
 /* The slots of one machine differ by design, and the rules about links say what that costs. */
@@ -190,7 +271,8 @@ static void find_outliers(const struct machine *machine)
             const char *id = outlier_series_id(pool, machine->report, gpu, measurement);
             if (id)
                 POOL_PUSH(pool, samples, count,
-                          (struct sample){group_for(pool, gpu, group, id), id, g, measurement});
+                          (struct sample){group_for(pool, gpu, group, id), id, g, measurement,
+                                          outlier_figure_of(gpu, measurement)});
         }
     }
     if (!samples)

@@ -14,27 +14,49 @@ const char *outlier_group_name(struct pool *pool, const struct device *device);
 const char *outlier_series_id(struct pool *pool, const struct report *report,
                               const struct device *device, const struct measurement *measurement);
 
+/* What the comparison needs of one row. */
+struct outlier_figure {
+    double value, spread;
+    double per_cycle;  /* arithmetic over the clock that it ran at; else unknown */
+    double floor;      /* unknown for a figure that is not judged alone */
+    bool at_rating;    /* it is what the card is sold to give */
+    bool at_own_clock; /* the card ran at its rated clock, or at its default power limit */
+};
+
+struct outlier_figure outlier_figure_of(const struct device *device,
+                                        const struct measurement *measurement);
+
+/* The figures of like cards that set a norm. It starts zeroed. */
+struct outlier_sample {
+    double *values, *per_cycle;
+    size_t count, per_cycle_count;
+};
+
+void outlier_sample_add(struct outlier_sample *sample, struct pool *pool,
+                        const struct outlier_figure *figure);
+
 struct outlier_norm {
     size_t count;
-    double median;
+    double median, median_per_cycle;
     double noise; /* the shortfall, as a fraction, that healthy members may show */
 };
 
-/* Sorts `values`. */
-struct outlier_norm outlier_norm_of(const char *series_id, double *values, size_t count);
+/* Sorts the sample. */
+struct outlier_norm outlier_norm_of(struct outlier_sample *sample);
 
 /* What one card falls short in. It starts zeroed. */
 struct outlier {
     const char *worst_id; /* NULL while the card is within the norm */
+    enum verdict verdict;
     double worst_shortfall;
     size_t worst_among;
     const char *evidence;
     size_t series_count;
 };
 
-/* `spread` is that of the card's own samples, and may be unknown. */
-void outlier_weigh(struct outlier *outlier, struct pool *pool, const char *series_id,
-                   const struct outlier_norm *norm, double value, double spread);
+/* Returns `warn` or `fail` for a figure that falls short, and else `unknown`. */
+enum verdict outlier_weigh(struct outlier *outlier, struct pool *pool, const char *series_id,
+                           const struct outlier_norm *norm, const struct outlier_figure *figure);
 
 /* Adds the finding, if the card falls short in anything. */
 void outlier_report(const struct outlier *outlier, struct report *report,

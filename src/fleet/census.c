@@ -1,34 +1,32 @@
 #include "fleet/census.h"
 
 #include <stdlib.h>
+#include <time.h>
 
+#include "base/stats.h"
 #include "base/units.h"
+#include "fleet/testimony.h"
 #include "model/kinds.h"
 #include "spec/pcie.h"
 
-/* One report on its way in. */
-struct intake {
-    struct census *census;
-    const struct report *report;
-    const char *host;
-    const struct origin *origin;
-    struct pool *scratch;
-};
+#define STALE_AFTER_S (STALE_AFTER_DAYS * 86400.0)
 
 void census_open(struct census *census, struct pool *pool)
 {
-    *census = (struct census){
-        .pool = pool, .host_numbers = json_object(), .group_numbers = json_object()};
+    *census = (struct census){.pool = pool,
+                              .host_numbers = json_object(),
+                              .group_numbers = json_object(),
+                              .texts = json_object()};
 }
 
 void census_close(struct census *census)
 {
     json_decref(census->host_numbers);
     json_decref(census->group_numbers);
+    json_decref(census->texts);
 }
 
-/* The number of `name`, which is `next` if it is new. */
-static size_t number_of(json_t *numbers, const char *name, size_t next)
+size_t census_number_of(json_t *numbers, const char *name, size_t next)
 {
     const json_t *number = json_object_get(numbers, name);
     if (number)
@@ -38,22 +36,36 @@ static size_t number_of(json_t *numbers, const char *name, size_t next)
     return next;
 }
 
-static struct host *host_named(const struct intake *intake, const char *name)
+const char *census_text(struct census *census, const char *text)
+{
+    if (!text)
+        return NULL;
+    census_number_of(census->texts, text, 0);
+    return json_object_iter_key(json_object_iter_at(census->texts, text));
+}
+
+struct host *census_host(const struct intake *intake, const char *name)
 {
     struct census *census = intake->census;
     name = name ? name : intake->host;
-    size_t number = number_of(census->host_numbers, name, census->host_count);
+    size_t number = census_number_of(census->host_numbers, name, census->host_count);
     if (number == census->host_count) {
         struct host *host = pool_alloc(census->pool, sizeof(*host));
         host->name = pool_strdup(census->pool, name);
+        host->outcomes = outcomes_new(census->pool);
         POOL_PUSH(census->pool, census->hosts, census->host_count, host);
     }
-    return census->hosts[number];
+
+    struct host *host = census->hosts[number];
+    const struct origin *origin = intake->origin;
+    if (known(origin->created_s) && origin_outranks(origin, host->newest))
+        host->newest = origin;
+    return host;
 }
 
 static struct card_group *group_named(struct census *census, const char *name)
 {
-    size_t number = number_of(census->group_numbers, name, census->group_count);
+    size_t number = census_number_of(census->group_numbers, name, census->group_count);
     if (number == census->group_count) {
         struct card_group *group = pool_alloc(census->pool, sizeof(*group));
         group->name = pool_strdup(census->pool, name);
@@ -76,10 +88,8 @@ static struct series *series_named(struct pool *pool, struct card_group *group, 
 
 static bool is_later(const struct origin *origin, const struct origin *than)
 {
-    if (!than)
-        return true;
-    int order = strcmp(origin->created, than->created);
-    return order ? order > 0 : origin->file > than->file;
+    return origin_is_newer(origin, than) ||
+           (!origin_is_newer(than, origin) && origin->file > than->file);
 }
 
 /* Each task of a node may call a different GPU "cuda:0", so the id is the last resort. */
@@ -96,13 +106,14 @@ static bool is_same_card(const struct card *card, const struct device *device)
 
 static struct card *card_of(const struct intake *intake, const struct device *device)
 {
-    struct host *host = host_named(intake, device->host);
+    struct host *host = census_host(intake, device->host);
     for (size_t i = 0; i < host->card_count; i++)
         if (host->cards[i]->last_seen != intake->origin && is_same_card(host->cards[i], device))
             return host->cards[i];
 
     struct card *card = pool_alloc(intake->census->pool, sizeof(*card));
     card->host = host;
+    card->outcomes = outcomes_new(intake->census->pool);
     POOL_PUSH(intake->census->pool, host->cards, host->card_count, card);
     return card;
 }
@@ -176,72 +187,39 @@ static void keep_figures(const struct intake *intake, struct card *card,
         card->host->measured |= row->status == STATUS_OK;
         if (id && group)
             POOL_PUSH(intake->scratch, figures, count,
-                      (struct figure){series_named(pool, group, id), intake->origin, row->value,
-                                      row->spread});
+                      (struct figure){series_named(pool, group, id), intake->origin,
+                                      outlier_figure_of(device, row)});
     }
     for (size_t i = 0; i < count; i++)
         keep_figure(pool, card, figures[i], count - i - 1);
 }
 
-/* Of several runs' findings of one id, the gravest is kept. */
-static void complain(struct pool *pool, struct complaints *complaints,
-                     const struct finding *finding)
+static double seconds_of(const char *created)
 {
-    size_t at = 0;
-    while (at < complaints->count && !text_equal(complaints->items[at].id, finding->id))
-        at++;
-    if (at == complaints->count)
-        POOL_PUSH(pool, complaints->items, complaints->count, (struct finding){0});
-    else if (complaints->items[at].severity >= finding->severity)
-        return;
-
-    complaints->items[at] = (struct finding){
-        .id = pool_strdup(pool, finding->id),
-        .severity = finding->severity,
-        .summary = pool_strdup(pool, finding->summary),
-        .evidence = pool_strdup(pool, finding->evidence),
-        .advice = pool_strdup(pool, finding->advice),
-    };
+    struct tm date = {0};
+    return created && strptime(created, "%Y-%m-%dT%H:%M:%S", &date) ? (double)timegm(&date)
+                                                                    : UNKNOWN;
 }
 
-static void keep_findings(const struct intake *intake, struct card *const *cards)
+static bool holds_figures(const struct report *report)
 {
-    const struct report *report = intake->report;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const struct finding *finding = report->findings[i];
-        /* The fleet judges outliers again, against more cards than one machine has. */
-        if (finding->severity == SEVERITY_INFO || !finding->id ||
-            text_equal(finding->id, "outlier"))
-            continue;
-
-        const struct device *device = report_find_device(report, finding->device, finding->host);
-        size_t at = 0;
-        while (device && report->devices[at] != device)
-            at++;
-        complain(intake->census->pool,
-                 device ? &cards[at]->complaints : &host_named(intake, finding->host)->complaints,
-                 finding);
-    }
-
-    if (report->incomplete || report->partial)
-        complain(intake->census->pool, &host_named(intake, NULL)->complaints,
-                 &(struct finding){
-                     .id = "not-measured",
-                     .severity = SEVERITY_FAIL,
-                     .summary = "The run on this host did not measure all that it was asked to.",
-                     .evidence = report->incomplete ? report->incomplete : "It was interrupted.",
-                     .advice = "Run gpugauge there by hand."});
+    for (size_t d = 0; d < report->device_count; d++)
+        for (size_t m = 0; m < report->devices[d]->measurements.count; m++)
+            if (report->devices[d]->measurements.items[m]->status == STATUS_OK)
+                return true;
+    for (size_t i = 0; i < report->link_count; i++)
+        if (report->links[i]->measurements.count)
+            return true;
+    return false;
 }
 
 void census_add(struct census *census, const struct report *report, const char *host, size_t file)
 {
     struct origin *origin = pool_alloc(census->pool, sizeof(*origin));
-    *origin =
-        (struct origin){report->created ? pool_strdup(census->pool, report->created) : "", file};
+    *origin = (struct origin){seconds_of(report->created), file, holds_figures(report)};
     struct intake intake = {census, report, report->host ? report->host : host, origin, pool_new()};
-    census->any_judged |= report->verdict != VERDICT_UNKNOWN;
     if (report->device_count == 0)
-        host_named(&intake, NULL);
+        census_host(&intake, NULL);
 
     struct card **cards = pool_alloc(intake.scratch, (report->device_count + 1) * sizeof(void *));
     for (size_t i = 0; i < report->device_count; i++) {
@@ -254,8 +232,8 @@ void census_add(struct census *census, const struct report *report, const char *
     }
     for (size_t i = 0; i < report->link_count; i++)
         if (report->links[i]->measurements.count)
-            host_named(&intake, report->links[i]->host)->measured = true;
-    keep_findings(&intake, cards);
+            census_host(&intake, report->links[i]->host)->measured = true;
+    testimony_keep(&intake, cards);
     pool_free(intake.scratch);
 }
 
@@ -291,32 +269,68 @@ static void sort_pointers(void *pointers, size_t count, int (*compare)(const voi
         qsort(pointers, count, sizeof(void *), compare);
 }
 
-static void enrol(struct pool *pool, struct card *card)
+/* Tasks that were each given one GPU all call it "cuda:0". */
+static void number_namesakes(struct pool *pool, struct host *host)
+{
+    for (size_t first = 0, end = 0; first < host->card_count; first = end) {
+        const char *id = host->cards[first]->id;
+        while (end < host->card_count && text_equal(host->cards[end]->id, id))
+            end++;
+        for (size_t i = first; end - first > 1 && i < end; i++)
+            host->cards[i]->id = pool_printf(pool, "%s#%zu", id, i);
+    }
+}
+
+/* Of two middle dates it is the later, unless that one comes from a clock that runs ahead. */
+static double median_date_s(const struct census *census)
+{
+    double *dates = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < census->host_count; i++)
+        if (census->hosts[i]->newest)
+            POOL_PUSH(census->pool, dates, count, census->hosts[i]->newest->created_s);
+    if (!dates)
+        return UNKNOWN;
+
+    stats_median(dates, count); /* which sorts them */
+    bool ahead = dates[count / 2] > (double)time(NULL) + STALE_AFTER_S;
+    return dates[(count - ahead) / 2];
+}
+
+bool census_is_stale(const struct census *census, const struct origin *origin)
+{
+    return origin && origin->created_s < census->median_s - STALE_AFTER_S;
+}
+
+static void enrol(const struct census *census, struct card *card)
 {
     if (card->group)
-        POOL_PUSH(pool, card->group->cards, card->group->card_count, card);
+        POOL_PUSH(census->pool, card->group->cards, card->group->card_count, card);
     for (size_t i = 0; i < card->figure_count; i++) {
-        struct series *series = card->figures[i].series;
-        POOL_PUSH(pool, series->values, series->count, card->figures[i].value);
+        const struct figure *figure = &card->figures[i];
+        if (!census_is_stale(census, figure->origin))
+            outlier_sample_add(&figure->series->sample, census->pool, &figure->figure);
     }
 }
 
 void census_settle(struct census *census)
 {
+    census->median_s = median_date_s(census);
     sort_pointers(census->hosts, census->host_count, compare_hosts);
     sort_pointers(census->groups, census->group_count, compare_groups);
     for (size_t h = 0; h < census->host_count; h++) {
         struct host *host = census->hosts[h];
         sort_pointers(host->cards, host->card_count, compare_cards);
+        number_namesakes(census->pool, host);
         for (size_t c = 0; c < host->card_count; c++)
-            enrol(census->pool, host->cards[c]);
+            enrol(census, host->cards[c]);
     }
     for (size_t g = 0; g < census->group_count; g++) {
         struct card_group *group = census->groups[g];
         sort_pointers(group->series, group->series_count, compare_series);
         for (size_t s = 0; s < group->series_count; s++) {
             struct series *series = group->series[s];
-            series->norm = outlier_norm_of(series->id, series->values, series->count);
+            series->norm = outlier_norm_of(&series->sample);
         }
     }
 }

@@ -5,13 +5,10 @@
 #include <jansson.h>
 
 #include "diagnose/outlier.h"
-#include "model/report.h"
+#include "fleet/outcomes.h"
 
-/* Which report something came from. Of two figures for one card, the later one counts. */
-struct origin {
-    const char *created; /* "" if unknown */
-    size_t file;
-};
+/* A report that is this far behind the median host's says nothing of the node today. */
+#define STALE_AFTER_DAYS 7
 
 /* Settings in which like cards should agree. */
 enum trait { TRAIT_DRIVER, TRAIT_LINK, TRAIT_POWER_LIMIT, TRAIT_COUNT };
@@ -19,8 +16,7 @@ enum trait { TRAIT_DRIVER, TRAIT_LINK, TRAIT_POWER_LIMIT, TRAIT_COUNT };
 /* One kind of figure of one group. */
 struct series {
     const char *id;
-    double *values;
-    size_t count;
+    struct outlier_sample sample; /* without the figures of stale reports */
     struct outlier_norm norm;
 };
 
@@ -32,15 +28,21 @@ struct card_group {
     size_t card_count;
 };
 
+/* Of two figures for one card, the later one counts. */
 struct figure {
     struct series *series;
     const struct origin *origin;
-    double value, spread;
+    struct outlier_figure figure;
 };
 
-/* Findings of severity `warn` or `fail`. Their texts are in the census's pool. */
+/* A finding of severity `warn` or `fail`. Its texts are in the census's pool. */
+struct complaint {
+    struct finding finding;
+    const struct origin *last_seen;
+};
+
 struct complaints {
-    struct finding *items;
+    struct complaint *items;
     size_t count;
 };
 
@@ -55,6 +57,7 @@ struct card {
     struct figure *figures;
     size_t figure_count, figure_capacity;
     struct complaints complaints;
+    struct outcome *outcomes;
 };
 
 struct host {
@@ -62,7 +65,9 @@ struct host {
     struct card **cards;
     size_t card_count;
     bool measured;
+    const struct origin *newest; /* of its dated reports; one with figures comes first */
     struct complaints complaints;
+    struct outcome *outcomes;
 };
 
 struct census {
@@ -72,7 +77,17 @@ struct census {
     size_t host_count;
     struct card_group **groups;
     size_t group_count;
-    bool any_judged; /* a report came with a verdict of its own */
+    json_t *texts;   /* that many reports repeat */
+    double median_s; /* the date of the median host, once settled; may be unknown */
+};
+
+/* One report on its way in. */
+struct intake {
+    struct census *census;
+    const struct report *report;
+    const char *host;
+    const struct origin *origin;
+    struct pool *scratch;
 };
 
 void census_open(struct census *census, struct pool *pool);
@@ -83,5 +98,16 @@ void census_add(struct census *census, const struct report *report, const char *
 
 /* Puts everything in an order that does not depend on that of reading, and fills the groups. */
 void census_settle(struct census *census);
+
+bool census_is_stale(const struct census *census, const struct origin *origin);
+
+/* The host of that name, or the report's own for NULL. It is added if it is new. */
+struct host *census_host(const struct intake *intake, const char *name);
+
+/* A copy of `text` that lasts until the census is closed, and is made once. NULL stays NULL. */
+const char *census_text(struct census *census, const char *text);
+
+/* The number of `name` in the object `numbers`, which is `next` if it is new. */
+size_t census_number_of(json_t *numbers, const char *name, size_t next);
 
 #endif

@@ -1,6 +1,9 @@
 #include "fleet/differences.h"
 
 #include <stdlib.h>
+#include <time.h>
+
+#include "base/stats.h"
 
 #define HOSTS_NAMED 8
 
@@ -109,7 +112,7 @@ static size_t usable_gpus(const struct host *host)
 static bool knows_of_missing_gpus(const struct host *host)
 {
     for (size_t i = 0; i < host->complaints.count; i++)
-        if (text_equal(host->complaints.items[i].id, "gpu-missing"))
+        if (text_equal(host->complaints.items[i].finding.id, "gpu-missing"))
             return true;
     return false;
 }
@@ -118,40 +121,66 @@ static bool knows_of_missing_gpus(const struct host *host)
     "Check that the job was given all of the host's GPUs, then compare `lspci -d 10de:` with "     \
     "`nvidia-smi -L` there."
 
-/* A host counts in the group of its first card. */
-static void compare_gpu_counts(struct pool *pool, const struct card_group *group,
+static const struct card *first_gpu(const struct host *host)
+{
+    for (size_t i = 0; i < host->card_count; i++)
+        if (host->cards[i]->is_usable_gpu)
+            return host->cards[i];
+    return NULL;
+}
+
+static size_t count_above(const double *sorted, size_t count, size_t gpus)
+{
+    size_t above = 0;
+    while (above < count && sorted[count - above - 1] > (double)gpus)
+        above++;
+    return above;
+}
+
+/* A host counts in the group of its first GPU. Returns whether there were several. */
+static bool compare_gpu_counts(struct pool *pool, const struct card_group *group,
                                struct report *report)
 {
     const struct host **hosts = NULL;
-    size_t count = 0, most = 0, with_most = 0;
+    size_t count = 0;
     for (size_t i = 0; i < group->card_count; i++)
-        if (group->cards[i] == group->cards[i]->host->cards[0])
+        if (group->cards[i] == first_gpu(group->cards[i]->host))
             POOL_PUSH(pool, hosts, count, group->cards[i]->host);
-    for (size_t i = 0; i < count; i++)
-        most = max_size(most, usable_gpus(hosts[i]));
-    for (size_t i = 0; i < count; i++)
-        with_most += usable_gpus(hosts[i]) == most;
+    if (count < 2)
+        return false;
 
-    for (size_t i = 0; 2 * with_most > count && i < count; i++) {
+    double *counts = pool_alloc(pool, count * sizeof(*counts));
+    for (size_t i = 0; i < count; i++)
+        counts[i] = (double)usable_gpus(hosts[i]);
+    stats_median(counts, count); /* which sorts them */
+    size_t usual = (size_t)counts[(count - 1) / 2];
+
+    for (size_t i = 0; i < count; i++) {
         size_t gpus = usable_gpus(hosts[i]);
-        /* Half as many is how smaller machines are built, and not how cards fail. */
-        if (gpus == most || 2 * gpus <= most || knows_of_missing_gpus(hosts[i]))
+        if (gpus >= usual || knows_of_missing_gpus(hosts[i]))
+            continue;
+        /* Smaller machines are built with half as many, so there it takes two hosts in three. */
+        size_t with_more = count_above(counts, count, gpus);
+        if (2 * gpus <= usual && 3 * with_more < 2 * count)
             continue;
         struct finding *finding = add_host_finding(
             report, "gpu-count-differs", SEVERITY_WARN, hosts[i]->name,
-            pool_printf(pool, "This host shows %zu GPUs, where its like show %zu.", gpus, most));
+            pool_printf(pool, "This host shows %zu GPU%s, where its like show %zu.", gpus,
+                        gpus == 1 ? "" : "s", usual));
         finding->evidence =
-            pool_printf(report->pool, "%zu of the %zu hosts with %s cards have %zu.", with_most,
-                        count, group->name, most);
+            pool_printf(report->pool, "%zu of the %zu hosts with %s cards have more.", with_more,
+                        count, group->name);
         finding->advice = ADVICE_MISSING;
     }
+    return true;
 }
 
-void differences_in_gpu_count(const struct census *census, double expected_gpus,
+bool differences_in_gpu_count(const struct census *census, double expected_gpus,
                               struct report *report)
 {
+    bool counted = known(expected_gpus) && census->host_count;
     for (size_t i = 0; !known(expected_gpus) && i < census->group_count; i++)
-        compare_gpu_counts(census->pool, census->groups[i], report);
+        counted |= compare_gpu_counts(census->pool, census->groups[i], report);
 
     for (size_t i = 0; i < census->host_count; i++) {
         const struct host *host = census->hosts[i];
@@ -164,11 +193,54 @@ void differences_in_gpu_count(const struct census *census, double expected_gpus,
         finding->evidence = "The GPUs of all its files were counted, each once.";
         finding->advice = ADVICE_MISSING;
     }
+    return counted;
 }
 
 static const char *without_domain(struct pool *pool, const char *name)
 {
     return pool_strndup(pool, name, strcspn(name, "."));
+}
+
+static const char *day_of(struct pool *pool, double seconds)
+{
+    time_t when = (time_t)seconds;
+    struct tm date = {0};
+    gmtime_r(&when, &date);
+    return pool_printf(pool, "%04d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+}
+
+static bool is_expected(struct pool *pool, const struct hostlist *expected, const char *host)
+{
+    const char *short_name = without_domain(pool, host);
+    size_t length = strlen(host);
+    for (size_t i = 0; i < expected->count; i++) {
+        const char *name = expected->names[i];
+        if (text_equal(name, short_name) ||
+            (text_starts(name, host) && (!name[length] || name[length] == '.')))
+            return true;
+    }
+    return false;
+}
+
+static void name_stale_hosts(const struct census *census, const struct hostlist *expected,
+                             struct report *report)
+{
+    struct pool *pool = census->pool;
+    for (size_t i = 0; i < census->host_count; i++) {
+        const struct host *host = census->hosts[i];
+        if (!census_is_stale(census, host->newest))
+            continue;
+        bool wanted = is_expected(pool, expected, host->name);
+        struct finding *finding = add_host_finding(
+            report, "stale-report", wanted ? SEVERITY_FAIL : SEVERITY_WARN, host->name,
+            pool_printf(pool, "The report of %s is from %s, and the median host's from %s.",
+                        host->name, day_of(pool, host->newest->created_s),
+                        day_of(pool, census->median_s)));
+        finding->evidence =
+            pool_printf(report->pool, "That is over %d days behind%s.", STALE_AFTER_DAYS,
+                        wanted ? ", so it does not count for --expect-hosts" : "");
+        finding->advice = "Run gpugauge there again. If it has just run, set the host's clock.";
+    }
 }
 
 void differences_in_attendance(const struct census *census, const struct hostlist *expected,
@@ -194,4 +266,5 @@ void differences_in_attendance(const struct census *census, const struct hostlis
         finding->advice = "Look in the scheduler's log for why its task did not run or end.";
     }
     json_decref(accounted_for);
+    name_stale_hosts(census, expected, report);
 }

@@ -8,11 +8,14 @@
 /* Drivers, links and power limits that differ from those of most like cards. */
 void differences_in_traits(const struct census *census, struct report *report);
 
-/* Fewer GPUs than `expected_gpus` or, where that is unknown, than most hosts with such cards. */
-void differences_in_gpu_count(const struct census *census, double expected_gpus,
+/*
+ * Fewer GPUs than `expected_gpus` or, where that is unknown, than most hosts with such cards.
+ * Returns whether there was any number to hold a host to.
+ */
+bool differences_in_gpu_count(const struct census *census, double expected_gpus,
                               struct report *report);
 
-/* Expected hosts that sent nothing. A name matches with or without its domain. */
+/* Expected hosts that sent nothing, and stale reports. Names match with or without a domain. */
 void differences_in_attendance(const struct census *census, const struct hostlist *expected,
                                struct report *report);
 

@@ -2,8 +2,10 @@
 
 #include "base/stats.h"
 #include "base/text.h"
+#include "diagnose/verdict.h"
 #include "fleet/differences.h"
 #include "fleet/read.h"
+#include "fleet/roll.h"
 #include "model/kinds.h"
 #include "spec/commands.h"
 
@@ -11,8 +13,8 @@
 
 static struct distribution *distribution_of(struct pool *pool, const struct series *series)
 {
-    double *values = series->values; /* sorted with the norm */
-    size_t count = series->count;
+    double *values = series->sample.values; /* sorted with the norm */
+    size_t count = series->sample.count;
     struct distribution *distribution = pool_alloc(pool, sizeof(*distribution));
     *distribution = (struct distribution){
         .id = pool_strdup(pool, series->id),
@@ -48,50 +50,46 @@ static bool add_group(struct report *report, const struct card_group *cards)
 
     bool compared = false;
     for (size_t i = 0; i < cards->series_count; i++) {
-        POOL_PUSH(pool, group->distributions, group->distribution_count,
-                  distribution_of(pool, cards->series[i]));
-        compared |= cards->series[i]->count > 1;
+        if (cards->series[i]->sample.count)
+            POOL_PUSH(pool, group->distributions, group->distribution_count,
+                      distribution_of(pool, cards->series[i]));
+        compared |= cards->series[i]->sample.count > 1;
     }
     POOL_PUSH(pool, report->groups, report->group_count, group);
     return compared;
 }
 
-static void add_complaints(struct report *report, const struct complaints *complaints,
-                           const struct device *device, const char *host)
+static void add_complaint(struct report *report, const struct finding *own,
+                          const struct device *device, const char *host)
 {
-    for (size_t i = 0; i < complaints->count; i++) {
-        const struct finding *own = &complaints->items[i];
-        struct finding *finding = report_add_finding(report, own->id, own->severity, device, "%s",
-                                                     own->summary ? own->summary : own->id);
-        finding->host = pool_strdup(report->pool, host);
-        finding->evidence = pool_strdup(report->pool, own->evidence);
-        finding->advice = pool_strdup(report->pool, own->advice);
-    }
+    struct finding *finding = report_add_finding(report, own->id, own->severity, device, "%s",
+                                                 own->summary ? own->summary : own->id);
+    finding->host = pool_strdup(report->pool, host);
+    finding->evidence = pool_strdup(report->pool, own->evidence);
+    finding->advice = pool_strdup(report->pool, own->advice);
 }
 
-/* Tasks that were each given one GPU all call it "cuda:0". */
-static const char *unique_id(struct pool *pool, const struct host *host, size_t at)
+static void add_card(struct report *report, struct pool *scratch, const struct card *card)
 {
-    const struct card *card = host->cards[at];
-    bool shared = (at > 0 && text_equal(host->cards[at - 1]->id, card->id)) ||
-                  (at + 1 < host->card_count && text_equal(host->cards[at + 1]->id, card->id));
-    return shared ? pool_printf(pool, "%s#%zu", card->id, at) : card->id;
-}
-
-static void add_card(struct report *report, struct pool *scratch, const struct host *host,
-                     size_t at)
-{
-    const struct card *card = host->cards[at];
-    struct device *device =
-        report_add_device(report, unique_id(scratch, host, at), card->name, host->name);
+    struct device *device = report_add_device(report, card->id, card->name, card->host->name);
     facts_set_text(&device->facts, FACT_PCI_ADDRESS, card->pci_address, SOURCE_DRIVER);
-    add_complaints(report, &card->complaints, device, host->name);
 
     struct outlier outlier = {0};
     for (size_t i = 0; i < card->figure_count; i++) {
         const struct figure *figure = &card->figures[i];
-        outlier_weigh(&outlier, scratch, figure->series->id, &figure->series->norm, figure->value,
-                      figure->spread);
+        outlier_weigh(&outlier, scratch, figure->series->id, &figure->series->norm,
+                      &figure->figure);
+    }
+
+    /* Where its own machine calls it an outlier too, the graver of the two is said. */
+    for (size_t i = 0; i < card->complaints.count; i++) {
+        const struct finding *own = &card->complaints.items[i].finding;
+        if (text_equal(own->id, "outlier")) {
+            if (outlier.verdict >= (own->severity == SEVERITY_FAIL ? VERDICT_FAIL : VERDICT_WARN))
+                continue;
+            outlier = (struct outlier){0};
+        }
+        add_complaint(report, own, device, card->host->name);
     }
     outlier_report(&outlier, report, device);
 }
@@ -106,9 +104,10 @@ static void add_hosts(struct report *report, const struct census *census)
     for (size_t i = 0; i < census->host_count; i++) {
         const struct host *host = census->hosts[i];
         struct pool *scratch = pool_new();
-        add_complaints(report, &host->complaints, NULL, host->name);
+        for (size_t c = 0; c < host->complaints.count; c++)
+            add_complaint(report, &host->complaints.items[c].finding, NULL, host->name);
         for (size_t c = 0; c < host->card_count; c++) {
-            add_card(report, scratch, host, c);
+            add_card(report, scratch, host->cards[c]);
             nameless += !host->cards[c]->group;
         }
         pool_free(scratch);
@@ -129,6 +128,19 @@ static void add_hosts(struct report *report, const struct census *census)
                         nameless);
 }
 
+/* A further task of the node that wrote NODE.json writes NODE.1.json, which sorts soon after it. */
+static const char *host_of_damaged(const struct fleet_files *files, size_t at)
+{
+    const char *host = files->items[at].host, *dot = strrchr(host, '.');
+    if (!dot || !dot[1] || dot[1 + strspn(dot + 1, "0123456789")])
+        return host;
+    size_t length = (size_t)(dot - host);
+    while (at-- > 0 && strncmp(files->items[at].host, host, length) == 0)
+        if (!files->items[at].host[length])
+            return files->items[at].host;
+    return host;
+}
+
 static void add_files(struct report *report, const struct fleet_files *files)
 {
     size_t passed_over = 0, judged = 0;
@@ -140,7 +152,7 @@ static void add_files(struct report *report, const struct fleet_files *files)
                 report_add_finding(report, "damaged-file", SEVERITY_FAIL, NULL,
                                    "%s cannot be read, so its host is not judged.",
                                    report_quote_file(report, file->path));
-            finding->host = NULL;
+            finding->host = text_valid(report->pool, host_of_damaged(files, i));
             finding->evidence = text_valid(report->pool, file->damage);
             finding->advice = "Run gpugauge on that host again, or move the file away.";
         } else if (file->passed_over) {
@@ -161,38 +173,28 @@ static void conclude(const struct fleet_request *request, const struct fleet_fil
                      const struct hostlist *expected, struct census *census, struct report *report)
 {
     census_settle(census);
-    bool judged = census->any_judged;
+    bool compared = false, counted = false;
     for (size_t i = 0; i < census->group_count; i++)
-        judged |= add_group(report, census->groups[i]);
+        compared |= add_group(report, census->groups[i]);
 
     facts_set_number(&report->facts, FACT_HOST_COUNT, (double)census->host_count, SOURCE_DERIVED);
     add_files(report, files);
     if (!report->partial) {
         differences_in_attendance(census, expected, report);
-        differences_in_gpu_count(census, request->expected_gpus, report);
+        counted = differences_in_gpu_count(census, request->expected_gpus, report);
     }
     add_hosts(report, census);
     differences_in_traits(census, report);
-
-    report->verdict = judged && !report->partial ? VERDICT_OK : VERDICT_UNKNOWN;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        enum severity severity = report->findings[i]->severity;
-        if (severity == SEVERITY_FAIL)
-            report->verdict = VERDICT_FAIL;
-        else if (severity == SEVERITY_WARN && report->verdict != VERDICT_FAIL)
-            report->verdict = VERDICT_WARN;
-    }
+    roll_checks(census, counted, compared, report);
+    verdict_conclude(report);
 }
 
-static bool nothing_to_judge(const struct fleet_files *files, struct error *error)
+static bool any_damaged(const struct fleet_files *files)
 {
     for (size_t i = 0; i < files->count; i++)
         if (files->items[i].damage)
-            return fail(error, ERROR_INPUT, "no file can be read; %s: %s", files->items[i].path,
-                        files->items[i].damage);
-    return fail(error, ERROR_INPUT,
-                "there is no machine's report here; make them with "
-                "`srun gpugauge -o 'results/%%h.json'`");
+            return true;
+    return false;
 }
 
 static bool judge_in(struct census *census, const struct fleet_request *request,
@@ -209,8 +211,10 @@ static bool judge_in(struct census *census, const struct fleet_request *request,
     if (!fleet_read(request, &files, census)) {
         report->partial = true;
         report->incomplete = "interrupted before all the files were read";
-    } else if (census->host_count == 0 && expected.count == 0) {
-        return nothing_to_judge(&files, error);
+    } else if (census->host_count == 0 && expected.count == 0 && !any_damaged(&files)) {
+        return fail(error, ERROR_INPUT,
+                    "there is no machine's report here; make them with "
+                    "`srun gpugauge -o 'results/%%h.json'`");
     }
     conclude(request, &files, &expected, census, report);
     return true;

@@ -19,9 +19,9 @@ struct fleet_request {
 };
 
 /*
- * Fills an empty report with the cards (without their measurements), groups, findings and verdict;
- * it needs no `diagnose`. A file that cannot be read is the finding `damaged-file`. Fails with
- * ERROR_INPUT for a path that is not there, a malformed host list, or nothing at all to judge.
+ * Fills an empty report with the cards (without their measurements), groups, findings, checks and
+ * verdict; it needs no `diagnose`. A file that cannot be read is the finding `damaged-file`. Fails
+ * with ERROR_INPUT for a path that is not there, a malformed host list, or no file to judge.
  */
 bool fleet_judge(const struct fleet_request *request, struct report *report, struct error *error);
 

@@ -31,6 +31,7 @@ static struct report *read_log(const struct fleet_request *request, const char *
 {
     struct report *report = report_new("explain");
     report->host = host;
+    report->created = NULL; /* a log does not say when it was made */
     if (!import_log(report, host, text, length, request->encoding, error) ||
         (request->card && !spec_assume_card(report, request->card, error))) {
         report_free(report);

@@ -23,21 +23,16 @@ static const struct keep of_fact[] = {{IS("value"), all}, {0}};
 
 /* What census.c asks of a device, and what outlier.c and pcie_link_of ask for it. */
 static const struct keep of_facts[] = {
-    {IS(FACT_KIND), of_fact},
-    {IS(FACT_UUID), of_fact},
-    {IS(FACT_PCI_ADDRESS), of_fact},
-    {IS(FACT_DRIVER_VERSION), of_fact},
-    {IS(FACT_POWER_LIMIT), of_fact},
-    {IS(FACT_CARD), of_fact},
-    {IS(FACT_MIG_PROFILE), of_fact},
-    {IS(FACT_CORES), of_fact},
-    {IS(FACT_ECC), of_fact},
-    {IS(FACT_MEMORY_TYPE), of_fact},
-    {IS(FACT_INTEGRATED), of_fact},
-    {IS(FACT_HOST_LINK), of_fact},
-    {FACT_PCIE_GENERATION, of_fact},
-    {FACT_PCIE_WIDTH, of_fact},
-    {0},
+    {IS(FACT_KIND), of_fact},        {IS(FACT_UUID), of_fact},
+    {IS(FACT_PCI_ADDRESS), of_fact}, {IS(FACT_DRIVER_VERSION), of_fact},
+    {IS(FACT_POWER_LIMIT), of_fact}, {IS(FACT_POWER_LIMIT_DEFAULT), of_fact},
+    {IS(FACT_CLOCK), of_fact},       {IS(FACT_BASE_CLOCK), of_fact},
+    {IS(FACT_VGPU), of_fact},        {IS(FACT_CONFIDENTIAL), of_fact},
+    {IS(FACT_CARD), of_fact},        {IS(FACT_MIG_PROFILE), of_fact},
+    {IS(FACT_CORES), of_fact},       {IS(FACT_ECC), of_fact},
+    {IS(FACT_MEMORY_TYPE), of_fact}, {IS(FACT_INTEGRATED), of_fact},
+    {IS(FACT_HOST_LINK), of_fact},   {FACT_PCIE_GENERATION, of_fact},
+    {FACT_PCIE_WIDTH, of_fact},      {0},
 };
 static const struct keep of_conditions[] = {
     {IS(CONDITION_LOWER_BOUND), all},
@@ -45,16 +40,29 @@ static const struct keep of_conditions[] = {
     {IS(CONDITION_PCIE_WIDTH), all},
     {0},
 };
-static const struct keep of_row[] = {
-    {IS("status"), all},
-    {IS("reason"), all},
-    {IS("value"), all},
-    {IS("spread"), all},
-    {IS("disturbed"), all},
-    {IS("conditions"), of_conditions},
+static const struct keep of_clock_conditions[] = {
+    {IS(CONDITION_LOWER_BOUND), all},   {IS(CONDITION_CLOCK), all},
+    {IS(CONDITION_CLOCK_SAMPLED), all}, {IS(CONDITION_THROTTLE), all},
+    {IS(CONDITION_POWER), all},         {0},
+};
+
+#define OF_ANY_ROW                                                                                 \
+    {IS("status"), all}, {IS("reason"), all}, {IS("value"), all}, {IS("spread"), all},             \
+        {IS("floor"), all},                                                                        \
+    {                                                                                              \
+        IS("disturbed"), all                                                                       \
+    }
+
+static const struct keep of_row[] = {OF_ANY_ROW, {IS("conditions"), of_conditions}, {0}};
+static const struct keep of_arithmetic[] = {
+    OF_ANY_ROW, {IS("peak"), all}, {IS("conditions"), of_clock_conditions}, {0}};
+static const struct keep of_rows[] = {
+    {"compute.", of_arithmetic},
+    {"tensor.", of_arithmetic},
+    {"stress.", of_arithmetic},
+    {ANY, of_row},
     {0},
 };
-static const struct keep of_rows[] = {{ANY, of_row}, {0}};
 static const struct keep of_device_or_link[] = {
     {IS("id"), all},
     {IS("name"), all},
@@ -65,7 +73,13 @@ static const struct keep of_device_or_link[] = {
     {IS("measurements"), of_rows},
     {0},
 };
+/* Only `explain` makes reports of several hosts, and those are read whole. */
+static const struct keep of_check[] = {
+    {IS("id"), all},     {IS("device"), all}, {IS("status"), all},
+    {IS("reason"), all}, {IS("needed"), all}, {0},
+};
 static const struct keep of_report[] = {
+    {IS("checks"), of_check},
     {IS("devices"), of_device_or_link},
     {IS("links"), of_device_or_link},
     {ANY, all},

@@ -6,15 +6,16 @@ import random
 import subprocess
 import sys
 
+import machines
 import pytest
-from machines import H100_SLICE, T4, Machine
+from machines import H100_SLICE, K80, POWER_CAP, RTX_3090, T4, Machine, fault
 from sample_reports import facts, figure, finding, report
 
-TRIAD = 3000e9
+TRIAD, FLOOR = 3000e9, 2400e9
 H100, A100 = "NVIDIA H100 80GB HBM3", "NVIDIA A100-SXM4-80GB"
 
 
-def card(host, index=0, scale=1.0, name=H100, row=None, **known):
+def card(host, index=0, scale=1.0, name=H100, row=None, kind="memory.triad", **known):
     known = {"uuid": f"GPU-{host}-{index}", "driver_version": "580.65"} | known
     return {
         "id": f"cuda:{index}",
@@ -22,7 +23,7 @@ def card(host, index=0, scale=1.0, name=H100, row=None, **known):
         "host": host,
         "facts": facts(**known),
         "peaks": {},
-        "measurements": {"memory.triad": figure(TRIAD * scale, spread=0.002) | (row or {})},
+        "measurements": {kind: figure(TRIAD * scale, spread=0.002, floor=FLOOR) | (row or {})},
     }
 
 
@@ -223,7 +224,7 @@ def test_a_damaged_file_is_named_and_the_rest_are_judged(gpugauge, results, dama
     path = results.save("broken", card("broken"))
     path.write_bytes(damage(path.read_bytes()))
     fleet = gpugauge.json("fleet", "results", code=1)
-    assert found(fleet) == [("damaged-file", "fail", None), ("outlier", "warn", "slow")]
+    assert found(fleet) == [("damaged-file", "fail", "broken"), ("outlier", "warn", "slow")]
     assert "results/broken.json" in fleet["findings"][0]["summary"]
 
 
@@ -243,7 +244,201 @@ def test_nothing_to_judge_is_no_pass(gpugauge, results):
     silent = gpugauge.json("fleet", "results", "--expect-hosts", "a", code=1)
     assert found(silent) == [("host-silent", "fail", "a")]
     results.save("a", card("a") | {"measurements": {}}, command="info", verdict="unknown")
-    assert gpugauge.json("fleet", "results")["verdict"] == "unknown"
+    assert gpugauge.json("fleet", "results", code=None)["verdict"] == "unknown"
+
+
+def nodes(gpugauge, *options, code=None):
+    return gpugauge("fleet", "results", "--format", "nodelist", *options, code=code).out.strip()
+
+
+def test_damaged_files_alone_still_name_their_nodes(gpugauge, results):
+    for name, text in {"n1.json": "", "n1.1.json": "", "n2.json": "{", "rack.7.json": ""}.items():
+        (results.folder / name).write_text(text)
+    assert nodes(gpugauge, code=1) == "n1,n2,rack.7"
+
+
+def test_an_error_that_an_old_report_raised_no_finding_for_fails(gpugauge, results):
+    results.healthy(3)
+    broken = card("a", 1) | {"measurements": {"memory.triad": {"status": "error", "reason": "719"}}}
+    results.save("a", card("a"), broken, verdict="unknown")
+    assert found(gpugauge.json("fleet", "results", code=1)) == [("not-measured", "fail", "a")]
+
+
+@pytest.mark.parametrize("verdict", ["unknown", "warn", "fail"])
+def test_a_saved_verdict_stands_without_a_finding(gpugauge, results, verdict):
+    results.healthy(3)
+    results.save("a", card("a"), verdict=verdict)
+    fleet = gpugauge.json("fleet", "results", code=None)
+    assert fleet["verdict"] == verdict
+    assert [check["host"] for check in fleet["checks"] if "host" in check] == ["a"]
+
+
+def check(name, status="passed", **more):
+    return {"id": name, "device": "cuda:0", "status": status} | more
+
+
+UNDONE = check("memory-rate", "not-checked", reason="no room", needed=True)
+EARLIER, LATER = "2026-01-01T00:00:00Z", "2026-01-03T00:00:00Z"
+
+
+def test_checks_are_listed_by_host_only_where_hosts_differ(gpugauge, results):
+    nowhere = check("nvlink", "not-checked", reason="no NVML")
+    for host in "abc":
+        power = check("power", "not-checked", reason="no sensor") if host == "b" else check("power")
+        checks = [UNDONE if host == "c" else check("memory-rate"), power, nowhere]
+        results.save(host, card(host), checks=checks, verdict="unknown" if host == "c" else "ok")
+    fleet = gpugauge.json("fleet", "results", code=None)
+    assert fleet["verdict"] == "unknown"
+    assert {(c["id"], c.get("host"), c["status"], c.get("reason")) for c in fleet["checks"]} == {
+        *((name, None, "passed", None) for name in ("reports", "gpu-count", "like-cards")),
+        ("memory-rate", None, "passed", None),
+        ("memory-rate", "c", "not-checked", "no room"),
+        ("power", None, "passed", None),
+        ("power", "b", "not-checked", "no sensor"),
+        ("nvlink", None, "not-checked", "no NVML"),
+    }
+
+
+@pytest.mark.parametrize("file", ["0.json", "z.json"])
+@pytest.mark.parametrize(
+    ("other", "passed_on", "verdict"),
+    [
+        (UNDONE, LATER, "ok"),
+        (UNDONE, EARLIER, "unknown"),
+        (check("memory-rate", "failed"), LATER, "fail"),
+    ],
+)
+def test_only_a_later_pass_makes_up_for_an_undone_check(
+    gpugauge, results, other, passed_on, verdict, file
+):
+    results.save("a", card("a"), checks=[other], verdict="unknown" if other is UNDONE else "fail")
+    results.save("a", card("a"), checks=[check("memory-rate")], created=passed_on, file=file)
+    assert gpugauge.json("fleet", "results", code=None)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("created", "stale"), [("2025-01-02", True), ("2025-12-28", False)])
+def test_a_stale_report_is_named_and_is_no_attendance(gpugauge, results, created, stale):
+    results.healthy(3)
+    results.save("old", card("old"), created=f"{created}T00:00:00Z")
+    results.save("ahead", card("ahead"), created="2099-01-01T00:00:00Z")
+    fleet = gpugauge.json("fleet", "results")
+    assert found(fleet) == [("stale-report", "warn", "old")] * stale
+    assert all(day in f["summary"] for f in fleet["findings"] for day in (created, "2026-01-02"))
+    assert nodes(gpugauge, "--expect-hosts", "gpu01,old", code=int(stale)) == "old" * stale
+
+
+def test_one_of_two_clocks_far_ahead_makes_nothing_stale(gpugauge, results):
+    results.healthy(1)
+    results.save("ahead", card("ahead"), created="2099-01-01T00:00:00Z")
+    assert nodes(gpugauge) == ""
+
+
+def test_stale_figures_set_no_norm_and_a_fresh_info_does_not_renew_them(gpugauge, results):
+    results.healthy(2)
+    cards = [card("old", i, 1.3) for i in range(3)] + [card("old", 3, kind="memory.copy")]
+    results.save("old", *cards, created="2025-01-02T00:00:00Z")
+    results.save("old", card("old") | {"measurements": {}}, file="info.json", verdict="unknown")
+    assert found(gpugauge.json("fleet", "results")) == [("stale-report", "warn", "old")]
+
+
+@pytest.mark.parametrize(
+    ("counts", "named"),
+    [([8] * 15 + [4], "n15"), ([8] * 5 + [16, 1], "n6"), ([8] * 5 + [4] * 4, "")],
+)
+def test_a_host_with_far_fewer_gpus_than_a_clear_majority(gpugauge, results, counts, named):
+    for number, count in enumerate(counts):
+        results.save(f"n{number}", *(card(f"n{number}", i) for i in range(count)))
+    assert nodes(gpugauge, code=0) == named
+
+
+@pytest.mark.parametrize(
+    ("like", "scale", "options", "severity"),
+    [
+        (3, 0.5, {"kind": "transfer.duplex.pinned"}, None),
+        (3, 0.5, {"kind": "transfer.h2d.pageable"}, None),
+        (3, 0.5, {"vgpu": True}, None),
+        (3, 0.5, {"kind": "transfer.h2d.pinned", "confidential_computing": True}, None),
+        (3, 0.5, {"row": {"floor": None}}, "warn"),
+        (3, 0.7, {"kind": "transfer.h2d.pinned"}, None),
+        (3, 0.3, {"kind": "transfer.h2d.pinned"}, "warn"),
+        (20, 0.82, {"kind": "transfer.h2d.pinned"}, None),
+        (20, 0.7, {"kind": "transfer.h2d.pinned"}, "warn"),
+        (3, 0.93, {"kind": "tensor.bf16"}, None),
+        (3, 0.6, {"kind": "tensor.bf16"}, "warn"),
+        (3, 0.85, {"kind": "compute.fp32", "row": {"peak": 0.88 * TRIAD}}, None),
+        (3, 0.85, {"kind": "compute.fp32", "row": {"peak": TRIAD}}, "fail"),
+    ],
+)
+def test_how_grave_an_outlier_can_be(gpugauge, results, like, scale, options, severity):
+    results.healthy(like, **options)
+    results.save("odd", card("odd", scale=scale, **options))
+    fleet = gpugauge.json("fleet", "results", code=int(severity == "fail"))
+    assert found(fleet) == ([("outlier", severity, "odd")] if severity else [])
+
+
+@pytest.fixture
+def run_on(gpugauge, play):
+    """Saves the program's report of a stand-in machine as that of `host`."""
+
+    def run(host, gpus, *command, file=None, **options):
+        play(Machine(gpus, **options))
+        path = f"results/{file or host}.json"
+        gpugauge(*command, "-o", path, env={"GPUGAUGE_HOST": host}, code=None)
+        return gpugauge.read(path)
+
+    return run
+
+
+def t4_at(mhz, **changes):
+    under_load = {"throttle": POWER_CAP, "power_mw": changes.get("power_limit_mw", 70000) - 500}
+    return T4.but(running_mhz=mhz, under_load=under_load, **changes)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "is_outlier"),
+    [
+        (RTX_3090.but(running_mhz=1980), RTX_3090.but(running_mhz=1755), False),
+        (K80.but(running_mhz=1000), K80.but(running_mhz=875), False),
+        (t4_at(1140), t4_at(975), False),
+        (t4_at(1140), t4_at(975, power_limit_mw=60000), True),
+        (t4_at(1140), t4_at(1140, compute_scale=0.87), True),
+    ],
+    ids=["over its rating", "Kepler", "at its cap", "lowered cap", "slow at the same clock"],
+)
+def test_cards_that_differ_by_nature(gpugauge, results, run_on, usual, odd, is_outlier):
+    alone = run_on("one", [usual, usual, odd], "bench", "compute.fp32")
+    assert any(f["id"] == "outlier" for f in alone["findings"]) == is_outlier
+    row = alone["devices"][2]["measurements"]["compute.fp32"]
+    assert row["verdict"] == ("fail" if is_outlier else "ok")
+
+    (results.folder / "one.json").unlink()
+    for host, device in zip("abc", alone["devices"], strict=True):
+        results.save(host, device | {"host": host})
+    fleet = gpugauge.json("fleet", "results", code=int(is_outlier))
+    assert [f for f in found(fleet) if f[0] == "outlier"] == [("outlier", "fail", "c")] * is_outlier
+
+
+@pytest.mark.parametrize("others", [1, 0.93], ids=["found again", "lost among slower hosts"])
+def test_a_nodes_own_outlier_is_said_once(gpugauge, results, run_on, others):
+    h100 = machines.H100
+    run_on("a", [h100, h100, h100.but(memory_scale=0.93)], "bench", "memory.triad")
+    run_on("b", [h100.but(memory_scale=others)] * 3, "bench", "memory.triad")
+    assert found(gpugauge.json("fleet", "results")) == [("outlier", "warn", "a")]
+
+
+def test_an_info_needs_a_check_beside_it(gpugauge, results, run_on):
+    run_on("a", [machines.H100], "info", file="a-info")
+    assert gpugauge.json("fleet", "results", code=None)["verdict"] == "unknown"
+    run_on("a", [machines.H100])
+    run_on("a", [machines.H100], "info", file="a-later")
+    assert gpugauge.json("fleet", "results")["verdict"] == "ok"
+
+
+def test_a_node_whose_kernels_fail_is_drained(gpugauge, results, run_on):
+    pair, bench = [machines.H100] * 2, ("bench", "memory.triad")
+    run_on("good", pair, *bench)
+    run_on("bad", pair, *bench, faults=[fault("cuLaunchKernel", 1, gpu=1)])
+    assert nodes(gpugauge, code=1) == "bad"
 
 
 BANDWIDTH_TEST = """[CUDA Bandwidth Test] - Starting...
@@ -272,6 +467,16 @@ def test_logs_are_one_host_a_file(gpugauge, results, layout, slow):
         path.parent.mkdir(exist_ok=True)
         path.write_text(BANDWIDTH_TEST.format(rate))
     assert found(gpugauge.json("fleet", "results", code=1)) == [("outlier", "fail", slow)]
+
+
+@pytest.mark.parametrize("kept", [None, 6], ids=["after a figure", "before any"])
+def test_a_log_that_breaks_off_fails_its_host(gpugauge, results, kept):
+    log = BANDWIDTH_TEST.format(730.0)
+    for host in ("n1", "n2"):
+        (results.folder / f"{host}.txt").write_text(log)
+    error = 'CUDA error at bandwidthTest.cu:834 code=719(cudaErrorLaunchFailure) "cudaMemcpy()"\n'
+    (results.folder / "n3.txt").write_text("".join(log.splitlines(True)[:-2][:kept]) + error)
+    assert nodes(gpugauge, code=1) == "n3"
 
 
 def test_the_scale_benchmark_finds_its_slow_hosts(gpugauge, results, source_dir):

@@ -1,0 +1,15 @@
+/* The fleet's list of checks, which stays short however many hosts are healthy. */
+#ifndef GG_FLEET_ROLL_H
+#define GG_FLEET_ROLL_H
+
+#include "fleet/census.h"
+
+/*
+ * Lists the checks of a settled census, and those that the report's findings warn or fail. One
+ * entry with no host stands for all that passed a check, or for a check that was made nowhere.
+ * The fleet's own checks are `reports`, and `gpu-count` and `like-cards` if it could make them.
+ */
+void roll_checks(const struct census *census, bool counted_gpus, bool compared_cards,
+                 struct report *report);
+
+#endif

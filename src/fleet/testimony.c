@@ -1,0 +1,202 @@
+#include "fleet/testimony.h"
+
+#include "diagnose/figure.h"
+
+/* The card that a finding or a check is about, or NULL. */
+static struct card *card_named(const struct report *report, struct card *const *cards,
+                               const char *id, const char *host)
+{
+    const struct device *device = id ? report_find_device(report, id, host) : NULL;
+    for (size_t i = 0; device && i < report->device_count; i++)
+        if (report->devices[i] == device)
+            return cards[i];
+    return NULL;
+}
+
+/* Of several runs' findings of one id, the gravest is kept. One run's are all kept. */
+static void complain(const struct intake *intake, struct complaints *complaints,
+                     const struct finding *finding)
+{
+    struct pool *pool = intake->census->pool;
+    size_t at = 0;
+    while (at < complaints->count && (complaints->items[at].last_seen == intake->origin ||
+                                      !text_equal(complaints->items[at].finding.id, finding->id)))
+        at++;
+    if (at == complaints->count)
+        POOL_PUSH(pool, complaints->items, complaints->count, (struct complaint){0});
+
+    struct complaint *kept = &complaints->items[at];
+    kept->last_seen = intake->origin;
+    if (finding->severity > kept->finding.severity)
+        kept->finding = (struct finding){
+            .id = pool_strdup(pool, finding->id),
+            .severity = finding->severity,
+            .summary = pool_strdup(pool, finding->summary),
+            .evidence = pool_strdup(pool, finding->evidence),
+            .advice = pool_strdup(pool, finding->advice),
+        };
+}
+
+/* Returns the gravest severity. */
+static enum severity keep_findings(const struct intake *intake, struct card *const *cards)
+{
+    const struct report *report = intake->report;
+    enum severity gravest = SEVERITY_INFO;
+    for (size_t i = 0; i < report->finding_count; i++) {
+        struct finding finding = *report->findings[i];
+        /* Alone, such a run ends with an exit code of its own. Here only `fail` can tell. */
+        if (text_equal(finding.id, "not-measured"))
+            finding.severity = SEVERITY_FAIL;
+        if (finding.severity == SEVERITY_INFO || !finding.id)
+            continue;
+
+        struct card *card = card_named(report, cards, finding.device, finding.host);
+        complain(intake, card ? &card->complaints : &census_host(intake, finding.host)->complaints,
+                 &finding);
+        gravest = finding.severity > gravest ? finding.severity : gravest;
+    }
+    return gravest;
+}
+
+static void complain_of_run(const struct intake *intake, struct host *host, const char *evidence)
+{
+    for (size_t i = 0; i < host->complaints.count; i++)
+        if (text_equal(host->complaints.items[i].finding.id, "not-measured"))
+            return;
+    complain(intake, &host->complaints,
+             &(struct finding){.id = "not-measured",
+                               .severity = SEVERITY_FAIL,
+                               .summary =
+                                   "The run on this host did not measure all that it was asked to.",
+                               .evidence = evidence,
+                               .advice = "Run gpugauge there by hand."});
+}
+
+static bool host_has_failure(const struct report *report, const char *host)
+{
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const struct finding *finding = report->findings[i];
+        if ((finding->severity == SEVERITY_FAIL || text_equal(finding->id, "not-measured")) &&
+            (!host || !finding->host || text_equal(finding->host, host)))
+            return true;
+    }
+    return false;
+}
+
+static void keep_errors(const struct intake *intake, const struct measurements *rows,
+                        const char *host)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct measurement *row = rows->items[i];
+        if (row->status == STATUS_ERROR && !host_has_failure(intake->report, host))
+            complain_of_run(intake, census_host(intake, host),
+                            pool_printf(intake->scratch, "%s: %s", row->id,
+                                        row->reason ? row->reason : "an error"));
+    }
+}
+
+static void keep_unfinished_run(const struct intake *intake)
+{
+    const struct report *report = intake->report;
+    if ((report->incomplete || report->partial) &&
+        !report_find_finding(report, "not-measured", NULL))
+        complain_of_run(intake, census_host(intake, NULL),
+                        report->incomplete ? report->incomplete : "It was interrupted.");
+    for (size_t i = 0; i < report->device_count; i++)
+        keep_errors(intake, &report->devices[i]->measurements, report->devices[i]->host);
+    for (size_t i = 0; i < report->link_count; i++)
+        keep_errors(intake, &report->links[i]->measurements, report->links[i]->host);
+}
+
+/* Returns whether a needed check is undone. */
+static bool keep_checks(const struct intake *intake, struct card *const *cards)
+{
+    const struct report *report = intake->report;
+    bool undone = false;
+    for (size_t i = 0; i < report->check_count; i++) {
+        struct check check = *report->checks[i];
+        struct card *card = card_named(report, cards, check.device, check.host);
+        check.reason = census_text(intake->census, check.reason);
+        outcomes_add(card ? card->outcomes : census_host(intake, check.host)->outcomes, &check,
+                     intake->origin);
+        undone |= check.status == CHECK_NOT_CHECKED && check.needed;
+    }
+    return undone;
+}
+
+/* A report from before there were checks has only its verdict to vouch for its figures. */
+static void pass_figures(const struct intake *intake, const struct measurements *rows,
+                         struct outcome *outcomes)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct measurement *row = rows->items[i];
+        if (row->status != STATUS_OK)
+            continue;
+        enum family family = text_starts(row->id, "peer.") ? FAMILY_PEER : family_of(row);
+        if (family == FAMILY_STRESS)
+            family = measurement_is(row->id, "stress.memory") ? FAMILY_STREAM : FAMILY_FLOATING;
+        for (const struct check_kind *kind = check_kinds; kind < check_kinds + check_kind_count;
+             kind++)
+            if ((kind->figures & FAMILY_BIT(family)) && (kind->essential || known(row->floor)))
+                outcomes_add(outcomes, &(struct check){.id = kind->id, .status = CHECK_PASSED},
+                             intake->origin);
+    }
+}
+
+static void keep_old_pass(const struct intake *intake, struct card *const *cards)
+{
+    const struct report *report = intake->report;
+    for (size_t i = 0; i < report->device_count; i++)
+        pass_figures(intake, &report->devices[i]->measurements, cards[i]->outcomes);
+    for (size_t i = 0; i < report->link_count; i++)
+        pass_figures(intake, &report->links[i]->measurements,
+                     census_host(intake, report->links[i]->host)->outcomes);
+}
+
+/* It is kept for each GPU, so that a run on one of them does not vouch for the rest. */
+static void keep_whether_judged(const struct intake *intake, struct card *const *cards)
+{
+    const struct report *report = intake->report;
+    struct check check = {.id = "reports", .status = CHECK_PASSED};
+    if (report->verdict == VERDICT_UNKNOWN)
+        check =
+            (struct check){.id = "reports",
+                           .needed = true,
+                           .reason = intake->origin->measured ? "its own report reaches no verdict"
+                                                              : "its report holds no measurement"};
+    bool any_gpu = false;
+    for (size_t i = 0; i < report->device_count; i++)
+        any_gpu |= !device_is_cpu(report->devices[i]);
+    for (size_t i = 0; i < report->device_count; i++)
+        if (!any_gpu || !device_is_cpu(report->devices[i]))
+            outcomes_add(cards[i]->outcomes, &check, intake->origin);
+    if (report->device_count == 0)
+        outcomes_add(census_host(intake, NULL)->outcomes, &check, intake->origin);
+}
+
+/* The saved verdict stands even where the report does not say what it rests on. */
+static void keep_bare_verdict(const struct intake *intake, struct card *const *cards,
+                              enum severity gravest)
+{
+    const struct report *report = intake->report;
+    bool fails = report->verdict == VERDICT_FAIL;
+    struct check check = {.id = "reports", .status = fails ? CHECK_FAILED : CHECK_WARNED};
+    if (report->verdict < VERDICT_WARN || gravest >= (fails ? SEVERITY_FAIL : SEVERITY_WARN))
+        return;
+    for (size_t i = 0; i < report->check_count; i++)
+        if (report->checks[i]->status >= check.status)
+            return;
+    struct host *host = report->device_count ? cards[0]->host : census_host(intake, NULL);
+    outcomes_add(host->outcomes, &check, intake->origin);
+}
+
+void testimony_keep(const struct intake *intake, struct card *const *cards)
+{
+    const struct report *report = intake->report;
+    keep_bare_verdict(intake, cards, keep_findings(intake, cards));
+    keep_unfinished_run(intake);
+    if (!keep_checks(intake, cards) || report->verdict != VERDICT_UNKNOWN)
+        keep_whether_judged(intake, cards);
+    if (report->check_count == 0 && report->verdict == VERDICT_OK)
+        keep_old_pass(intake, cards);
+}
