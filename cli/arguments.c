@@ -247,5 +247,9 @@ bool arguments_read(struct invocation *invocation, int argc, char **argv, struct
             !take_option(invocation, given->option, given->value, error))
             return false;
     }
+    if ((invocation->write_flags & GG_WRITE_ANONYMOUS) &&
+        (invocation->write_flags & GG_WRITE_IDENTIFY))
+        return fail(error, ERROR_INPUT,
+                    "--anonymous and --identify contradict each other; give one");
     return true;
 }

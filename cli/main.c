@@ -26,6 +26,15 @@ static int exit_code_of(const struct invocation *invocation, const gg_report *re
     for (size_t i = 0; judges && i < gg_finding_count(report); i++)
         if (gg_finding_severity(report, i) >= failing)
             return EXIT_FINDING;
+
+    bool undecided = invocation->strict && gg_report_verdict(report) == GG_VERDICT_UNKNOWN;
+    for (size_t i = 0; undecided && i < gg_check_count(report); i++) {
+        if (gg_check_needed(report, i)) {
+            cli_complain("no verdict: the check '%s' is needed, and was not made",
+                         gg_check_id(report, i));
+            return GG_FAILED;
+        }
+    }
     return EXIT_FINE;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/host.h"
+#include "inputs.h"
 #include "run.h"
 
 static const char *folder_of(struct pool *pool, const char *path)
@@ -37,15 +38,15 @@ static const char *expand(struct pool *pool, const char *pattern)
     return path;
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
+static bool names_stdout(const char *path)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
 }
 
 static enum delivery delivery_for(const char *path)
 {
     struct stat file, standard_output;
-    if (text_equal(path, "-") || text_equal(path, "/dev/stdout"))
+    if (names_stdout(path))
         return DELIVER_TO_STDOUT;
     if (stat(path, &file) != 0)
         return DELIVER_BY_RENAME;
@@ -97,17 +98,6 @@ static bool can_write(struct pool *pool, const struct output *output)
     return descriptor >= 0 && close(descriptor) == 0 && unlink(temporary) == 0;
 }
 
-static bool is_input(const struct invocation *invocation, const char *path)
-{
-    struct stat output, input;
-    if (invocation->command->completion != COMPLETE_FILES || stat(path, &output) != 0)
-        return false;
-    for (size_t i = 0; i < invocation->argument_count; i++)
-        if (stat(invocation->arguments[i], &input) == 0 && same_file(&input, &output))
-            return true;
-    return false;
-}
-
 static bool wants_color(const char *when)
 {
     if (when && !text_equal(when, "auto"))
@@ -124,6 +114,11 @@ static bool plan(struct output *output, const struct invocation *invocation, con
         return fail(error, ERROR_INPUT, "-o needs a file name");
 
     const char *name = expand(pool, pattern), *format = gg_format_of_path(name);
+    if (!names_stdout(name) && is_input(invocation, name))
+        return fail(error, ERROR_INPUT, "%s is being read; write to %s", name,
+                    invocation->command->bit == FLEET ? "a file outside what fleet reads"
+                                                      : "another file");
+
     *output = (struct output){
         .name = name,
         .path = name,
@@ -144,8 +139,6 @@ static bool plan(struct output *output, const struct invocation *invocation, con
                         "%s: the name gives no format; end it in .txt, .json, .csv, .md, .prom or "
                         ".html, or add --format",
                         name);
-        if (is_input(invocation, name))
-            return fail(error, ERROR_INPUT, "%s is being read; write to another file", name);
     }
     return can_write(pool, output) ||
            fail(error, ERROR_FAILED, "cannot write %s: %s", name, strerror(errno));

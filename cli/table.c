@@ -13,7 +13,7 @@ const struct command commands[] = {
      "the CPU.",
      {{"gpugauge", "Check every GPU"},
       {"gpugauge check --why -d cuda:0", "Account for each gap on one GPU"},
-      {"gpugauge -o gpu.html --anonymous", "Save a page to send to a seller or a provider"},
+      {"gpugauge -o gpu.html", "Save a page to send to a seller or a provider"},
       {"gpugauge --strict --expect-gpus 8", "Fail on a warning or a missing GPU"}}},
 
     {"info", INFO, "", COMPLETE_NOTHING,
@@ -89,7 +89,7 @@ const struct command commands[] = {
      "Show a saved report again, in any format",
      "Writes a saved JSON report with the verdict that it was saved with.",
      {{"gpugauge show run.json --why", "Read it again"},
-      {"gpugauge show run.json --format markdown --anonymous", "For a forum or a ticket"}}},
+      {"gpugauge show run.json --format markdown", "For a forum or a ticket"}}},
 
     {"bandwidthTest", BANDWIDTH_TEST, "[ITS FLAGS]", COMPLETE_NOTHING,
      "Stand in for the removed CUDA sample",
@@ -149,9 +149,13 @@ const struct cli_option options[] = {
      .action = ACTION_WRITE_FLAG, .write_flag = GG_WRITE_WHY},
     {"units", "SYSTEM", EVERY, .help = "Rates in GB/s (the default) or GiB/s",
      .action = ACTION_UNITS, .choices = "si iec"},
-    {"anonymous", NULL, EVERY, .help = "Leave out host names, UUIDs and serial numbers",
+    {"anonymous", NULL, EVERY, .help = "Leave out host names, paths, UUIDs and serial numbers, in every format",
      .action = ACTION_WRITE_FLAG, .write_flag = GG_WRITE_ANONYMOUS},
-    {"strict", NULL, EVERY, .help = "Exit 1 on a warning too", .action = ACTION_STRICT},
+    {"identify", NULL, EVERY,
+     .help = "Put serial numbers, UUIDs, paths and a lone machine's name into HTML and Markdown",
+     .action = ACTION_WRITE_FLAG, .write_flag = GG_WRITE_IDENTIFY},
+    {"strict", NULL, EVERY, .help = "Exit 1 on a warning too, and 3 if a needed check was not made",
+     .action = ACTION_STRICT},
     {"quiet", NULL, EVERY, .help = "Show only the verdict and what is wrong, and no progress",
      .action = ACTION_WRITE_FLAG, .letter = 'q', .write_flag = GG_WRITE_QUIET},
     {"verbose", NULL, EVERY, .help = "Show formulas, conditions and the meaning of each term",
@@ -171,7 +175,8 @@ const struct definition exit_codes[] = {
     {"1", "A finding has severity fail or, with --strict, warn."},
     {"2", "Bad usage or bad input."},
     {"3", "What was asked for could not be measured or written: no such device, no working driver, "
-          "a time-out, an interruption. This goes before 1."},
+          "a time-out, an interruption. This goes before 1. With --strict, also no verdict "
+          "because a needed check was not made."},
     {0},
 };
 

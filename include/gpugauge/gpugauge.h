@@ -23,6 +23,12 @@ typedef enum { GG_OK = 0, GG_BAD_INPUT = 2, GG_FAILED = 3 } gg_status;
 
 typedef enum { GG_VERDICT_UNKNOWN, GG_VERDICT_OK, GG_VERDICT_WARN, GG_VERDICT_FAIL } gg_verdict;
 typedef enum { GG_SEVERITY_INFO, GG_SEVERITY_WARN, GG_SEVERITY_FAIL } gg_severity;
+typedef enum {
+    GG_CHECK_NOT_CHECKED,
+    GG_CHECK_PASSED,
+    GG_CHECK_WARNED,
+    GG_CHECK_FAILED
+} gg_check_result;
 
 const char *gg_version(void);
 
@@ -71,6 +77,9 @@ gg_status gg_run(gg_request *request, gg_report **report);
 
 void gg_report_free(gg_report *report); /* accepts NULL */
 
+/* The command that made it, which for a saved report is not "show"; NULL if it does not say. */
+const char *gg_report_command(const gg_report *report);
+
 gg_verdict gg_report_verdict(const gg_report *report);
 
 /* Why what was asked for could not all be measured; NULL if it was. */
@@ -92,6 +101,20 @@ const char *gg_finding_id(const gg_report *report, size_t finding);
 const char *gg_finding_summary(const gg_report *report, size_t finding);
 gg_severity gg_finding_severity(const gg_report *report, size_t finding); /* info past the end */
 
+/* What was examined, and what was not. A report of release 1.0 has no checks. */
+size_t gg_check_count(const gg_report *report);
+const char *gg_check_id(const gg_report *report, size_t check);
+gg_check_result gg_check_status(const gg_report *report,
+                                size_t check); /* not checked past the end */
+
+/* Each is NULL where the check concerns no single one. */
+const char *gg_check_device(const gg_report *report, size_t check);
+const char *gg_check_host(const gg_report *report, size_t check);
+
+/* Of one that was not checked: why, and whether the verdict cannot be ok without it. */
+const char *gg_check_reason(const gg_report *report, size_t check);
+int gg_check_needed(const gg_report *report, size_t check);
+
 /* Writing. */
 
 enum {
@@ -100,10 +123,14 @@ enum {
     GG_WRITE_QUIET = 1 << 2,
     GG_WRITE_COLOR = 1 << 3,
     GG_WRITE_WHY = 1 << 4,
-    GG_WRITE_ANONYMOUS = 1 << 5
+    GG_WRITE_ANONYMOUS = 1 << 5,
+    GG_WRITE_IDENTIFY = 1 << 6
 };
 
-/* `format` is as for --format. GG_BAD_INPUT: there is no such format. GG_FAILED: see errno. */
+/*
+ * `format` is as for --format, and each flag as the option of its name. GG_BAD_INPUT: there is no
+ * such format, or the flags ask both to identify and to be anonymous. GG_FAILED: see errno.
+ */
 gg_status gg_report_write(const gg_report *report, const char *format, unsigned flags,
                           FILE *stream);
 

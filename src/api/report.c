@@ -9,6 +9,11 @@ void gg_report_free(gg_report *report)
         report_free(report->report);
 }
 
+const char *gg_report_command(const gg_report *report)
+{
+    return report->report->command;
+}
+
 gg_verdict gg_report_verdict(const gg_report *report)
 {
     static const gg_verdict verdicts[] = {
@@ -93,10 +98,57 @@ gg_severity gg_finding_severity(const gg_report *report, size_t finding)
     return severities[finding_at(report, finding)->severity];
 }
 
+size_t gg_check_count(const gg_report *report)
+{
+    return report->report->check_count;
+}
+
+static const struct check *check_at(const gg_report *report, size_t index)
+{
+    static const struct check none = {.status = CHECK_NOT_CHECKED};
+    return index < gg_check_count(report) ? report->report->checks[index] : &none;
+}
+
+gg_check_result gg_check_status(const gg_report *report, size_t check)
+{
+    static const gg_check_result results[] = {
+        [CHECK_NOT_CHECKED] = GG_CHECK_NOT_CHECKED,
+        [CHECK_PASSED] = GG_CHECK_PASSED,
+        [CHECK_WARNED] = GG_CHECK_WARNED,
+        [CHECK_FAILED] = GG_CHECK_FAILED,
+    };
+    return results[check_at(report, check)->status];
+}
+
+const char *gg_check_id(const gg_report *report, size_t check)
+{
+    return check_at(report, check)->id;
+}
+
+const char *gg_check_device(const gg_report *report, size_t check)
+{
+    return check_at(report, check)->device;
+}
+
+const char *gg_check_host(const gg_report *report, size_t check)
+{
+    return check_at(report, check)->host;
+}
+
+const char *gg_check_reason(const gg_report *report, size_t check)
+{
+    return check_at(report, check)->reason;
+}
+
+int gg_check_needed(const gg_report *report, size_t check)
+{
+    return check_at(report, check)->needed;
+}
+
 gg_status gg_report_write(const gg_report *report, const char *format, unsigned flags, FILE *stream)
 {
     const struct format *chosen = format ? format_by_name(format) : NULL;
-    if (!chosen)
+    if (!chosen || ((flags & GG_WRITE_ANONYMOUS) && (flags & GG_WRITE_IDENTIFY)))
         return GG_BAD_INPUT;
 
     struct render_options options = {
@@ -106,6 +158,7 @@ gg_status gg_report_write(const gg_report *report, const char *format, unsigned 
         .color = flags & GG_WRITE_COLOR,
         .why = flags & GG_WRITE_WHY,
         .anonymous = flags & GG_WRITE_ANONYMOUS,
+        .identify = flags & GG_WRITE_IDENTIFY,
     };
     struct c_locale locale = c_locale_enter();
     bool written = render(report->report, chosen, &options, stream);

@@ -1,8 +1,8 @@
 #include "model/report.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
+
+#include "base/text.h"
 
 struct report *report_new(const char *command)
 {

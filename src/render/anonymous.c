@@ -1,16 +1,19 @@
 /*
  * A report that can be posted. Hosts become "host-1", "host-2", so that their GPUs stay apart.
- * UUIDs and serial numbers go. Every sentence is searched for all three, and for file names.
- * Ids, units and the hardware's own names are left whole, though a log may be called "H100.txt".
+ * UUIDs and serial numbers go. Every sentence is searched for all three, and for the paths that
+ * the report lists. Ids, units and the hardware's own names are left whole, though a log may be
+ * called "H100.txt".
  */
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "model/layout.h"
 #include "render/formats.h"
+#include "render/hosts.h"
 
 #define WITHHELD "(withheld)"
-#define LONGEST_SECRET 255
+#define LONGEST_SECRET PATH_MAX
 #define SHORTEST_SERIAL 5 /* "0" and "N/A" stand for none */
 
 struct secret {
@@ -22,15 +25,19 @@ struct secret {
 struct scrubber {
     struct pool *pool;
     struct secret *secrets;
-    size_t count;
+    size_t count, longest;
     bool has_length[LONGEST_SECRET + 1];
+    bool keeps_hosts;   /* all but those that are named by a path */
+    bool guesses_files; /* by their extensions, for a report too old to list them */
 };
 
 static void add_secret(struct scrubber *scrubber, struct secret secret)
 {
     if (secret.length == 0)
         return;
-    scrubber->has_length[min_size(secret.length, LONGEST_SECRET)] = true;
+    size_t length = min_size(secret.length, LONGEST_SECRET);
+    scrubber->has_length[length] = true;
+    scrubber->longest = max_size(scrubber->longest, length);
     POOL_PUSH(scrubber->pool, scrubber->secrets, scrubber->count, secret);
 }
 
@@ -41,10 +48,10 @@ static void add_replacement(struct scrubber *scrubber, const char *text, const c
 
 static void add_host(struct scrubber *scrubber, const char *host)
 {
-    if (!host)
+    if (scrubber->keeps_hosts && !strchr(host, '/'))
         return;
     add_secret(scrubber, (struct secret){host, NULL, strlen(host), host});
-    if (strchr(host, '.') && isalpha((unsigned char)*host))
+    if (strchr(host, '.') && !strchr(host, '/') && isalpha((unsigned char)*host))
         add_secret(scrubber, (struct secret){host, NULL, strcspn(host, "."), host});
 }
 
@@ -62,7 +69,6 @@ static void add_device(struct scrubber *scrubber, const struct device *device, s
     for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
         if (ids[i] && strlen(ids[i]) >= SHORTEST_SERIAL)
             add_replacement(scrubber, ids[i], WITHHELD);
-    add_host(scrubber, device->host);
 
     /* The longest match wins, so a name that stands for itself shields the words in it. */
     if (device->name && strchr(device->name, ' '))
@@ -72,15 +78,65 @@ static void add_device(struct scrubber *scrubber, const struct device *device, s
                         pool_printf(scrubber->pool, "run-%zu", index + 1));
 }
 
+/* Release 1.0 listed no files, and quoted them in two sentences of a fleet. Its advice names
+ * one of the project's own, which is no secret. */
+static void add_unlisted_files(struct scrubber *scrubber, const struct report *report)
+{
+    static const char example[] = ", such as ", advised[] = "data/architectures.csv";
+    add_replacement(scrubber, advised, advised);
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const char *summary = report->findings[i]->summary;
+        const char *end = summary ? strstr(summary, " cannot be read, so its host") : NULL;
+        if (end)
+            add_replacement(
+                scrubber, pool_strndup(scrubber->pool, summary, (size_t)(end - summary)), WITHHELD);
+    }
+    for (size_t i = 0; i < report->note_count; i++) {
+        const char *note = report->notes[i];
+        const char *path = text_starts(note, "Files that hold no") ? strstr(note, example) : NULL;
+        if (path && *(path += strlen(example)))
+            add_replacement(scrubber, pool_strndup(scrubber->pool, path, strlen(path) - 1),
+                            WITHHELD);
+    }
+}
+
+/*
+ * Logs of one name make hosts such as "/data/node1/bandwidth". Where hosts are kept, these lose the
+ * folders that they share. One with more than a folder left is numbered instead.
+ */
+static void shorten_host_paths(struct scrubber *scrubber)
+{
+    const char *first = NULL;
+    size_t shared = SIZE_MAX;
+    for (size_t i = 0; i < scrubber->count; i++) {
+        const char *host = scrubber->secrets[i].host;
+        first = first ? first : host;
+        size_t folders = 0;
+        for (size_t at = 0; host && host[at] && host[at] == first[at]; at++)
+            folders = host[at] == '/' ? at + 1 : folders;
+        shared = host ? min_size(shared, folders) : shared;
+    }
+    for (size_t i = 0; i < scrubber->count; i++) {
+        struct secret *secret = &scrubber->secrets[i];
+        const char *rest = secret->host ? secret->host + shared : NULL;
+        if (rest && strchr(rest, '/') == strrchr(rest, '/'))
+            secret->stand_in = rest;
+    }
+}
+
 static void collect(struct scrubber *scrubber, const struct report *report)
 {
-    add_host(scrubber, report->host);
+    struct hosts hosts = hosts_named(scrubber->pool, report);
+    for (size_t i = 0; i < hosts.count; i++)
+        add_host(scrubber, hosts.names[i]);
+    if (scrubber->keeps_hosts)
+        shorten_host_paths(scrubber);
     for (size_t i = 0; i < report->device_count; i++)
         add_device(scrubber, report->devices[i], i);
-    for (size_t i = 0; i < report->link_count; i++)
-        add_host(scrubber, report->links[i]->host);
-    for (size_t i = 0; i < report->finding_count; i++)
-        add_host(scrubber, report->findings[i]->host);
+    for (size_t i = 0; i < report->file_count; i++)
+        add_replacement(scrubber, report->files[i], WITHHELD);
+    if (scrubber->guesses_files)
+        add_unlisted_files(scrubber, report);
 }
 
 static int by_text(const void *left, const void *right)
@@ -101,10 +157,10 @@ static bool is_shortened(const struct secret *secret)
     return secret->text[secret->length] != '\0';
 }
 
-/* Of equal texts the first is kept: a host's whole name, then its short one, then the rest. */
+/* Of equal texts the first is kept: a host's whole name, its short one, the rest, a path. */
 static int precedence(const struct secret *secret)
 {
-    return secret->host ? is_shortened(secret) : 2;
+    return secret->host ? is_shortened(secret) : 2 + text_equal(secret->stand_in, WITHHELD);
 }
 
 static int by_text_and_precedence(const void *left, const void *right)
@@ -126,7 +182,8 @@ static void name_and_sort(struct scrubber *scrubber)
             continue;
         if (!stand_in || !text_equal(secrets[i].host, secrets[i - 1].host))
             stand_in = pool_printf(scrubber->pool, "host-%zu", ++hosts);
-        secrets[i].stand_in = stand_in;
+        if (!secrets[i].stand_in)
+            secrets[i].stand_in = stand_in;
     }
 
     qsort(secrets, scrubber->count, sizeof(*secrets), by_text_and_precedence);
@@ -152,7 +209,7 @@ static bool in_word(char character)
 
 static const struct secret *secret_at(const struct scrubber *scrubber, const char *text)
 {
-    for (size_t length = strnlen(text, LONGEST_SECRET); length > 0; length--) {
+    for (size_t length = strnlen(text, scrubber->longest); length > 0; length--) {
         if (!scrubber->has_length[length] || in_word(text[length]))
             continue;
         const struct secret *secret = find_secret(scrubber, text, length);
@@ -174,8 +231,8 @@ static size_t uuid_at(const char *text)
     return prefix + strlen(shape);
 }
 
-/* Reports and logs are named after their hosts, and their folders after people. */
-static size_t file_name_at(const char *text)
+/* A home folder can also turn up in a message of the system's, which no source lists. */
+static size_t file_name_at(const struct scrubber *scrubber, const char *text)
 {
     static const char *const extensions[] = {".json", ".txt", ".log",  ".out", ".err",
                                              ".csv",  ".md",  ".html", ".prom"};
@@ -183,7 +240,9 @@ static size_t file_name_at(const char *text)
     length -= length && text[length - 1] == '.';
     if (text_starts(text, "/home/") || text_starts(text, "~/"))
         return length;
-    for (size_t i = 0; i < ARRAY_SIZE(extensions) && !memchr(text, '%', length); i++) {
+    if (!scrubber->guesses_files || memchr(text, '%', length))
+        return 0;
+    for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
         size_t tail = strlen(extensions[i]);
         if (length > tail && !strncasecmp(text + length - tail, extensions[i], tail))
             return length;
@@ -199,7 +258,7 @@ static const char *scrubbed(const struct scrubber *scrubber, const char *text)
     const char *done = text;
     for (const char *at = text; at && *at;) {
         bool starts_word = at == text || !in_word(at[-1]);
-        size_t length = at == text || strchr(" \"'(", at[-1]) ? file_name_at(at) : 0;
+        size_t length = at == text || strchr(" \"'(", at[-1]) ? file_name_at(scrubber, at) : 0;
         if (!length && starts_word)
             length = uuid_at(at);
         const struct secret *secret = starts_word ? secret_at(scrubber, at) : NULL;
@@ -252,9 +311,10 @@ static const char *scrubbed_member(const struct scrubber *scrubber, const struct
         "path",   "section", "label",  NULL};
     if (!text || is_among(key, fixed) || (record == &device_record && text_equal(key, "name")))
         return text;
-    const struct secret *host =
-        text_equal(key, "host") ? find_secret(scrubber, text, strlen(text)) : NULL;
-    return host ? host->stand_in : scrubbed(scrubber, text);
+    if (!text_equal(key, "host"))
+        return scrubbed(scrubber, text);
+    const struct secret *secret = find_secret(scrubber, text, strlen(text));
+    return secret && secret->host ? secret->stand_in : text;
 }
 
 /* The model's tables bound the depth. NOLINTNEXTLINE(misc-no-recursion) */
@@ -278,12 +338,51 @@ static void scrub_record(const struct scrubber *scrubber, const struct record *r
     }
 }
 
-struct report *anonymous_copy(const struct report *report)
+/* An empty list is not saved, but checks came with it. A fleet can carry older reports' words. */
+static bool predates_file_list(const struct report *report)
+{
+    return !report->file_count && (!report->check_count || text_equal(report->command, "fleet"));
+}
+
+static struct report *scrubbed_copy(const struct report *report, bool keep_hosts)
 {
     struct report *copy = report_copy(report);
-    struct scrubber scrubber = {.pool = copy->pool};
+    struct scrubber scrubber = {
+        .pool = copy->pool, .keeps_hosts = keep_hosts, .guesses_files = predates_file_list(report)};
     collect(&scrubber, copy);
     name_and_sort(&scrubber);
+    copy->files = NULL;
+    copy->file_count = 0;
     scrub_record(&scrubber, &report_record, copy);
+    return copy;
+}
+
+struct report *anonymous_copy(const struct report *report)
+{
+    return scrubbed_copy(report, false);
+}
+
+/* A log's host is its file's name. In a sentence, "nvidia-smi" or "H100" means something else. */
+static bool is_named_by_a_common_word(const struct report *report)
+{
+    if (!text_equal(report->command, "explain") || !report->host)
+        return false;
+    const char *card = report->device_count ? report->devices[0]->name : NULL;
+    return !strpbrk(report->host, "0123456789") || (card && strstr(card, report->host));
+}
+
+struct report *shareable_copy(const struct report *report)
+{
+    struct pool *pool = pool_new();
+    bool several = text_equal(report->command, "fleet") || hosts_named(pool, report).count > 1;
+    pool_free(pool);
+
+    /* Of a lone machine, a page shows these two names alone. */
+    struct report *copy = scrubbed_copy(report, several || is_named_by_a_common_word(report));
+    if (!several)
+        copy->host = NULL;
+    for (size_t i = 0; !several && i < copy->node_count; i++)
+        if (text_equal(copy->nodes[i]->kind, "machine"))
+            copy->nodes[i]->name = NULL;
     return copy;
 }

@@ -15,4 +15,7 @@ void write_bandwidth_test(const struct report *report, bool csv, FILE *stream);
 /* A copy without host names, file names, UUIDs and serial numbers. The caller frees it. */
 struct report *anonymous_copy(const struct report *report);
 
+/* The same, but a fleet, or any report of several hosts, keeps their names. */
+struct report *shareable_copy(const struct report *report);
+
 #endif

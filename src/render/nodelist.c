@@ -1,8 +1,8 @@
-/* The hosts with a warning or a failure, joined by commas as scontrol takes them. */
+/* The hosts to drain, joined by commas as scontrol takes them. */
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "render/formats.h"
+#include "render/hosts.h"
 
 /*
  * A host may be named by a log's file name. One such as "gpu[1-99]", "a,b" or "ALL" must not stand
@@ -17,29 +17,12 @@ static const char *one_node(struct pool *pool, const char *host)
     return name;
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 void write_nodelist(const struct report *report, const struct render_options *options, FILE *stream)
 {
     (void)options;
     struct pool *pool = pool_new();
-    const char **nodes = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        const struct finding *finding = report->findings[i];
-        if (finding->severity != SEVERITY_INFO && finding->host && *finding->host)
-            POOL_PUSH(pool, nodes, count, one_node(pool, finding->host));
-    }
-
-    if (count) {
-        qsort((void *)nodes, count, sizeof(*nodes), by_name);
-        for (size_t i = 0; i < count; i++)
-            if (i == 0 || !text_equal(nodes[i], nodes[i - 1]))
-                fprintf(stream, "%s%s", i ? "," : "", nodes[i]);
-        fputc('\n', stream);
-    }
+    struct hosts hosts = hosts_sorted(pool, hosts_in_doubt(pool, report));
+    for (size_t i = 0; i < hosts.count; i++)
+        fprintf(stream, "%s%c", one_node(pool, hosts.names[i]), i + 1 < hosts.count ? ',' : '\n');
     pool_free(pool);
 }

@@ -116,6 +116,18 @@ static void add_findings(struct gauges *gauges, const struct report *report)
     }
 }
 
+static void add_checks(struct gauges *gauges, const struct report *report)
+{
+    for (size_t i = 0; i < report->check_count; i++) {
+        const struct check *check = report->checks[i];
+        const char *labels = place_labels(gauges->pool, check->host, check->device);
+        labels = labelled(gauges->pool, labels, "check", check->id);
+        labels = labelled(gauges->pool, labels, "status", check_status_names[check->status]);
+        labels = labelled(gauges->pool, labels, "needed", check->needed ? "true" : NULL);
+        add_gauge(gauges, "check", "How a check came out.", labels, 1);
+    }
+}
+
 static void add_group(struct gauges *gauges, const struct group *group)
 {
     const char *name = labelled(gauges->pool, "", "group", group->name);
@@ -179,6 +191,7 @@ void write_prometheus(const struct report *report, const struct render_options *
     struct gauges gauges = {.pool = pool_new()};
     add_run(&gauges, report);
     add_findings(&gauges, report);
+    add_checks(&gauges, report);
     for (size_t i = 0; i < report->group_count; i++)
         add_group(&gauges, report->groups[i]);
 

@@ -9,6 +9,7 @@ struct format {
     const char *name;
     const char *extensions[2];
     format_writer *write;
+    bool shared; /* it is made to be sent to others */
 };
 
 static void write_json(const struct report *report, const struct render_options *options,
@@ -19,13 +20,13 @@ static void write_json(const struct report *report, const struct render_options 
 }
 
 static const struct format formats[] = {
-    {"text", {".txt"}, write_text},
-    {"json", {".json"}, write_json},
-    {"csv", {".csv"}, write_csv},
-    {"markdown", {".md", ".markdown"}, write_markdown},
-    {"prometheus", {".prom"}, write_prometheus},
-    {"html", {".html", ".htm"}, write_html},
-    {"nodelist", {".nodelist"}, write_nodelist},
+    {"text", {".txt"}, write_text, .shared = false},
+    {"json", {".json"}, write_json, .shared = false},
+    {"csv", {".csv"}, write_csv, .shared = false},
+    {"markdown", {".md", ".markdown"}, write_markdown, .shared = true},
+    {"prometheus", {".prom"}, write_prometheus, .shared = false},
+    {"html", {".html", ".htm"}, write_html, .shared = true},
+    {"nodelist", {".nodelist"}, write_nodelist, .shared = false},
 };
 
 const struct format *format_by_name(const char *name)
@@ -56,13 +57,15 @@ bool render(const struct report *report, const struct format *format,
 {
     /* A program that links the library may have chosen a locale with a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
-    struct report *anonymous = options->anonymous ? anonymous_copy(report) : NULL;
+    struct report *copy = options->anonymous                     ? anonymous_copy(report)
+                          : format->shared && !options->identify ? shareable_copy(report)
+                                                                 : NULL;
     if (text_equal(report->command, "bandwidthTest") &&
         (format->write == write_text || format->write == write_csv))
         write_bandwidth_test(report, format->write == write_csv, stream);
     else
-        format->write(anonymous ? anonymous : report, options, stream);
-    report_free(anonymous);
+        format->write(copy ? copy : report, options, stream);
+    report_free(copy);
     uselocale(callers);
     freelocale(plain);
     return fflush(stream) == 0 && !ferror(stream);

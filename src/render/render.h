@@ -11,7 +11,8 @@ struct render_options {
     enum unit_system units;
     bool verbose, quiet, color;
     bool why;       /* draw each gap as a waterfall */
-    bool anonymous; /* leave out host names, UUIDs and serial numbers */
+    bool anonymous; /* leave out host names, paths, UUIDs and serial numbers */
+    bool identify;  /* keep them even in the formats that are made to be shared */
 };
 
 struct format;

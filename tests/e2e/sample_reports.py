@@ -55,6 +55,10 @@ def finding(name, severity, **more):
     } | more
 
 
+def examined(name, status="passed", device="cuda:0", **more):
+    return {"id": name, "device": device, "host": HOST, "status": status} | more
+
+
 def gpu(index=0, measurements=None):
     return {
         "id": f"cuda:{index}",

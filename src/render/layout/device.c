@@ -16,6 +16,11 @@ const char *device_place(struct layout *layout, const char *id, const char *host
     return layout->many_hosts && host ? pool_printf(layout->pool, "%s %s", host, id) : id;
 }
 
+bool place_is_device(const char *id, const char *host, const struct device *device)
+{
+    return text_equal(id, device->id) && (!host || !device->host || text_equal(host, device->host));
+}
+
 /* `list`, with `item` added if there is one. */
 static const char *with(struct layout *layout, const char *list, const char *separator,
                         const char *item)

@@ -106,6 +106,13 @@ static bool has_bar(const struct layout *layout, const struct measurement *measu
     return known(measurement->peak) && (layout->why || !kind || kind->label[0] != ' ');
 }
 
+/* Where healthy begins, or UNKNOWN. Older reports have the floor alone, which a pass may miss. */
+static double healthy_mark(const struct measurement *measurement)
+{
+    double mark = known_or(measurement->healthy_from, measurement->floor);
+    return measurement->verdict == VERDICT_OK && measurement->value < mark ? UNKNOWN : mark;
+}
+
 static void add_value_cells(struct layout *layout, struct row *row,
                             const struct measurement *measurement, double value, bool judged)
 {
@@ -117,14 +124,15 @@ static void add_value_cells(struct layout *layout, struct row *row,
     const char *percent = page_quantity(page, share, UNIT_RATIO);
 
     const char *hover = pool_printf(layout->pool, "%s of %s", figure, peak);
-    if (judged && known(measurement->floor))
+    double mark = judged ? healthy_mark(measurement) : UNKNOWN;
+    if (known(mark))
         hover = pool_printf(layout->pool, "%s; healthy from %s", hover,
-                            page_quantity(page, measurement->floor, measurement->unit));
+                            page_quantity(page, mark, measurement->unit));
 
     row_add_text(page, row, TONE_PLAIN, figure);
     row_add_text(page, row, TONE_MUTED, known(share) ? peak : NULL);
     struct cell *bar = row_add_bar(page, row, verdict_tone(verdict), 0, share, hover);
-    bar->mark = judged ? measurement->floor / measurement->peak : UNKNOWN;
+    bar->mark = mark / measurement->peak;
     row_add_text(page, row, TONE_PLAIN, known(share) ? percent : NULL);
     if (measurement->disturbed && verdict == VERDICT_UNKNOWN)
         row_add_text(page, row, TONE_WARN, "busy");
@@ -222,9 +230,9 @@ static struct table *add_figure_table(struct page *page, bool any_value, bool an
 static void add_legend(struct layout *layout, const struct measurements *shown,
                        const char *counting, size_t hidden)
 {
-    bool any_floor = false, any_disturbed = false, any_gap = false;
+    bool any_mark = false, any_disturbed = false, any_gap = false;
     for (size_t i = 0; i < shown->count; i++) {
-        any_floor |= known(shown->items[i]->floor / shown->items[i]->peak);
+        any_mark |= known(healthy_mark(shown->items[i]) / shown->items[i]->peak);
         any_gap |= shown->items[i]->gap_count > 0;
         any_disturbed |= shown->items[i]->disturbed;
     }
@@ -233,11 +241,10 @@ static void add_legend(struct layout *layout, const struct measurements *shown,
     if (any_disturbed)
         legend = pool_join(layout->pool, legend, " ",
                            "Figures marked busy were disturbed by another program.");
-    if (any_floor && layout->medium == MEDIUM_DOCUMENT)
+    if (any_mark && layout->medium == MEDIUM_DOCUMENT)
         legend = pool_join(layout->pool, legend, " ",
-                           "A bar runs from zero to the peak. Its notch is the bottom of what "
-                           "healthy cards reach, and a figure just under that still passes. One "
-                           "with no verdict is shown and not judged.");
+                           "A bar runs from zero to the peak. Its notch is where healthy begins. "
+                           "A figure with no verdict is shown and not judged.");
     if (hidden && layout->medium == MEDIUM_TERMINAL)
         legend =
             pool_join(layout->pool, legend, " ",
@@ -294,11 +301,11 @@ static const char *sampling_phrase(struct layout *layout, const struct measureme
         phrase =
             pool_join(pool, phrase, ", ",
                       pool_printf(pool, "spread %s%%", grouped(measurement->spread * 100, 2).text));
-    if (known(measurement->floor))
-        phrase = pool_join(
-            pool, phrase, ", ",
-            pool_printf(pool, "healthy from %s",
-                        page_quantity(layout->page, measurement->floor, measurement->unit)));
+    double mark = healthy_mark(measurement);
+    if (known(mark))
+        phrase = pool_join(pool, phrase, ", ",
+                           pool_printf(pool, "healthy from %s",
+                                       page_quantity(layout->page, mark, measurement->unit)));
     return phrase;
 }
 

@@ -9,10 +9,9 @@
 static const enum tone severity_tones[] = {
     [SEVERITY_INFO] = TONE_INFO, [SEVERITY_WARN] = TONE_WARN, [SEVERITY_FAIL] = TONE_FAIL};
 
-bool finding_concerns(const struct finding *finding, const struct device *device)
+static bool finding_concerns(const struct finding *finding, const struct device *device)
 {
-    return text_equal(finding->device, device->id) &&
-           (!finding->host || !device->host || text_equal(finding->host, device->host));
+    return place_is_device(finding->device, finding->host, device);
 }
 
 static bool has_a_section(const struct report *report, const struct finding *finding)

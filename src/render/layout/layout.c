@@ -190,6 +190,8 @@ static void add_blocks(struct layout *layout, const struct command_layout *entry
         add_report_notes(layout);
     if (!verdict_alone) {
         entry->lay_out(layout);
+        if (layout->verbose || is_document(layout))
+            add_checks(layout);
         if (layout->verbose)
             add_facts(layout, "The machine", &report->facts);
         if (!notes_first)

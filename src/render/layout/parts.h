@@ -25,6 +25,7 @@ struct layout {
 /* device.c */
 const char *device_name(const struct device *device);
 const char *device_place(struct layout *layout, const char *id, const char *host);
+bool place_is_device(const char *id, const char *host, const struct device *device);
 void add_device_title(struct layout *layout, const struct device *device);
 void add_facts(struct layout *layout, const char *heading, const struct facts *facts);
 void add_description(struct layout *layout, const struct device *device);
@@ -49,10 +50,15 @@ void add_curves(struct layout *layout, const struct device *device);
 void add_timeline(struct layout *layout, const struct device *device);
 
 /* findings.c */
-bool finding_concerns(const struct finding *finding, const struct device *device);
 void add_device_findings(struct layout *layout, const struct device *device);
 void add_machine_findings(struct layout *layout); /* those of no device in the report */
 void add_all_findings(struct layout *layout);
+
+/* checks.c */
+const char *check_label(const char *id);
+const char *passed_sentence(struct layout *layout);      /* NULL if no check passed */
+const char *not_checked_sentence(struct layout *layout); /* NULL if all were made */
+void add_checks(struct layout *layout);
 
 /* verdict.c */
 void add_verdict(struct layout *layout);

@@ -1,4 +1,5 @@
 /* The verdict on the whole report, and on each of several devices. */
+#include "render/hosts.h"
 #include "render/layout/parts.h"
 
 #define MOST_IDS_NAMED 6
@@ -16,7 +17,8 @@ static struct tally tally_findings(struct layout *layout, enum severity severity
     struct tally tally = {.ids = {.pool = layout->pool}};
     for (size_t i = 0; i < layout->report->finding_count; i++) {
         const struct finding *finding = layout->report->findings[i];
-        if (finding->severity != severity || (device && !finding_concerns(finding, device)))
+        if (finding->severity != severity ||
+            (device && !place_is_device(finding->device, finding->host, device)))
             continue;
         tally.count++;
         if (tally.id_count <= MOST_IDS_NAMED && !facts_has_word(&tally.ids, "ids", finding->id))
@@ -36,7 +38,8 @@ static const char *tally_phrase(struct layout *layout, enum severity severity, c
 }
 
 struct figure_counts {
-    size_t measured, judged, normal;
+    size_t measured, judged, normal, errors;
+    enum verdict worst;
     double tested_bytes, checked;
 };
 
@@ -46,6 +49,9 @@ static void count_figures(struct figure_counts *counts, const struct measurement
         counts->measured += list->items[i]->status == STATUS_OK;
         counts->judged += list->items[i]->verdict != VERDICT_UNKNOWN;
         counts->normal += list->items[i]->verdict == VERDICT_OK;
+        counts->errors += list->items[i]->status == STATUS_ERROR;
+        if (list->items[i]->verdict > counts->worst)
+            counts->worst = list->items[i]->verdict;
         if (list->items[i]->status != STATUS_OK)
             continue;
         const struct facts *conditions = &list->items[i]->conditions;
@@ -91,20 +97,19 @@ static const char *without_findings(struct layout *layout)
 
 static const char *hosts_to_look_at(struct layout *layout)
 {
+    struct hosts hosts = hosts_in_doubt(layout->pool, layout->report);
     struct facts seen = {.pool = layout->pool};
-    const char *hosts = NULL;
-    for (size_t i = 0; i < layout->report->finding_count; i++) {
-        const struct finding *finding = layout->report->findings[i];
-        if (finding->severity == SEVERITY_INFO || !finding->host ||
-            facts_find(&seen, finding->host))
+    const char *names = NULL;
+    for (size_t i = 0; i < hosts.count; i++) {
+        if (facts_find(&seen, hosts.names[i]))
             continue;
         if (seen.count == MOST_HOSTS_NAMED)
             return pool_printf(layout->pool, "Look at %s and more: --format nodelist names all.",
-                               hosts);
-        facts_set_flag(&seen, finding->host, true, NULL);
-        hosts = pool_join(layout->pool, hosts, ", ", finding->host);
+                               names);
+        facts_set_flag(&seen, hosts.names[i], true, NULL);
+        names = pool_join(layout->pool, names, ", ", hosts.names[i]);
     }
-    return hosts ? pool_printf(layout->pool, "Look at %s.", hosts) : NULL;
+    return names ? pool_printf(layout->pool, "Look at %s.", names) : NULL;
 }
 
 void add_verdict(struct layout *layout)
@@ -122,6 +127,10 @@ void add_verdict(struct layout *layout)
         text = pool_join(pool, text, " and ", warnings);
     text = text ? pool_printf(pool, "%s.", text) : without_findings(layout);
 
+    const char *passed = report->verdict == VERDICT_OK ? passed_sentence(layout) : NULL;
+    if (passed)
+        text = pool_join(pool, passed, " ", text);
+
     const char *hosts = layout->sums_up_hosts ? hosts_to_look_at(layout) : NULL;
     if (hosts)
         text = pool_join(pool, text, " ", hosts);
@@ -129,32 +138,83 @@ void add_verdict(struct layout *layout)
         text = pool_join(pool, text, " ", "This report is partial: the run stopped early.");
     if (report->incomplete)
         text = pool_join(pool, text, " ", pool_printf(pool, "Incomplete: %s.", report->incomplete));
+    const char *not_checked = not_checked_sentence(layout);
+    if (not_checked)
+        text = pool_join(pool, text, " ", not_checked);
 
     page_add(layout->page, BLOCK_VERDICT, verdict_tone(report->verdict), text)->badge =
         badges[report->verdict];
+}
+
+struct check_counts {
+    enum verdict worst;
+    const char *troubled; /* the label of a check that is as bad as the worst */
+    const char *lacking;  /* that of the first needed one that was not made */
+};
+
+static struct check_counts count_checks(const struct report *report, const struct device *device)
+{
+    static const enum verdict verdicts[] = {[CHECK_NOT_CHECKED] = VERDICT_UNKNOWN,
+                                            [CHECK_PASSED] = VERDICT_OK,
+                                            [CHECK_WARNED] = VERDICT_WARN,
+                                            [CHECK_FAILED] = VERDICT_FAIL};
+    struct check_counts counts = {0};
+    for (size_t i = 0; i < report->check_count; i++) {
+        const struct check *check = report->checks[i];
+        if (!place_is_device(check->device, check->host, device))
+            continue;
+        if (verdicts[check->status] > counts.worst) {
+            counts.worst = verdicts[check->status];
+            counts.troubled = check_label(check->id);
+        }
+        if (check->needed && !counts.lacking)
+            counts.lacking = check_label(check->id);
+    }
+    return counts;
+}
+
+/* The worst that is known of a device. Sets `why` unless that is `ok`. */
+static enum verdict verdict_on(struct layout *layout, const struct device *device, const char **why)
+{
+    const struct report *report = layout->report;
+    struct tally failures = tally_findings(layout, SEVERITY_FAIL, device);
+    struct tally warnings = tally_findings(layout, SEVERITY_WARN, device);
+    struct check_counts checks = count_checks(report, device);
+    struct figure_counts figures = {0};
+    count_figures(&figures, &device->measurements);
+
+    if (failures.count || warnings.count) {
+        *why = facts_text(&failures.ids, "ids");
+        if (warnings.count)
+            *why = pool_join(layout->pool, *why, ", ", facts_text(&warnings.ids, "ids"));
+        return failures.count || checks.worst == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_WARN;
+    }
+    if (checks.worst >= VERDICT_WARN || figures.worst >= VERDICT_WARN) {
+        *why = checks.worst >= figures.worst ? checks.troubled : "a figure is low";
+        return checks.worst >= figures.worst ? checks.worst : figures.worst;
+    }
+
+    if (!figures.measured)
+        *why = "not measured";
+    else if (checks.lacking)
+        *why = pool_printf(layout->pool, "not checked: %s", checks.lacking);
+    else if (figures.errors)
+        *why = "a measurement ended in an error";
+    else if (report->partial || report->incomplete)
+        *why = "no fault in what was measured";
+    else if (!figures.normal && (checks.worst != VERDICT_OK || report->verdict == VERDICT_UNKNOWN))
+        *why = "not judged";
+    else
+        return VERDICT_OK;
+    return VERDICT_UNKNOWN;
 }
 
 static void add_overview_row(struct layout *layout, struct table *table,
                              const struct device *device)
 {
     struct page *page = layout->page;
-    struct tally failures = tally_findings(layout, SEVERITY_FAIL, device);
-    struct tally warnings = tally_findings(layout, SEVERITY_WARN, device);
-    struct figure_counts counts = {0};
-    count_figures(&counts, &device->measurements);
-
-    enum verdict verdict = counts.normal ? VERDICT_OK : VERDICT_UNKNOWN;
-    const char *why = counts.normal ? NULL : counts.measured ? "not judged" : "not measured";
-    if (failures.count || warnings.count) {
-        verdict = failures.count ? VERDICT_FAIL : VERDICT_WARN;
-        why = facts_text(&failures.ids, "ids");
-        if (warnings.count)
-            why = pool_join(layout->pool, why, ", ", facts_text(&warnings.ids, "ids"));
-    } else if (layout->report->partial || layout->report->incomplete) {
-        verdict = VERDICT_UNKNOWN;
-        why = counts.measured ? "no fault in what was measured" : why;
-    }
-
+    const char *why = NULL;
+    enum verdict verdict = verdict_on(layout, device, &why);
     struct row *row = table_add_row(page, table, device_place(layout, device->id, device->host));
     row_add_text(page, row, TONE_PLAIN, device_name(device));
     row_add_text(page, row, verdict_tone(verdict), verdict_word(verdict));

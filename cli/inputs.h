@@ -1,0 +1,17 @@
+/* The files that a run reads, which no output may replace. */
+#ifndef GG_CLI_INPUTS_H
+#define GG_CLI_INPUTS_H
+
+#include <sys/stat.h>
+
+#include "arguments.h"
+
+bool same_file(const struct stat *a, const struct stat *b);
+
+/*
+ * Whether `path` is a regular file that the run reads, under any name: an argument, standard input
+ * or a member of a fleet's folder. A member that is itself a fleet's saved report does not count.
+ */
+bool is_input(const struct invocation *invocation, const char *path);
+
+#endif

@@ -1,0 +1,60 @@
+#include "render/hosts.h"
+
+#include <stdlib.h>
+
+/* A host's entries stand together, so most repeats end here. */
+static void add(struct pool *pool, struct hosts *hosts, const char *name)
+{
+    if (name && *name && !(hosts->count && text_equal(hosts->names[hosts->count - 1], name)))
+        POOL_PUSH(pool, hosts->names, hosts->count, name);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+struct hosts hosts_sorted(struct pool *pool, struct hosts hosts)
+{
+    struct hosts sorted = {0};
+    if (hosts.count)
+        qsort((void *)hosts.names, hosts.count, sizeof(*hosts.names), by_name);
+    for (size_t i = 0; i < hosts.count; i++)
+        add(pool, &sorted, hosts.names[i]);
+    return sorted;
+}
+
+struct hosts hosts_named(struct pool *pool, const struct report *report)
+{
+    struct hosts hosts = {0};
+    add(pool, &hosts, report->host);
+    for (size_t i = 0; i < report->device_count; i++)
+        add(pool, &hosts, report->devices[i]->host);
+    for (size_t i = 0; i < report->link_count; i++)
+        add(pool, &hosts, report->links[i]->host);
+    for (size_t i = 0; i < report->finding_count; i++)
+        add(pool, &hosts, report->findings[i]->host);
+    for (size_t i = 0; i < report->check_count; i++)
+        add(pool, &hosts, report->checks[i]->host);
+    return hosts_sorted(pool, hosts);
+}
+
+struct hosts hosts_in_doubt(struct pool *pool, const struct report *report)
+{
+    /* The machine that sums up a fleet is not to blame for it. */
+    const char *own = text_equal(report->command, "fleet") ? NULL : report->host;
+    struct hosts hosts = {0};
+    if (report->partial || report->incomplete)
+        add(pool, &hosts, own);
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const struct finding *finding = report->findings[i];
+        if (finding->severity != SEVERITY_INFO)
+            add(pool, &hosts, finding->host ? finding->host : own);
+    }
+    for (size_t i = 0; i < report->check_count; i++) {
+        const struct check *check = report->checks[i];
+        if (check->status >= CHECK_WARNED || check->needed)
+            add(pool, &hosts, check->host ? check->host : own);
+    }
+    return hosts;
+}

@@ -1,0 +1,219 @@
+/* What was examined and what was not. Checks that came out alike are said once. */
+#include "model/checks.h"
+
+#include <stdlib.h>
+
+#include "render/layout/parts.h"
+
+#define MOST_PLACES_IN_A_SENTENCE 4
+#define MOST_PLACES_IN_A_TABLE 40
+#define MOST_CLAUSES 8
+#define MOST_LABELS 32
+
+struct entry {
+    const struct check *check;
+    size_t rank, order; /* in the table of kinds, and in the report */
+};
+
+/* The checks of one id that have one status and one reason. */
+struct outcome {
+    const struct entry *entries;
+    size_t count;
+    bool everywhere; /* no check of that id came out otherwise */
+};
+
+struct outcomes {
+    struct outcome *items;
+    size_t count;
+};
+
+const char *check_label(const char *id)
+{
+    const struct check_kind *kind = check_kind(id);
+    return kind ? kind->label : id;
+}
+
+static int by_number(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_words(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "");
+}
+
+static int by_outcome(const struct entry *left, const struct entry *right)
+{
+    const struct check *a = left->check, *b = right->check;
+    int order = by_number(left->rank, right->rank);
+    order = order ? order : by_words(a->id, b->id);
+    order = order ? order : by_number(b->status, a->status);
+    order = order ? order : by_number(b->needed, a->needed);
+    return order ? order : by_words(a->reason, b->reason);
+}
+
+static int by_outcome_then_order(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    int order = by_outcome(a, b);
+    return order ? order : by_number(a->order, b->order);
+}
+
+static struct outcomes outcomes_of(struct layout *layout)
+{
+    size_t count = layout->report->check_count;
+    struct entry *entries = pool_alloc(layout->pool, count * sizeof(*entries));
+    for (size_t i = 0; i < count; i++) {
+        const struct check *check = layout->report->checks[i];
+        const struct check_kind *kind = check_kind(check->id);
+        entries[i] = (struct entry){check, kind ? (size_t)(kind - check_kinds) : SIZE_MAX, i};
+    }
+    qsort(entries, count, sizeof(*entries), by_outcome_then_order);
+
+    struct outcomes outcomes = {0};
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && by_outcome(&entries[first], &entries[end]) == 0)
+            end++;
+        const char *id = entries[first].check->id;
+        bool others = (first > 0 && text_equal(entries[first - 1].check->id, id)) ||
+                      (end < count && text_equal(entries[end].check->id, id));
+        POOL_PUSH(layout->pool, outcomes.items, outcomes.count,
+                  (struct outcome){entries + first, end - first, !others});
+    }
+    return outcomes;
+}
+
+/* "cuda:1, cuda:2 and 3 more", or NULL where they have no place. */
+static const char *places_of(struct layout *layout, const struct outcome *outcome, size_t most)
+{
+    const char *places = NULL;
+    for (size_t i = 0; i < min_size(outcome->count, most); i++) {
+        const struct check *check = outcome->entries[i].check;
+        const char *place = device_place(layout, check->device, check->host);
+        places = place ? pool_join(layout->pool, places, ", ", place) : places;
+    }
+    if (places && outcome->count > most)
+        return pool_printf(layout->pool, "%s and %s more", places,
+                           grouped((double)(outcome->count - most), 0).text);
+    return places;
+}
+
+const char *passed_sentence(struct layout *layout)
+{
+    size_t passed = 0, count = layout->report->check_count;
+    for (size_t i = 0; i < count; i++)
+        passed += layout->report->checks[i]->status == CHECK_PASSED;
+    if (passed == 0)
+        return NULL;
+    return pool_printf(layout->pool, "%s%s check%s passed.",
+                       passed == count && count > 2 ? "All " : "", grouped((double)passed, 0).text,
+                       passed == 1 ? "" : "s");
+}
+
+/* "power and cooling on cuda:1 (the driver's sensors cannot be read)" */
+struct clause {
+    const char *labels, *last_label, *places, *reason;
+    size_t label_count;
+};
+
+struct clauses {
+    struct clause items[MOST_CLAUSES];
+    size_t count;
+    bool overflowed;
+};
+
+static void add_to_its_clause(struct layout *layout, struct clauses *clauses,
+                              const struct outcome *outcome)
+{
+    const struct check *check = outcome->entries->check;
+    const char *places =
+        outcome->everywhere ? NULL : places_of(layout, outcome, MOST_PLACES_IN_A_SENTENCE);
+    size_t at = 0;
+    while (at < clauses->count && (by_words(clauses->items[at].reason, check->reason) != 0 ||
+                                   by_words(clauses->items[at].places, places) != 0))
+        at++;
+    if (at == MOST_CLAUSES || clauses->items[at].label_count == MOST_LABELS) {
+        clauses->overflowed = true;
+        return;
+    }
+
+    struct clause *clause = &clauses->items[at];
+    clauses->count = max_size(clauses->count, at + 1);
+    if (clause->label_count++)
+        clause->labels = pool_join(layout->pool, clause->labels, ", ", clause->last_label);
+    clause->last_label = check_label(check->id);
+    clause->places = places;
+    clause->reason = check->reason;
+}
+
+const char *not_checked_sentence(struct layout *layout)
+{
+    struct pool *pool = layout->pool;
+    struct outcomes outcomes = outcomes_of(layout);
+    struct clauses clauses = {0};
+
+    /* Those that withhold the verdict come first. */
+    for (int needed = 1; needed >= 0; needed--) {
+        for (size_t i = 0; i < outcomes.count; i++) {
+            const struct check *check = outcomes.items[i].entries->check;
+            if (check->status == CHECK_NOT_CHECKED && check->needed == needed)
+                add_to_its_clause(layout, &clauses, &outcomes.items[i]);
+        }
+    }
+
+    const char *list = NULL;
+    for (size_t i = 0; i < clauses.count; i++) {
+        const struct clause *clause = &clauses.items[i];
+        const char *text = pool_join(pool, clause->labels, " and ", clause->last_label);
+        if (clause->places)
+            text = pool_join(pool, text, " on ", clause->places);
+        if (clause->reason)
+            text = pool_printf(pool, "%s (%s)", text, clause->reason);
+        list = pool_join(pool, list, "; ", text);
+    }
+    return list ? pool_printf(pool, "Not checked: %s%s.", list,
+                              clauses.overflowed ? "; and more, which --verbose lists" : "")
+                : NULL;
+}
+
+static void add_outcome(struct layout *layout, struct table *table, const struct outcome *outcome)
+{
+    static const struct {
+        const char *word;
+        enum tone tone;
+    } looks[] = {[CHECK_NOT_CHECKED] = {"not checked", TONE_MUTED},
+                 [CHECK_PASSED] = {"passed", TONE_OK},
+                 [CHECK_WARNED] = {"WARN", TONE_WARN},
+                 [CHECK_FAILED] = {"FAIL", TONE_FAIL}};
+    const struct check *check = outcome->entries->check;
+    const char *detail = NULL;
+    if (!outcome->everywhere || (outcome->count == 1 && layout->report->device_count > 1))
+        detail = places_of(layout, outcome, MOST_PLACES_IN_A_TABLE);
+    else if (outcome->count > 1)
+        detail = pool_printf(layout->pool, "all %s", grouped((double)outcome->count, 0).text);
+    if (check->reason)
+        detail = pool_join(layout->pool, detail, ": ", check->reason);
+    if (check->needed)
+        detail = pool_join(layout->pool, detail, "; ", "the verdict needs it");
+
+    struct page *page = layout->page;
+    struct row *row = table_add_row(page, table, check_label(check->id));
+    row_add_text(page, row, looks[check->status].tone, looks[check->status].word);
+    row_add_text(page, row, TONE_MUTED, detail);
+}
+
+void add_checks(struct layout *layout)
+{
+    struct outcomes outcomes = outcomes_of(layout);
+    if (outcomes.count == 0)
+        return;
+
+    page_add(layout->page, BLOCK_TITLE, TONE_PLAIN, "Checks");
+    struct table *table = page_add_table(layout->page, TABLE_FIGURES);
+    for (int i = 0; i < 3; i++)
+        table_add_column(layout->page, table, NULL, ALIGN_LEFT);
+    for (size_t i = 0; i < outcomes.count; i++)
+        add_outcome(layout, table, &outcomes.items[i]);
+    table_drop_empty_columns(table);
+}
