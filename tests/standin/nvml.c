@@ -130,10 +130,21 @@ NVML_FUNCTION(nvmlSystemGetConfComputeState, ml_confidential *state)
     return ML_SUCCESS;
 }
 
+/* The slices of one card share its address, and NVML counts the card once. */
+static bool first_of_its_card(int gpu)
+{
+    for (int other = 0; other < gpu; other++)
+        if (text_equal(gpu_text(other, "pci_address"), gpu_text(gpu, "pci_address")))
+            return false;
+    return true;
+}
+
 NVML_FUNCTION(nvmlDeviceGetCount_v2, unsigned *count)
 {
     RETURN_IF_FAILED(enter(THIS_CALL, NO_GPU));
-    *count = (unsigned)gpu_count();
+    *count = 0;
+    for (int gpu = 0; gpu < gpu_count(); gpu++)
+        *count += first_of_its_card(gpu);
     return ML_SUCCESS;
 }
 
@@ -143,7 +154,8 @@ NVML_FUNCTION(nvmlDeviceGetHandleByIndex_v2, unsigned index, ML_GPU *handle)
     for (int gpu = 0; gpu < gpu_count(); gpu++) {
         unsigned before = 0;
         for (int other = 0; other < gpu_count(); other++)
-            before += strcmp(gpu_text(other, "pci_address"), gpu_text(gpu, "pci_address")) < 0;
+            before += first_of_its_card(other) &&
+                      strcmp(gpu_text(other, "pci_address"), gpu_text(gpu, "pci_address")) < 0;
         if (before == index) {
             RETURN_IF_FAILED(enter(THIS_CALL, gpu));
             *handle = &whole[gpu];
