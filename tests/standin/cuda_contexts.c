@@ -28,7 +28,7 @@ CUDA_FUNCTION(cuCtxCreate_v2, drv_context *context, unsigned flags, int device)
     **context = (struct CUctx_st){.pool = pool, .gpu = gpu, .below = current};
     current = *context;
     machine_state()->contexts[gpu]++;
-    machine_state()->opened[gpu] = true;
+    machine_state()->opened[gpu]++;
     return DRV_SUCCESS;
 }
 

@@ -72,7 +72,9 @@ const json_t *gpu_value(int gpu, const char *key)
 {
     const json_t *card = json_array_get(json_object_get(description, "gpus"), (size_t)gpu);
     const json_t *value = NULL;
-    if (card && state->contexts[gpu] > 0)
+    if (card && state->contexts[gpu] > 0 && state->opened[gpu] == 1)
+        value = json_object_get(json_object_get(card, "first"), key);
+    if (card && !value && state->contexts[gpu] > 0)
         value = json_object_get(json_object_get(card, "under_load"), key);
     if (card && !value && state->opened[gpu])
         value = json_object_get(json_object_get(card, "later"), key);
@@ -97,7 +99,10 @@ const char *gpu_text(int gpu, const char *key)
 const json_t *pair_value(int from, int to, const char *key)
 {
     const json_t *row = json_array_get(json_object_get(description, "pairs"), (size_t)from);
-    const json_t *value = json_object_get(json_array_get(row, (size_t)to), key);
+    const json_t *pair = json_array_get(row, (size_t)to);
+    const json_t *value = json_object_get(json_object_get(pair, "first"), key);
+    if (!value || state->opened[from] != 1)
+        value = json_object_get(pair, key);
     return json_is_null(value) ? NULL : value;
 }
 

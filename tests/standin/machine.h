@@ -13,8 +13,9 @@
 /* Shared by both libraries in all the processes of a test. */
 struct machine_state {
     _Atomic int contexts[MAX_GPUS];
-    _Atomic bool opened[MAX_GPUS], lost[MAX_GPUS];
     _Atomic unsigned new_replays[MAX_GPUS];
+    _Atomic int opened[MAX_GPUS]; /* the contexts that each has had */
+    _Atomic bool lost[MAX_GPUS];
     _Atomic int fault_matches[MAX_FAULTS];
 };
 
@@ -24,7 +25,7 @@ bool machine_lacks(const char *symbol);
 
 int gpu_count(void);
 
-/* "under_load" comes first while a context is open, and "later" once one has been. */
+/* "first" goes before all in a GPU's first context, "under_load" in any, and "later" after one. */
 const json_t *gpu_value(int gpu, const char *key);
 double gpu_number(int gpu, const char *key); /* UNKNOWN if absent; a flag is 0 or 1 */
 const char *gpu_text(int gpu, const char *key);
