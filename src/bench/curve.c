@@ -108,6 +108,9 @@ bool curve_plateau(const struct curve *curve, const struct cache_bounds *bounds,
         if (end < curve->count && end_bytes > end_least &&
             end_bytes <= bounds->bytes[level] * OVERHANG && width > widest) {
             end = without_slope(curve, first, end);
+            /* A set that overflows the cache a little still runs nearly as fast. */
+            while (end > first + 1 && curve->bytes[end - 1] > bounds->bytes[level])
+                end--;
             /* The level below still serves some of a small set, so the larger half counts. */
             *plateau = summarise(curve, (first + end) / 2, end);
             widest = width;
@@ -215,5 +218,40 @@ bool curve_to_level(const struct bench *bench, const struct curve *curve, struct
     if (level != LEVEL_MEMORY)
         facts_set_number(&row->conditions, CONDITION_CAPACITY_BYTES, plateau.end_bytes, NULL);
     measurement_succeed(row, plateau.value);
+    return true;
+}
+
+static const char *add_plateau(const struct device *device, const char *text, const char *id,
+                               const char *what)
+{
+    const struct measurement *row = measurements_find(&device->measurements, id);
+    double bytes = row ? facts_number(&row->conditions, CONDITION_CAPACITY_BYTES) : UNKNOWN;
+    if (!(bytes < facts_number(&device->facts, FACT_L2_BYTES)))
+        return text;
+    return pool_join(
+        device->pool, text, ", and ",
+        pool_printf(device->pool, "%s up to %s", what, quantity(bytes, UNIT_BYTES).text));
+}
+
+bool curve_note_l2(struct device *device)
+{
+    const char *plateaus = add_plateau(device, NULL, "cache.l2", "the rate of all SMs");
+    plateaus = add_plateau(device, plateaus, "latency.l2", "the latency of one thread");
+    if (!plateaus || device_is_cpu(device))
+        return false;
+
+    /* NVIDIA's descriptions of the A100 and the H100 give them an L2 of two partitions. */
+    int capability = device_capability(device);
+    bool halved =
+        (capability == 80 || capability == 90) && !facts_text(&device->facts, FACT_MIG_PROFILE);
+    device_add_note(device,
+                    "The L2 cache has %s, as the driver says. \"Up to\" is not its size, but the "
+                    "largest working set that kept its full speed: %s. %s",
+                    quantity(facts_number(&device->facts, FACT_L2_BYTES), UNIT_BYTES).text,
+                    plateaus,
+                    halved ? "This L2 has two halves, and each keeps its own copy of what its SMs "
+                             "read. A latency shows the first misses sooner than a rate."
+                           : "A cache starts to miss before it is full, and a latency shows that "
+                             "sooner than a rate.");
     return true;
 }

@@ -48,4 +48,7 @@ bool curve_to_series(const struct curve *curve, struct measurement *row);
 bool curve_to_level(const struct bench *bench, const struct curve *curve, struct measurement *row,
                     struct error *error);
 
+/* Says in a note why a GPU's L2 plateaus end short of its size. Returns whether they do. */
+bool curve_note_l2(struct device *device);
+
 #endif

@@ -1,5 +1,4 @@
 /* The driver's copies between host and device. */
-#include "base/clock.h"
 #include "base/units.h"
 #include "bench/benchmarks.h"
 #include "bench/buffers.h"
@@ -8,7 +7,6 @@
 
 #define SWEEP_BYTES_LEAST 64
 #define WARM_UP_SAMPLES 4
-#define HOST_COPY_SAMPLES 2
 
 static const struct transfer {
     const char *id;
@@ -55,19 +53,6 @@ static bool queue_passage(struct session *session, const void *what, struct erro
            (!down.bytes || session->backend->copy(session, &down, error));
 }
 
-/* The driver stages a pageable copy through one thread's memcpy, so that is its ceiling. */
-static double host_copy_rate(const struct buffer *host)
-{
-    size_t half = host->bytes / 2;
-    double best_s = UNKNOWN;
-    for (int i = 0; i < HOST_COPY_SAMPLES; i++) {
-        double start_s = clock_now_s();
-        memcpy((char *)host->host + half, host->host, half);
-        best_s = fmin(best_s, clock_now_s() - start_s);
-    }
-    return (double)half / best_s;
-}
-
 bool measure_transfer(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct passage passage;
@@ -82,9 +67,6 @@ bool measure_transfer(struct bench *bench, struct measurement *row, struct error
         !bench_sample(bench, &work, row, &run_s, error) || !passage_check(bench, &passage, error))
         return false;
 
-    if (pageable)
-        facts_set_number(&row->conditions, CONDITION_HOST_COPY_RATE, host_copy_rate(passage.host),
-                         NULL);
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES,
                      (double)max_size(passage.up_bytes, passage.down_bytes), NULL);
     measurement_succeed(row, (double)passage.bytes / run_s);

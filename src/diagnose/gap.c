@@ -40,7 +40,7 @@ static void account_for_small_buffer(struct account *account)
     const struct measurement *row = account->row;
     const char *why = figure_too_small(account->device, row);
     if (why)
-        step_to(account, "small-buffer", row->value, BASIS_DERIVED,
+        step_to(account, "small-buffer", row->value, BASIS_TYPICAL,
                 pool_printf(row->pool, "a pass over %s %s",
                             SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), why));
 }
@@ -70,52 +70,82 @@ static void account_for_memory_clock(struct account *account)
                             HERTZ(rated_hz)));
 }
 
-static void account_for_ecc(struct account *account, double unmixed)
+static bool has_gddr5(const struct device *device)
 {
-    const struct facts *facts = &account->device->facts;
-    if (!facts_true(facts, FACT_ECC) || !memory_is_gddr(account->device))
+    return text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR5");
+}
+
+/* HBM has room for its check bits, and GDDR7 corrects within the memory chip. */
+static double ecc_cost(const struct device *device)
+{
+    if (!facts_true(&device->facts, FACT_ECC) || !memory_is_gddr(device) ||
+        text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR7"))
+        return 0;
+    return has_gddr5(device) ? ECC_COST_GDDR5 : ECC_CHECK_BITS;
+}
+
+/* What is known of GDDR with ECC comes from Kepler, and says nothing of later types of memory. */
+static const struct floor *comparable_memory(const struct device *device)
+{
+    const struct floor *memory = memory_floor(device);
+    if (!memory || memory == &floors[FLOOR_MIG_MEMORY] || !ecc_may_cost(device) ||
+        has_gddr5(device))
+        return memory;
+    for (size_t i = 0; i < FLOOR_OTHER_MEMORY; i++)
+        if (text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), floors[i].name))
+            return &floors[i];
+    return NULL;
+}
+
+/* No measurement parts refresh from the rest, but pure traffic parts the mixing from both. */
+static void account_for_dram(struct account *account, const struct floor *memory, double healthy,
+                             double unmixed)
+{
+    struct measurement *row = account->row;
+    struct traffic traffic = figure_traffic(row);
+    bool within = unmixed >= healthy;
+    descend_to(account, "refresh-and-row-changes", fmax(unmixed, healthy), BASIS_TYPICAL,
+               within ? "all DRAM pauses for these, so they are given what even unmixed traffic "
+                        "falls short by"
+                      : pool_printf(row->pool, "the most that healthy %s loses", memory->name));
+    if (!traffic.reads || !traffic.writes || !within || figure_too_small(account->device, row))
         return;
 
-    bool gddr5 = text_equal(facts_text(facts, FACT_MEMORY_TYPE), "GDDR5");
-    double level = account->level * (1 - (gddr5 ? ECC_COST_GDDR5 : ECC_CHECK_BITS));
-    descend_to(account, "ecc", fmax(level, unmixed), BASIS_TYPICAL,
-               gddr5 ? "ECC is on, which costs 13% on the K20c, K40c and K80"
-                     : "ECC is on, and its check bits are one part in 16 of the traffic");
+    /* The driver's copy differs from the pure kernels in more than the mixing. */
+    bool isolated = family_of(row) == FAMILY_STREAM && row->value >= healthy;
+    descend_to(account, "read-write-turnaround", healthy, isolated ? BASIS_MEASURED : BASIS_TYPICAL,
+               pool_printf(row->pool,
+                           "unmixed, these reads and writes reach %s; mixed, the bus waits at each "
+                           "change of direction",
+                           RATE(unmixed)));
 }
 
 static void account_for_memory(struct account *account)
 {
     struct measurement *row = account->row;
-    const struct floor *memory = memory_floor(account->device);
+    const struct device *device = account->device;
+    const struct floor *memory = comparable_memory(device);
     struct traffic traffic = figure_traffic(row);
-    double unmixed = unmixed_rate(account->device, traffic);
-    bool mixed = traffic.reads && traffic.writes;
+    double unmixed = unmixed_rate(device, traffic);
 
     account_for_memory_clock(account);
-    double at_clock = account->level;
-    account_for_ecc(account, unmixed);
+    double after_ecc = account->level * (1 - ecc_cost(device));
+    /* The shares of GDDR5 with ECC have its cost in them already. */
+    double whole = has_gddr5(device) ? account->level : after_ecc;
+    descend_to(account, "ecc", fmax(after_ecc, unmixed), BASIS_TYPICAL,
+               has_gddr5(device)
+                   ? "ECC is on, which costs 13% on the K20c, K40c and K80"
+                   : "ECC is on, and its check bits are one part in 16 of the traffic");
 
-    if (memory && known(unmixed)) {
-        double healthy = memory->share * at_clock;
-        bool within = unmixed >= healthy;
-        descend_to(account, "refresh-and-row-changes", fmax(unmixed, healthy),
-                   within ? BASIS_MEASURED : BASIS_TYPICAL,
-                   within ? pool_printf(row->pool, "what unmixed %s lose: they reach %s",
-                                        mixed           ? "reads and writes"
-                                        : traffic.reads ? "reads"
-                                                        : "writes",
-                                        RATE(unmixed))
-                          : pool_printf(row->pool, "the most that healthy %s loses", memory->name));
-        if (mixed && within && !figure_too_small(account->device, row))
-            descend_to(account, "read-write-turnaround", healthy, BASIS_MEASURED,
-                       "what mixing reads and writes loses beyond that: the bus waits at each "
-                       "change of direction");
-    } else if (memory && memory->typical) {
-        descend_to(account, mixed ? "refresh-rows-and-turnaround" : "refresh-and-row-changes",
-                   memory->typical * at_clock, BASIS_TYPICAL,
+    if (memory && known(unmixed))
+        account_for_dram(account, memory, memory->share * whole, unmixed);
+    else if (memory && memory->typical)
+        descend_to(account,
+                   traffic.reads && traffic.writes ? "refresh-rows-and-turnaround"
+                                                   : "refresh-and-row-changes",
+                   memory->typical * whole, BASIS_TYPICAL,
                    pool_printf(row->pool, "streaming kernels get about %s from %s: %s",
                                PERCENT(memory->typical), memory->name, memory->evidence));
-    }
     account_for_small_buffer(account);
 }
 
@@ -166,14 +196,13 @@ static void account_for_staging(struct account *account)
     if (!pinned)
         return;
 
-    const char *evidence =
-        pool_printf(row->pool, "pinned copies reach %s; pageable data is first copied on the host",
-                    RATE(pinned->value));
-    double host_rate = figure_condition(row, CONDITION_HOST_COPY_RATE);
-    if (known(host_rate))
-        evidence =
-            pool_printf(row->pool, "%s, where one thread manages %s", evidence, RATE(host_rate));
-    take_loss(account, "pageable-staging", pinned->value, BASIS_MEASURED, evidence);
+    /* Only a pinned copy that is like this one in all else isolates the staging. */
+    bool isolated =
+        !figure_too_small(account->device, row) && figure_from_log(row) == figure_from_log(pinned);
+    take_loss(account, "pageable-staging", pinned->value, isolated ? BASIS_MEASURED : BASIS_TYPICAL,
+              pool_printf(row->pool,
+                          "pinned copies reach %s; pageable data is also copied on the host",
+                          RATE(pinned->value)));
 }
 
 static void account_for_host_copy(struct account *account)
@@ -212,10 +241,14 @@ static const char *what_held_the_clock(const struct measurement *row)
         {THROTTLE_POWER_CAP, ", held down by the power limit"},
         {THROTTLE_APPLICATION_CLOCKS, ", held down by a clock setting"},
         {THROTTLE_SYNC_BOOST, ", held to the clock of other GPUs"},
+        {THROTTLE_BOARD_LIMIT, ", held down by a limit of the board"},
+        {THROTTLE_RELIABILITY, ", held down by the limit on its voltage"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
         if (figure_throttled_by(row, causes[i][0]))
             return causes[i][1];
+    if (!figure_throttled_by(row, THROTTLE_NONE))
+        return ""; /* the driver was not asked, or gave a reason that has no words here */
     return family_of(row) == FAMILY_TENSOR
                ? "; the driver gave no reason, as is usual in a short burst of tensor work"
                : "; the driver gave no reason";
@@ -239,7 +272,7 @@ static void account_for_arithmetic(struct account *account)
     const struct floor *kepler = &floors[FLOOR_ARITHMETIC_KEPLER];
     int capability = device_capability(device);
     if (facts_true(&row->conditions, CONDITION_LOWER_BOUND))
-        descend_to(account, "instruction-path", row->value, BASIS_DERIVED,
+        descend_to(account, "instruction-path", row->value, BASIS_TYPICAL,
                    pool_printf(row->pool, "%s is not this chip's full-rate path",
                                instruction ? instruction : "what was measured"));
     else if (capability >= 21 && capability <= LAST_KEPLER &&

@@ -157,7 +157,7 @@
 #define CONDITION_PCIE_WIDTH "pcie_width"
 #define CONDITION_OTHER_PROCESSES "other_processes" /* with a context on the GPU, besides ours */
 #define CONDITION_NUMA_NODE "numa_node"             /* of the host buffer */
-#define CONDITION_HOST_COPY_RATE "host_copy_rate"   /* one thread's memcpy, bytes counted once */
+#define CONDITION_HOST_COPY_RATE "host_copy_rate"   /* only in reports of earlier releases */
 #define CONDITION_PAGEABLE "pageable" /* flag: bandwidthTest was given --memory=pageable */
 #define CONDITION_WRITE_COMBINED "write_combined" /* flag: likewise --wc */
 #define CONDITION_INSTRUCTION "instruction"       /* text */

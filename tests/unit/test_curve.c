@@ -77,6 +77,44 @@ static void a_curve_that_ends_in_the_cache_names_no_later_level(void **state)
     assert_false(curve_plateau(&curve, &h100, LEVEL_MEMORY, &(struct plateau){0}));
 }
 
+static void no_plateau_is_larger_than_its_cache(void **state)
+{
+    (void)state;
+    struct curve curve = curve_of(h100_rates, ARRAY_SIZE(h100_rates));
+    for (size_t i = 0; curve.bytes[i] <= 320 * KIB; i++)
+        curve.values[i] = 31380;
+    assert_plateau(&curve, LEVEL_L1, 31380, 256 * KIB);
+}
+
+static void add_capacity(struct device *device, const char *id, double bytes)
+{
+    facts_set_number(&measurements_add(&device->measurements, id)->conditions,
+                     CONDITION_CAPACITY_BYTES, bytes, NULL);
+}
+
+static void one_note_relates_the_plateaus_to_the_size_of_the_l2(void **state)
+{
+    (void)state;
+    struct report *report = report_new("bench");
+    struct device *device = report_add_device(report, "cuda:0", "GPU", NULL);
+    facts_set_number(&device->facts, FACT_L2_BYTES, 50.0 * MIB, SOURCE_DRIVER);
+    facts_set_text(&device->facts, FACT_COMPUTE_CAPABILITY, "9.0", SOURCE_DRIVER);
+    assert_false(curve_note_l2(device));
+
+    add_capacity(device, "cache.l2", 32.0 * MIB);
+    add_capacity(device, "latency.l2", 24.0 * MIB);
+    assert_true(curve_note_l2(device));
+    static const char *const parts[] = {"has 50 MiB", "SMs up to 32 MiB", "thread up to 24 MiB",
+                                        "two halves"};
+    for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+        assert_non_null(strstr(device->notes[0], parts[i]));
+
+    facts_set_text(&device->facts, FACT_COMPUTE_CAPABILITY, "8.9", SOURCE_DRIVER);
+    assert_true(curve_note_l2(device));
+    assert_null(strstr(device->notes[1], "two halves"));
+    report_free(report);
+}
+
 /* As on Kepler. */
 static void loads_that_pass_the_l1_by_give_it_no_figure(void **state)
 {
@@ -121,6 +159,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_levels_of_an_h100_are_found),
         cmocka_unit_test(a_curve_that_ends_in_the_cache_names_no_later_level),
+        cmocka_unit_test(no_plateau_is_larger_than_its_cache),
+        cmocka_unit_test(one_note_relates_the_plateaus_to_the_size_of_the_l2),
         cmocka_unit_test(loads_that_pass_the_l1_by_give_it_no_figure),
         cmocka_unit_test(arrays_outgrow_the_cache_and_fit_what_is_free),
     };

@@ -28,6 +28,7 @@ static void a_mix_loses_what_pure_traffic_does_and_then_turnaround(void **state)
     assert_close(loss(triad, "refresh-and-row-changes"), 1 - unmixed, 1e-9);
     assert_close(loss(triad, "read-write-turnaround"), unmixed - 0.92, 1e-9);
     assert_int_equal(step_of(triad, "read-write-turnaround")->basis, BASIS_MEASURED);
+    assert_int_equal(step_of(triad, "refresh-and-row-changes")->basis, BASIS_TYPICAL);
     assert_null(step_of(triad, "ecc"));
     assert_null(step_of(row_of(device, "memory.read"), "read-write-turnaround"));
 }
@@ -54,6 +55,19 @@ static void a_low_memory_clock_and_ecc_are_named(void **state)
     assert_contains(report_find_finding(*state, "memory-slow", NULL)->advice, "clock is the cause");
 }
 
+static void keplers_cost_of_ecc_stays_with_gddr5(void **state)
+{
+    struct device *gddr7 = add_unmeasured(*state, &RTX_5060);
+    facts_set_flag(&gddr7->facts, FACT_ECC, true, SOURCE_DRIVER);
+    const struct measurement *new = add_row(gddr7, "memory.triad", 0.66);
+    const struct measurement *t4 = add_row(add_unmeasured(*state, &T4), "memory.triad", 0.66);
+    conclude(*state);
+    assert_null(step_of(new, "ecc"));
+    assert_close(loss(t4, "ecc"), 1.0 / 16, 1e-9);
+    assert_true(loss(new, "unexplained") > 0.1 && loss(t4, "unexplained") > 0.1);
+    assert_null(strstr(step_of(t4, "refresh-rows-and-turnaround")->evidence, "K80"));
+}
+
 static void a_link_is_held_against_the_cards_best(void **state)
 {
     struct device *device = add_sound(*state, &H100);
@@ -67,6 +81,8 @@ static void a_link_is_held_against_the_cards_best(void **state)
     assert_contains(step_of(pinned, "encoding")->evidence, "128/130");
     assert_close(loss(row_of(device, "transfer.h2d.pageable"), "pageable-staging"),
                  0.25 * (0.78 - 0.3), 1e-9);
+    assert_int_equal(step_of(row_of(device, "transfer.h2d.pageable"), "pageable-staging")->basis,
+                     BASIS_MEASURED);
 }
 
 static void the_clock_is_a_loss_or_a_gain(void **state)
@@ -171,6 +187,8 @@ static void assert_adds_up(const struct measurement *row, long seed)
         if (!text_equal(step->cause, "unexplained") &&
             (step->basis == BASIS_NONE || !step->evidence || strstr(step->evidence, "unknown")))
             fail_msg("seed %ld: %s of %s lacks evidence", seed, step->cause, row->id);
+        if (text_starts(step->cause, "refresh") || text_equal(step->cause, "small-buffer"))
+            assert_int_equal(step->basis, BASIS_TYPICAL);
     }
     if (!row->gap_count || !(fabs(sum - (row->peak - row->value)) <= 1e-9 * row->peak))
         fail_msg("seed %ld: the gap of %s does not add up", seed, row->id);
@@ -246,6 +264,7 @@ int main(void)
         REPORT_TEST(a_mix_loses_what_pure_traffic_does_and_then_turnaround),
         REPORT_TEST(no_cause_is_invented_for_slow_memory),
         REPORT_TEST(a_low_memory_clock_and_ecc_are_named),
+        REPORT_TEST(keplers_cost_of_ecc_stays_with_gddr5),
         REPORT_TEST(a_link_is_held_against_the_cards_best),
         REPORT_TEST(the_clock_is_a_loss_or_a_gain),
         cmocka_unit_test(gaps_add_up),
