@@ -11,14 +11,16 @@
 #define QUIET_SAMPLES 5  /* in a row, so that a pause between bursts is not taken for the end */
 #define WATCH_SAMPLES 30 /* NVML's period is a second at most */
 #define LATE_SAMPLES 10
+/* A period that held our last launch may end a second after it, and is then shown for another. */
+#define AFTER_WORK_SAMPLES (40 + LATE_SAMPLES)
 #define STEP "looking for other programs"
 
-static bool watch(struct job *job, const struct nvml_device *nvml, struct error *error)
+static bool watch(struct job *job, const struct nvml_device *nvml, int samples, struct error *error)
 {
     double utilization = UNKNOWN, late_sum = 0;
     int quiet = 0;
     job_step(job, STEP, NULL, UNKNOWN);
-    for (int i = 0; i < WATCH_SAMPLES && quiet < QUIET_SAMPLES; i++) {
+    for (int i = 0; i < samples && quiet < QUIET_SAMPLES; i++) {
         if (job_cancelled(job))
             return fail(error, ERROR_CANCELLED, "interrupted");
         clock_sleep_s(i ? INTERVAL_S : 0);
@@ -26,7 +28,7 @@ static bool watch(struct job *job, const struct nvml_device *nvml, struct error 
         if (!known(utilization))
             break;
         quiet = utilization >= QUIET ? 0 : quiet + 1;
-        late_sum += i >= WATCH_SAMPLES - LATE_SAMPLES ? utilization : 0;
+        late_sum += i >= samples - LATE_SAMPLES ? utilization : 0;
     }
     if (known(utilization) && quiet < QUIET_SAMPLES)
         utilization = late_sum / LATE_SAMPLES;
@@ -42,7 +44,7 @@ static bool watch_job(struct job *job, struct error *error)
 {
     struct nvml_device nvml;
     job_step(job, STEP, NULL, UNKNOWN);
-    return !nvml_find(job->devices[0], &nvml) || watch(job, &nvml, error);
+    return !nvml_find(job->devices[0], &nvml) || watch(job, &nvml, WATCH_SAMPLES, error);
 }
 
 bool bystanders_look_again(struct job *job, struct error *error)
@@ -61,7 +63,19 @@ bool bystanders_look_again(struct job *job, struct error *error)
     if (!(used_bytes >= usual_bytes + CONTEXT_BYTES))
         return true;
     facts_set_number(facts, FACT_MEMORY_USED_BYTES, used_bytes, SOURCE_NVML);
-    return watch(job, &nvml, error);
+    return watch(job, &nvml, AFTER_WORK_SAMPLES, error);
+}
+
+bool bystanders_suspect_job(struct job *job, struct error *error)
+{
+    const struct facts *facts = &job->devices[0]->facts;
+    struct nvml_device nvml;
+    job_step(job, STEP, NULL, UNKNOWN);
+    if (facts_number(facts, FACT_UTILIZATION) >= QUIET || !nvml_find(job->devices[0], &nvml))
+        return true;
+
+    bool held = nvml_process_count(&nvml) > 0 || nvml_memory_used_bytes(&nvml) >= HELD_BYTES;
+    return !held || watch(job, &nvml, AFTER_WORK_SAMPLES, error);
 }
 
 static bool worth_watching(const struct run_request *request, const struct facts *facts)

@@ -19,4 +19,10 @@ void bystanders_observe(const struct run_request *request, struct crew *crew,
  */
 bool bystanders_look_again(struct job *job, struct error *error);
 
+/*
+ * A job_function for a GPU whose figures are slow, once all our work on it has ended. If any other
+ * program is listed or holds memory, raises FACT_UTILIZATION to what it does now.
+ */
+bool bystanders_suspect_job(struct job *job, struct error *error);
+
 #endif

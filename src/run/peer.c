@@ -2,6 +2,7 @@
 #include "run/peer.h"
 
 #include "bench/programs.h"
+#include "run/again.h"
 #include "run/outcome.h"
 #include "run/peer_host.h"
 
@@ -143,7 +144,7 @@ static bool out_of_reach(const struct couple *couple, struct error *why)
     return false;
 }
 
-static bool measure_couple(struct job *job, struct station *one, struct station *other,
+static bool measure_couple(struct job *job, struct station *one, struct station *other, bool again,
                            double fraction, struct error *error)
 {
     const struct device *a = one->device, *b = other->device;
@@ -152,6 +153,9 @@ static bool measure_couple(struct job *job, struct station *one, struct station 
                             {report_find_link(job->report, a->id, b->id, a->host),
                              report_find_link(job->report, b->id, a->id, a->host)}};
     if (!couple.links[0] || !couple.links[1])
+        return true;
+    if (again && !again_any_wanted(&couple.links[0]->measurements) &&
+        !again_any_wanted(&couple.links[1]->measurements))
         return true;
 
     const char *step = pool_printf(job->report->pool, "%s and %s", a->id, b->id);
@@ -164,14 +168,15 @@ static bool measure_couple(struct job *job, struct station *one, struct station 
     return goes_on;
 }
 
-static bool measure_couples(struct job *job, struct station *stations, struct error *error)
+static bool measure_couples(struct job *job, struct station *stations, bool again,
+                            struct error *error)
 {
     size_t count = job->device_count, done = 0;
     double couples = (double)(count * (count - 1)) / 2;
     for (size_t one = 0; one < count; one++)
         for (size_t other = one + 1; other < count; other++)
-            if (!measure_couple(job, &stations[one], &stations[other], (double)done++ / couples,
-                                error))
+            if (!measure_couple(job, &stations[one], &stations[other], again,
+                                (double)done++ / couples, error))
                 return false;
     return true;
 }
@@ -200,13 +205,23 @@ static bool open_stations(struct job *job, struct station *stations, struct erro
     return true;
 }
 
-bool peer_job(struct job *job, struct error *error)
+static bool measure_all(struct job *job, bool again, struct error *error)
 {
     struct station *stations = pool_alloc(job->report->pool, job->device_count * sizeof(*stations));
     bool finished = open_stations(job, stations, error) &&
-                    peer_measure_host_links(job, stations, job->device_count, error) &&
-                    measure_couples(job, stations, error);
+                    peer_measure_host_links(job, stations, job->device_count, again, error) &&
+                    measure_couples(job, stations, again, error);
     for (size_t i = 0; i < job->device_count; i++)
         station_close(&stations[i]);
     return finished;
+}
+
+bool peer_job(struct job *job, struct error *error)
+{
+    return measure_all(job, false, error);
+}
+
+bool peer_again_job(struct job *job, struct error *error)
+{
+    return measure_all(job, true, error);
 }

@@ -10,4 +10,7 @@ bool topology_job(struct job *job, struct error *error);
 /* Measures each GPU's host link (alone, from afar, and all at once), and then those links. */
 bool peer_job(struct job *job, struct error *error);
 
+/* The same in new sessions, for the host copies and the pairs that again_mark has marked. */
+bool peer_again_job(struct job *job, struct error *error);
+
 #endif

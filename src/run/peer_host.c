@@ -1,7 +1,18 @@
 #include "run/peer_host.h"
 
 #include "probe/numa.h"
+#include "run/again.h"
 #include "run/telemetry.h"
+
+#define TO_GPU "transfer.h2d.pinned"
+#define TO_HOST "transfer.d2h.pinned"
+#define FROM_AFAR "link.h2d.far_node"
+#define TOGETHER "link.d2h.together"
+
+static bool left_out(const struct station *station, bool again, const char *id)
+{
+    return again && !again_wanted(&station->device->measurements, id);
+}
 
 static struct flow host_flow(struct station *station, enum route route, const struct buffer *host)
 {
@@ -42,9 +53,9 @@ static bool measure_from_afar(struct job *job, struct station *station, struct e
     if (!known(far) || !station_pin(station, far, &buffer, NULL))
         return true;
 
-    bool goes_on = numa_node_of_buffer(buffer.host, buffer.bytes) != far ||
-                   measure_alone(job, "link.h2d.far_node",
-                                 host_flow(station, ROUTE_FROM_HOST, &buffer), error);
+    bool goes_on =
+        numa_node_of_buffer(buffer.host, buffer.bytes) != far ||
+        measure_alone(job, FROM_AFAR, host_flow(station, ROUTE_FROM_HOST, &buffer), error);
     station->session->backend->release(station->session, &buffer);
     return goes_on;
 }
@@ -54,8 +65,7 @@ static bool measure_together(struct job *job, struct flow *flows, size_t count, 
     job_step(job, "all GPUs to the host at once", NULL, UNKNOWN);
     bool measured = flows_measure(job, flows, count, error), goes_on = true;
     for (size_t i = 0; i < count; i++) {
-        struct measurement *row =
-            flow_add_row(&flows[i].station->device->measurements, "link.d2h.together");
+        struct measurement *row = flow_add_row(&flows[i].station->device->measurements, TOGETHER);
         if (flows[i].fault.kind != ERROR_NONE)
             goes_on &= flow_give_up(row, &flows[i].fault);
         else if (measured || error->kind == ERROR_WRONG_RESULTS)
@@ -67,12 +77,13 @@ static bool measure_together(struct job *job, struct flow *flows, size_t count, 
     return goes_on;
 }
 
-bool peer_measure_host_links(struct job *job, struct station *stations, size_t count,
+bool peer_measure_host_links(struct job *job, struct station *stations, size_t count, bool again,
                              struct error *error)
 {
     struct pool *pool = job->report->pool;
     struct flow *flows = NULL;
     size_t flow_count = 0;
+    bool together = false;
     for (struct station *station = stations; station < stations + count; station++) {
         if (!station->session)
             continue;
@@ -80,14 +91,16 @@ bool peer_measure_host_links(struct job *job, struct station *stations, size_t c
         job_step(job, pool_printf(pool, "%s and the host", station->device->id), NULL, UNKNOWN);
         struct flow up = host_flow(station, ROUTE_TO_HOST, &station->host);
         struct flow down = host_flow(station, ROUTE_FROM_HOST, &station->host);
-        bool goes_on = measure_alone(job, "transfer.h2d.pinned", down, error) &&
-                       measure_alone(job, "transfer.d2h.pinned", up, error) &&
-                       measure_from_afar(job, station, error);
+        bool goes_on =
+            (left_out(station, again, TO_GPU) || measure_alone(job, TO_GPU, down, error)) &&
+            (left_out(station, again, TO_HOST) || measure_alone(job, TO_HOST, up, error)) &&
+            (left_out(station, again, FROM_AFAR) || measure_from_afar(job, station, error));
         job_publish(job);
         if (!goes_on)
             return fail_within(error, "%s", station->device->id);
-        if (known(measurements_value(&station->device->measurements, "transfer.d2h.pinned")))
+        if (known(measurements_value(&station->device->measurements, TO_HOST)))
             POOL_PUSH(pool, flows, flow_count, up);
+        together |= !left_out(station, again, TOGETHER);
     }
-    return flow_count < 2 || measure_together(job, flows, flow_count, error);
+    return !together || flow_count < 2 || measure_together(job, flows, flow_count, error);
 }

@@ -4,8 +4,9 @@
 
 #include "run/peer_flow.h"
 
-/* Closed stations are left out. Fails only where the job cannot go on. */
-bool peer_measure_host_links(struct job *job, struct station *stations, size_t count,
+/* Closed stations are left out and, with `again`, unmarked rows. Fails only where the job cannot go
+ * on. */
+bool peer_measure_host_links(struct job *job, struct station *stations, size_t count, bool again,
                              struct error *error);
 
 #endif

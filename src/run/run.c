@@ -2,6 +2,7 @@
 
 #include "probe/topology.h"
 #include "run/absence.h"
+#include "run/again.h"
 #include "run/bystanders.h"
 #include "run/copies.h"
 #include "run/outcome.h"
@@ -15,6 +16,8 @@ struct run {
     const struct run_request *request;
     struct crew *crew;
     struct report *report;
+    bool again;   /* the jobs are second attempts, for the devices that marked rows concern */
+    bool *broken; /* by device: a job of it did not reach its end, so it gets no other */
 };
 
 static void apply_specs(struct report *report)
@@ -91,6 +94,22 @@ static void require_any_result(struct report *report)
         require_results(report, report->devices[i], true);
 }
 
+static bool takes_part(const struct run *run, size_t index)
+{
+    const struct device *device = run->report->devices[index];
+    return !device_is_unseen(device) &&
+           (!run->again || (!run->broken[index] && again_concerns(run->report, device)));
+}
+
+/* Returns whether the job reached its end. */
+static bool collect(struct run *run, struct task *task)
+{
+    if (run->again && task->published)
+        again_settle(run->report, task->published);
+    outcome_collect(run->request, run->report, task);
+    return task->ending == ENDING_RETURNED && task->error.kind == ERROR_NONE;
+}
+
 /* One job a device, in as few rounds as keep them from disturbing each other. */
 static void run_on_each(struct run *run, job_function *function)
 {
@@ -102,7 +121,7 @@ static void run_on_each(struct run *run, job_function *function)
         count = 0;
         for (size_t i = 0; i < device_count; i++) {
             struct device **device = &report->devices[i];
-            if (started[i] || device_is_unseen(*device) || !fits_in(run, *device, round, count))
+            if (started[i] || !takes_part(run, i) || !fits_in(run, *device, round, count))
                 continue;
             started[i] = true;
             round[count++] = (struct task){.function = function,
@@ -113,9 +132,10 @@ static void run_on_each(struct run *run, job_function *function)
 
         crew_run(run->crew, round, count);
         for (size_t i = 0; i < count; i++) {
-            outcome_collect(run->request, report, &round[i]);
-            if (round[i].ending == ENDING_RETURNED && round[i].error.kind == ERROR_NONE)
+            if (collect(run, &round[i]))
                 require_results(report, round[i].devices[0], false);
+            else
+                run->broken[round[i].devices - report->devices] = true;
         }
     } while (count);
 }
@@ -137,7 +157,8 @@ static void run_on_all_gpus(struct run *run, job_function *function)
                         .devices = gpus,
                         .device_count = count};
     crew_run(run->crew, &task, 1);
-    outcome_collect(run->request, report, &task);
+    if (!collect(run, &task))
+        memset(run->broken, true, report->device_count * sizeof(*run->broken));
 }
 
 static bool measure_job(struct job *job, struct error *error)
@@ -146,12 +167,42 @@ static bool measure_job(struct job *job, struct error *error)
     return measure(job, error) && bystanders_look_again(job, error);
 }
 
+/* Returns whether there is anything to measure again. */
+static bool mark_suspects(struct run *run)
+{
+    if (crew_stopped(run->crew))
+        return false;
+    again_mark(run->report);
+    for (size_t i = 0; i < run->report->device_count; i++)
+        if (takes_part(run, i))
+            return true;
+    return false;
+}
+
+/* What is still slow after a second attempt may be so because a neighbour has woken. */
+static void confirm_alarms(struct run *run)
+{
+    run->again = true;
+    if (mark_suspects(run)) {
+        if (run->request->kind == RUN_TOPO)
+            run_on_all_gpus(run, peer_again_job);
+        else
+            run_on_each(run, runner_again_job);
+        if (mark_suspects(run))
+            run_on_each(run, bystanders_suspect_job);
+    }
+    again_unmark(run->report);
+    run->again = false;
+}
+
 static void run_topo(struct run *run)
 {
     run_on_all_gpus(run, topology_job);
     topology_describe(run->report);
-    if (run->request->measure_peers)
+    if (run->request->measure_peers) {
         run_on_all_gpus(run, peer_job);
+        confirm_alarms(run);
+    }
 }
 
 static void run_jobs(struct run *run)
@@ -161,6 +212,9 @@ static void run_jobs(struct run *run)
         break;
     case RUN_CHECK:
     case RUN_BENCH:
+        run_on_each(run, measure_job);
+        confirm_alarms(run);
+        break;
     case RUN_STRESS:
         run_on_each(run, measure_job);
         break;
@@ -179,9 +233,10 @@ bool run(const struct run_request *request, struct report *report, struct error 
         (request->kind == RUN_BENCH && !runner_check_request(request, error)))
         return false;
 
-    struct run state = {request, crew_new(request, report), report};
+    struct run state = {.request = request, .crew = crew_new(request, report), .report = report};
     bool found = discover(request, state.crew, report, error);
     if (found) {
+        state.broken = pool_alloc(report->pool, (report->device_count + 1) * sizeof(*state.broken));
         bystanders_observe(request, state.crew, report);
         apply_specs(report);
         run_jobs(&state);

@@ -56,7 +56,8 @@ static inline bool run_measures(const struct run_request *request)
 
 /*
  * Fills an empty report, whose `host` is set, with devices that have been through spec_apply, their
- * measurements, and the findings that only a live run can raise. The caller diagnoses it.
+ * measurements, and the findings that only a live run can raise. The caller diagnoses it. A figure
+ * that would raise an alarm has been measured twice (run/again.h).
  *
  * Fails, with no report worth showing, for a request that names no benchmark or a malformed device
  * (ERROR_INPUT) or a device that is not there (ERROR_FAILED). Whatever else goes wrong is in the

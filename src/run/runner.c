@@ -4,10 +4,12 @@
 #include "base/suggest.h"
 #include "bench/benchmarks.h"
 #include "bench/buffers.h"
+#include "bench/curve.h"
 #include "bench/staging.h"
 #include "bench/workload.h"
 #include "probe/numa.h"
 #include "probe/sysfs.h"
+#include "run/again.h"
 #include "run/telemetry.h"
 
 #define DISPLACED_SHARE 0.1
@@ -17,6 +19,8 @@ struct runner {
     struct device *device;
     struct bench bench;
     struct telemetry *telemetry;
+    bool again;
+    bool *chosen; /* by index in the table of benchmarks */
     bool holds_host;
     struct numa_binding *binding;
 };
@@ -145,10 +149,10 @@ static bool run_benchmark(struct runner *runner, const struct benchmark *benchma
 static bool run_sustained(struct runner *runner, double fraction, struct error *error)
 {
     const struct measurements *rows = &runner->device->measurements;
-    for (size_t i = 0; i < rows->count; i++) {
-        struct measurement *row = rows->items[i];
+    for (size_t i = 0; i < benchmark_count; i++) {
+        struct measurement *row = measurements_find(rows, benchmarks[i].id);
         struct error cause = {0};
-        if (row->status != STATUS_OK || !text_starts(row->id, "tensor.") ||
+        if (!runner->chosen[i] || row->status != STATUS_OK || !text_starts(row->id, "tensor.") ||
             !(runner->job->request->sustained ||
               text_equal(row->id, workload_main_tensor(runner->device))))
             continue;
@@ -169,14 +173,19 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
 {
     const struct run_request *request = runner->job->request;
     double total = request->kind == RUN_BENCH, done = 0;
-    for (size_t i = 0; i < benchmark_count; i++)
-        total += is_selected(request, &benchmarks[i], runner->device);
+    runner->chosen = pool_alloc(runner->bench.pool, benchmark_count * sizeof(*runner->chosen));
+    for (size_t i = 0; i < benchmark_count; i++) {
+        runner->chosen[i] = runner->again
+                                ? again_wanted(&runner->device->measurements, benchmarks[i].id)
+                                : is_selected(request, &benchmarks[i], runner->device);
+        total += runner->chosen[i];
+    }
 
     for (size_t i = 0; i < benchmark_count; i++) {
         const struct benchmark *benchmark = &benchmarks[i];
-        if (!is_selected(request, benchmark, runner->device))
+        if (!runner->chosen[i])
             continue;
-        job_step(runner->job, benchmark->id, NULL, done++ / total);
+        job_step(runner->job, benchmark->id, runner->again ? "once more" : NULL, done++ / total);
         hold_host(runner, benchmark->traits & USES_HOST);
         if (!run_benchmark(runner, benchmark, error))
             return false;
@@ -197,7 +206,7 @@ static void note_busy_cores(const struct runner *runner)
     job_publish(runner->job);
 }
 
-bool runner_job(struct job *job, struct error *error)
+static bool run_session(struct job *job, bool again, struct error *error)
 {
     struct device *device = job->devices[0];
     const struct backend *backend = backend_of(device->id);
@@ -206,7 +215,8 @@ bool runner_job(struct job *job, struct error *error)
     if (!session)
         return false;
 
-    struct runner runner = {.job = job, .device = device, .telemetry = telemetry_open(device)};
+    struct runner runner = {
+        .job = job, .device = device, .again = again, .telemetry = telemetry_open(device)};
     runner.bench = (struct bench){.session = session,
                                   .device = device,
                                   .pool = pool_new(),
@@ -214,6 +224,8 @@ bool runner_job(struct job *job, struct error *error)
                                   .observer = {on_cancelled, on_begin, on_end, &runner}};
     bool finished = run_benchmarks(&runner, error);
     note_busy_cores(&runner);
+    if (!again && curve_note_l2(device))
+        job_publish(job);
 
     if (finished)
         job_step(job, "closing the device", NULL, 1);
@@ -223,6 +235,16 @@ bool runner_job(struct job *job, struct error *error)
     backend->close(session);
     pool_free(runner.bench.pool);
     return finished;
+}
+
+bool runner_job(struct job *job, struct error *error)
+{
+    return run_session(job, false, error);
+}
+
+bool runner_again_job(struct job *job, struct error *error)
+{
+    return run_session(job, true, error);
 }
 
 static bool check_prefix(const char *prefix, struct pool *pool, struct error *error)
