@@ -112,7 +112,9 @@ static bool add_file(const gg_request *request, struct report *report, const cha
     if (!part)
         return false;
 
-    bool repeats = part->device_count > 0 && has_host(report, part->devices[0]->host);
+    bool repeats = false;
+    for (size_t i = 0; i < part->device_count; i++)
+        repeats |= has_host(report, part->devices[i]->host);
     if (repeats)
         fail(error, ERROR_INPUT, "%s: a second file of one host; 'gpugauge compare' takes both",
              path);

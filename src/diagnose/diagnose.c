@@ -23,6 +23,7 @@ static const struct rule {
 
     {.of_device = rule_wrong_results},
     {.of_device = rule_memory_errors},
+    {.of_device = rule_reset_required},
     {.of_device = rule_gpu_busy},
     {.of_device = rule_mig_slice},
     {.of_device = rule_vgpu},

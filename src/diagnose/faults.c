@@ -99,6 +99,10 @@ void rule_memory_errors(struct report *report, struct device *device)
         add(&evidence, "A bad row could not be remapped.");
     else if (worn_out)
         add(&evidence, "%.0f pages have been retired.", facts_number(facts, FACT_RETIRED_PAGES));
+    if (facts_true(facts, FACT_MEMORY_UNREPAIRABLE))
+        add(&evidence, "The driver has found memory that it cannot repair.");
+    if (facts_true(facts, FACT_SRAM_OVER_THRESHOLD))
+        add(&evidence, "Uncorrectable SRAM errors have passed NVIDIA's threshold for a return.");
     if (facts_number(facts, FACT_ECC_UNCORRECTED) > 0)
         add(&evidence, "Errors that ECC could not correct since the driver was loaded: %.0f.",
             facts_number(facts, FACT_ECC_UNCORRECTED));
@@ -114,6 +118,9 @@ void rule_memory_errors(struct report *report, struct device *device)
     finding->evidence = evidence.text;
     if (worn_out)
         finding->advice = "The card has run out of spare memory. Have it replaced.";
+    else if (facts_true(facts, FACT_MEMORY_UNREPAIRABLE) ||
+             facts_true(facts, FACT_SRAM_OVER_THRESHOLD))
+        finding->advice = "No reset mends this. Have the card replaced.";
     else if (failed_now)
         finding->advice = "Undo any memory overclock, check the cooling, and run `gpugauge stress` "
                           "again. If the errors return, replace the device or send it back.";

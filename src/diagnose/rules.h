@@ -17,6 +17,9 @@ typedef void report_rule(struct report *report);
 /* faults.c */
 device_rule rule_wrong_results, rule_memory_errors;
 
+/* repairs.c */
+device_rule rule_reset_required;
+
 /* sharing.c */
 device_rule rule_gpu_busy, rule_mig_slice, rule_vgpu, rule_confidential_computing;
 

@@ -12,7 +12,8 @@
 #define QUICK_BYTES_WITH_MB 33554432.0
 #define QUICK_BYTES_WITH_GB 32000000.0
 
-#define MOST_POINTS 2048 /* of one table, over all its devices */
+#define LEAST_COPY_BYTES 1000 /* a line that starts with less, and has no figure, is prose */
+#define MOST_POINTS 2048      /* of one table, over all its devices */
 
 enum direction { NO_TABLE, TO_DEVICE, TO_HOST, WITHIN_DEVICE };
 enum memory { MEMORY_UNSTATED, PINNED, PAGEABLE };
@@ -220,7 +221,8 @@ static void read_row(struct reading *reading, struct table *table, const char *l
     const char *rest;
     if (scan(line, "%n%r", &sample.figure, &rest) && (!*rest || *rest == ' '))
         add_sample(reading, table, sample);
-    else if (!table->count || bytes > table->samples[table->count - 1].bytes)
+    else if (table->count ? bytes > table->samples[table->count - 1].bytes
+                          : bytes >= LEAST_COPY_BYTES)
         reading_reject(reading, "its size is not followed by a figure");
 }
 

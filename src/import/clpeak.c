@@ -185,6 +185,8 @@ static void read_line(struct reading *reading, const char *line)
             state->layered |= strstr(line, layered_platforms[i]) != NULL;
     } else if (scan(line, "Device: %s", &text) || scan(line, "Device %u: %s", &number, &text)) {
         begin_device(reading, number, text);
+    } else if (text_starts(line, "cl") && scan(line, "%w (-%u)$", &text, &number)) {
+        reading_break_off(reading, line); /* an OpenCL call, and its error */
     } else if (unit_of_title(line)) {
         state->unit = unit_of_title(line);
         state->title = reading_quote(reading, span_of(line));

@@ -57,7 +57,21 @@ static bool stops_the_tool(const char *line)
     return scan(line, "Result = FAIL") || scan(line, "&&&& Test FAILED") ||
            scan(line, "CUDA error at %* code=") || scan(line, "Cuda failure %*:") ||
            scan(line, "[CUDA_ERROR_") || scan(line, "ASSERT in expression") ||
-           scan(line, "Segmentation fault") || scan(line, "Aborted (core dumped)");
+           scan(line, "Test FAILED$") || scan(line, "Test failed!") || scan(line, "CUDA error:") ||
+           scan(line, "Segmentation fault") || scan(line, "Bus error") || scan(line, "Killed$") ||
+           scan(line, "Aborted$") || scan(line, "terminate called") ||
+           strstr(line, "(core dumped)");
+}
+
+static bool scan_lost_gpu(const char *line, const char **place)
+{
+    return scan(line, "Unable to determine the device handle for GPU %r", place);
+}
+
+bool is_failure(const char *line)
+{
+    const char *place;
+    return advice_for_no_driver(line) || scan_lost_gpu(line, &place) || stops_the_tool(line);
 }
 
 static void add_lost_gpu(struct reading *reading, struct roster *paste, const char *line,
@@ -71,6 +85,7 @@ static void add_lost_gpu(struct reading *reading, struct roster *paste, const ch
         gpu->numbers[BY_BUS] = number;
     else
         gpu_scan_address(gpu, place);
+    gpu->task = reading->task;
     gpu->lost = pool_printf(alone.report->pool, "nvidia-smi says: %s",
                             reading_quote(reading, span_of(line)));
     roster_join(paste, &alone);
@@ -91,14 +106,15 @@ bool failure_read(struct reading *reading, struct roster *paste, const char *lin
         }
         return true;
     }
-    if (scan(line, "Unable to determine the device handle for GPU %r", &place)) {
+    if (scan_lost_gpu(line, &place)) {
         add_lost_gpu(reading, paste, line, place);
         return true;
     }
-    if (!reading->reader || !stops_the_tool(line))
+    if (!stops_the_tool(line))
         return false;
 
-    if (!reading->report->finding_count) /* which says more */
+    /* A tool may say in several lines that it failed, and the first says most. */
+    if (reading->reader || !reading->follows_failure)
         reading_break_off(reading, line);
     return true;
 }

@@ -4,6 +4,8 @@
 
 #include "import/reader.h"
 
+bool is_failure(const char *line);
+
 /* Returns whether `line` is one. A GPU that it names as lost is added to `paste`. */
 bool failure_read(struct reading *reading, struct roster *paste, const char *line);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "import/failures.h"
-#include "import/lines.h"
+#include "import/hosts.h"
 #include "model/json.h"
 
 #define SHORTEST_CLAIMED_LINE 6
@@ -17,28 +17,41 @@ static const struct reader *const readers[] = {
 
 struct paste {
     struct lines lines;
-    struct roster roster;
+    struct roster roster; /* of the host being read */
     struct reading reading;
     const char *first_tool;
-    bool in_device_list;
+    const char *last_words; /* of one of this host's runs that showed no GPU */
+    size_t repeats_left_out;
+    bool in_device_list, saw_failure;
 };
+
+/* Without a GPU to bear the row, one of no name stands for those that the host may have. */
+static void mark_unfinished(struct roster *roster, const char *tool, const char *reason)
+{
+    struct gpu *gpu = roster->count ? roster->gpus : roster_add(roster, "cuda");
+    if (measurements_find(&gpu->device->measurements, "log.rest"))
+        return;
+    struct measurement *row = measurements_add(&gpu->device->measurements, "log.rest");
+    row->tool = tool ? tool : "another tool";
+    measurement_give_up(row, STATUS_ERROR, "%s", reason);
+}
 
 static void end_run(struct paste *paste)
 {
     struct reading *reading = &paste->reading;
     if (reading->reader && reading->reader->finish)
         reading->reader->finish(reading);
-    if (reading->last_words && reading_has_figures(reading))
-        measurement_give_up(
-            reading_add(reading, &reading->run.gpus[0].device->measurements, "log.rest", UNKNOWN),
-            STATUS_ERROR, "%s", reading->last_words);
+    if (reading->last_words && reading->run.count)
+        mark_unfinished(&reading->run, reading->reader->tool, reading->last_words);
+    else if (reading->last_words && !paste->last_words)
+        paste->last_words = pool_strdup(reading->report->pool, reading->last_words);
 
     for (size_t i = 0; i < reading->run.count; i++) {
         struct facts *facts = &reading->run.gpus[i].device->facts;
         facts_set_text(facts, FACT_DRIVER_VERSION, reading->driver_version, SOURCE_LOG);
         facts_set_text(facts, FACT_CUDA_VERSION, reading->cuda_version, SOURCE_LOG);
     }
-    reading->figures_left_out += roster_join(&paste->roster, &reading->run);
+    roster_join(&paste->roster, &reading->run);
     report_free(reading->run.report);
 }
 
@@ -49,6 +62,8 @@ static void begin_run(struct paste *paste, const struct reader *reader)
     reading->reader = reader;
     reading->run.report = report_new("explain");
     reading->run.count = reading->row_count = 0;
+    reading->run.omissions = (struct omissions){0};
+    reading->follows_failure = false;
     reading->spare_row = NULL;
     reading->pool = reading->run.report->pool;
     reading->state = reader ? pool_alloc(reading->pool, reader->state_bytes) : NULL;
@@ -82,25 +97,26 @@ static bool lists_device(const char *line)
 }
 
 /* Several tools print "Device 0: NAME". Where the banner is cut off, what follows tells which. */
-static const struct reader *owner_of_device_list(const struct paste *paste, const char *line)
+static const struct reader *owner_of_device_list(struct place place)
 {
-    while (line < paste->lines.end && (!*line || lists_device(line)))
-        line = line_after(line);
+    while (place.line && lists_device(place.line))
+        place = place_after(place);
 
     enum claim claim = CLAIM_NONE;
-    const struct reader *reader = line < paste->lines.end ? claimant(NULL, line, &claim) : NULL;
+    const struct reader *reader = place.line ? claimant(NULL, place.line, &claim) : NULL;
     bool prints_such_lists = reader == &bandwidth_test_reader || reader == &nvbandwidth_reader ||
                              reader == &device_query_reader;
     return prints_such_lists && claim == CLAIM_LINE ? reader : NULL;
 }
 
-static void choose_reader(struct paste *paste, const char *line)
+static void choose_reader(struct paste *paste, struct place place)
 {
+    const char *line = place.line;
     const struct reader *present = paste->reading.reader, *reader;
     bool was_in_list = paste->in_device_list, starts_anew;
     paste->in_device_list = lists_device(line);
     if (paste->in_device_list) {
-        reader = was_in_list ? NULL : owner_of_device_list(paste, line);
+        reader = was_in_list ? NULL : owner_of_device_list(place);
         starts_anew = paste->reading.run.count > 0;
     } else {
         enum claim claim = CLAIM_NONE;
@@ -112,35 +128,84 @@ static void choose_reader(struct paste *paste, const char *line)
         next_run(paste, reader);
 }
 
-static void read_lines(struct paste *paste)
+static bool is_long_enough(const char *line)
+{
+    return strnlen(line, SHORTEST_CLAIMED_LINE) == SHORTEST_CLAIMED_LINE;
+}
+
+static bool is_output(const char *line)
+{
+    enum claim claim;
+    return is_long_enough(line) && (is_failure(line) || claimant(NULL, line, &claim));
+}
+
+static void read_output(struct paste *paste, const struct output *output)
 {
     struct reading *reading = &paste->reading;
+    reading->task = output->task;
+    paste->in_device_list = false;
     begin_run(paste, NULL);
-    for (const char *line = paste->lines.first, *next; line < paste->lines.end; line = next) {
-        next = line_after(line);
-        reading->line_number++;
-        reading->on_last_line = next == paste->lines.end;
-        if (next - line > SHORTEST_CLAIMED_LINE) {
-            if (failure_read(reading, &paste->roster, line)) {
+    for (struct place place = place_at_start(output->first), next; place.line; place = next) {
+        next = place_after(place);
+        reading->line_number = place.line_number;
+        reading->on_last_line = !next.line;
+        if (is_long_enough(place.line)) {
+            if (failure_read(reading, &paste->roster, place.line)) {
                 next_run(paste, NULL);
+                reading->follows_failure = paste->saw_failure = true;
                 continue;
             }
-            choose_reader(paste, line);
+            choose_reader(paste, place);
         }
-        if (*line && reading->reader)
-            reading->reader->read(reading, line);
+        if (reading->reader)
+            reading->reader->read(reading, place.line);
     }
     end_run(paste);
 }
 
-static bool is_usable(const struct paste *paste)
+static bool shows_something(const struct paste *paste)
 {
-    const struct report *report = paste->roster.report;
     for (const struct gpu *gpu = paste->roster.gpus; gpu < paste->roster.gpus + paste->roster.count;
          gpu++)
         if (gpu->device->measurements.count || gpu->links || gpu->lost || gpu->device->facts.count)
             return true;
-    return report->finding_count > 0;
+    return paste->reading.report->finding_count > paste->reading.first_finding;
+}
+
+/* Why the report may lack a fault of the host just read, or NULL. */
+static const char *unfinished_because(const struct paste *paste)
+{
+    if (paste->last_words)
+        return paste->last_words;
+    if (paste->roster.omissions.unread)
+        return pool_printf(paste->reading.report->pool,
+                           "the text holds too much for one machine, and %zu GPUs or figures were "
+                           "not read; give each machine its own file",
+                           paste->roster.omissions.unread);
+    return paste->reading.gap;
+}
+
+/* Returns whether the host has anything to report. One that the text names always has. */
+static bool read_host(struct paste *paste, const struct host_text *host, const char *default_name)
+{
+    struct reading *reading = &paste->reading;
+    paste->roster = (struct roster){.report = reading->report};
+    paste->last_words = reading->gap = NULL;
+    reading->host = host->name ? host->name : default_name;
+    reading->first_finding = reading->report->finding_count;
+    for (size_t i = 0; i < host->output_count; i++)
+        read_output(paste, host->outputs[i]);
+
+    /* Damaged output that ends in a crash is refused for its damage, which says more. */
+    bool shown = shows_something(paste);
+    bool usable = shown || host->name || (paste->last_words && !reading->gap);
+    const char *reason = unfinished_because(paste);
+    if (usable && (reason || !shown))
+        mark_unfinished(&paste->roster, paste->first_tool,
+                        reason ? reason : "this host printed nothing that could be read");
+    roster_close(&paste->roster, reading->host);
+    paste->repeats_left_out += paste->roster.omissions.harmless;
+    return usable;
 }
 
 static bool refuse(const struct paste *paste, struct error *error)
@@ -168,11 +233,11 @@ static void note_omissions(const struct paste *paste, struct report *report)
     if (paste->reading.left_out)
         report_add_note(report, "Passed over, having no counterpart in the report: %s.",
                         paste->reading.left_out);
-    if (paste->reading.figures_left_out)
+    if (paste->repeats_left_out)
         report_add_note(report,
-                        "The text repeats too much, and %zu later figures or GPUs were left out. "
-                        "Give each machine its own file, and use `gpugauge fleet`.",
-                        paste->reading.figures_left_out);
+                        "After %d figures of one kind, only the lowest and the highest are kept: "
+                        "%zu later figures between them were left out.",
+                        REPEATS_KEPT_WHOLE, paste->repeats_left_out);
     if (paste->reading.notes_left_out)
         report_add_note(report, "%zu more remarks on the text are not shown.",
                         paste->reading.notes_left_out);
@@ -181,14 +246,23 @@ static void note_omissions(const struct paste *paste, struct report *report)
 bool import_log(struct report *report, const char *host, const char *text, size_t length,
                 const char *encoding, struct error *error)
 {
-    struct paste paste = {.roster.report = report, .reading.report = report};
+    struct paste paste = {.reading.report = report};
     if (!lines_read(&paste.lines, text, length, encoding, error))
         return false;
 
-    read_lines(&paste);
-    bool usable = is_usable(&paste) || refuse(&paste, error);
-    roster_close(&paste.roster, host);
+    struct pool *pool = pool_new();
+    struct hosts hosts;
+    bool usable = false;
+    if (hosts_split(&hosts, pool, &paste.lines, is_output, error)) {
+        for (size_t i = 0; i < hosts.count; i++)
+            usable |= read_host(&paste, hosts.items[i], host);
+        /* Hosts alone are not enough, or any text with such headings would pass for a log. */
+        if (hosts.count > 1 && !paste.first_tool && !paste.saw_failure)
+            usable = false;
+        usable = usable || refuse(&paste, error);
+    }
     note_omissions(&paste, report);
+    pool_free(pool);
     free(paste.lines.first);
     return usable;
 }

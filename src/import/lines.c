@@ -7,7 +7,6 @@
 
 #define UTF8_GROWTH 3 /* the most bytes that one byte of another encoding usually becomes */
 #define DIGITS "0123456789"
-#define SHARED_LABEL_LEAST_LINES 3
 
 static char *to_utf8(const char *bytes, size_t length, const char *encoding, struct error *error)
 {
@@ -165,7 +164,7 @@ static size_t time_stamp_length(const char *line)
     return 11 + strspn(line + 11, DIGITS "-:.,+Z");
 }
 
-static size_t quoting_length(const char *line)
+size_t quoting_length(const char *line)
 {
     const char *at = line;
     for (size_t length = 1; length; at += length) {
@@ -198,39 +197,6 @@ static void split_and_clean(struct lines *lines)
     }
 }
 
-/* `srun --label`, pdsh and `docker compose logs` put one word before every line. */
-static size_t shared_label_length(const struct lines *lines)
-{
-    const char *label = NULL;
-    size_t length = 0, count = 0;
-    for (const char *line = lines->first; line < lines->end; line = line_after(line)) {
-        if (!*line)
-            continue;
-        if (!label)
-            length = strcspn(label = line, " ");
-        if (strncmp(line, label, length) != 0 || (line[length] && line[length] != ' '))
-            return 0;
-        count += !line[length] || label[length - 1] == ':';
-    }
-    return count >= SHARED_LABEL_LEAST_LINES ? length : 0;
-}
-
-static void remove_label(struct lines *lines, size_t length)
-{
-    char *to = lines->first;
-    const char *end = lines->end;
-    lines->end = to;
-    for (const char *line = to, *next; line < end; line = next) {
-        next = line_after(line);
-        const char *rest = *line ? line + length + quoting_length(line + length) : line;
-        bool blank = !*rest;
-        memmove(to, rest, (size_t)(next - rest));
-        to += next - rest;
-        if (!blank)
-            lines->end = to;
-    }
-}
-
 bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
                 struct error *error)
 {
@@ -239,8 +205,5 @@ bool lines_read(struct lines *lines, const char *bytes, size_t length, const cha
         return false;
 
     split_and_clean(lines);
-    size_t label_length = shared_label_length(lines);
-    if (label_length)
-        remove_label(lines, label_length);
     return true;
 }

@@ -17,6 +17,9 @@ struct lines {
 bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
                 struct error *error);
 
+/* Of the spaces, quoting marks and time stamps at its start, which lines_read drops. */
+size_t quoting_length(const char *line);
+
 static inline const char *line_after(const char *line)
 {
     return line + strlen(line) + 1;

@@ -23,6 +23,7 @@ static bool read_cells(struct reading *reading, const char *words, double *cells
         double value = span_number(word);
         if (!known(value) && !is_absent(word))
             return *count > 0;
+        reading->run.omissions.unread += *count == MOST_GPUS;
         if (*count == MOST_GPUS || reading_cut_short(reading, word.text))
             break;
         cells[*count] = value;

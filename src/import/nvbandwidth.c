@@ -139,13 +139,26 @@ bool nvbandwidth_check_failed(struct reading *reading, struct span test, const c
     return true;
 }
 
-/* Where only the reading variant of a test was run, that is the pair's figure. */
-static void promote_reads(struct measurements *rows)
+static bool any_link_has(const struct report *run, const char *id)
 {
-    for (const struct test *test = tests; test < tests + ARRAY_SIZE(tests); test++) {
-        const char *suffix = strstr(test->id, "@reads");
-        struct measurement *row = suffix ? measurements_find(rows, test->id) : NULL;
-        if (row && !measurements_find(rows, test[-1].id))
+    for (size_t i = 0; i < run->link_count; i++)
+        if (measurements_find(&run->links[i]->measurements, id))
+            return true;
+    return false;
+}
+
+/* Where only the reading variant of a test was run, that is the pairs' figure. */
+static void promote_reads(struct reading *reading, const struct test *test)
+{
+    const struct report *run = reading->run.report;
+    if (!strstr(test->id, "@reads") || !any_link_has(run, test->id) ||
+        any_link_has(run, test[-1].id))
+        return;
+    reading_note(reading, "The text has no %s, so %s is from the test that reads.", test[-1].name,
+                 test[-1].id);
+    for (size_t i = 0; i < run->link_count; i++) {
+        struct measurement *row = measurements_find(&run->links[i]->measurements, test->id);
+        if (row)
             row->id = test[-1].id;
     }
 }
@@ -160,6 +173,6 @@ void nvbandwidth_conclude(struct reading *reading)
         if (known(both))
             reading_add(reading, rows, "transfer.duplex.pinned", both);
     }
-    for (size_t i = 0; i < run->link_count; i++)
-        promote_reads(&run->links[i]->measurements);
+    for (size_t i = 1; i < ARRAY_SIZE(tests); i++)
+        promote_reads(reading, &tests[i]);
 }

@@ -43,6 +43,8 @@ static void read_test(struct reading *reading, const json_t *test)
     const char *error = text_at(test, "error");
     if (*error && !nvbandwidth_check_failed(reading, name, error + strspn(error, " ")))
         reading_break_off(reading, error);
+    if (!*error && scan(text_at(test, "status"), "Error"))
+        reading_break_off(reading, pool_printf(reading->pool, "%s ended in an error", name.text));
 
     /*
      * A test with three matrices puts all their rows in one list, under the last one's description.
@@ -50,6 +52,7 @@ static void read_test(struct reading *reading, const json_t *test)
     const json_t *rows = json_object_get(test, "bandwidth_matrix");
     struct matrix matrix = {.columns =
                                 min_size(json_array_size(json_array_get(rows, 0)), MOST_GPUS)};
+    reading->run.omissions.unread += json_array_size(json_array_get(rows, 0)) > MOST_GPUS;
     size_t count = min_size(json_array_size(rows), matrix.columns);
     for (size_t i = 0; i < count; i++) {
         const json_t *cells = json_array_get(rows, json_array_size(rows) - count + i);

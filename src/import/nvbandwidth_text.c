@@ -66,6 +66,8 @@ static void read_line(struct reading *reading, const char *line)
         reading->driver_version = reading_quote(reading, word);
     } else if (scan(line, "CUDA Driver Version (API): %u.%u", &major, &minor)) {
         reading->cuda_version = pool_printf(reading->pool, "%zu.%zu", major, minor);
+    } else if (text_starts(line, "ERROR:")) {
+        reading_break_off(reading, line);
     } else if (!nvbandwidth_check_failed(reading, state->test, line) && state->description) {
         matrix_read(reading, &state->matrix, line);
     }

@@ -38,10 +38,10 @@ const char *reading_quote(struct reading *reading, struct span text)
 struct gpu *reading_new_gpu(struct reading *reading, size_t number)
 {
     struct gpu *gpu = roster_add(&reading->run, "cuda");
-    if (gpu)
+    if (gpu) {
         gpu->numbers[reading->reader->numbering] = number;
-    else
-        reading_note(reading, "Only the first %d GPUs of a run were read.", MOST_GPUS);
+        gpu->task = reading->task;
+    }
     return gpu;
 }
 
@@ -107,14 +107,15 @@ bool gpu_scan_address(struct gpu *gpu, const char *text)
 
 void gpu_set_number(struct gpu *gpu, const char *fact, double number)
 {
-    if (gpu && number >= 0)
-        facts_set_number(&gpu->device->facts, fact, number, SOURCE_LOG);
+    if (gpu && known(number) && number >= 0)
+        merge_fact(&gpu->device->facts,
+                   &(struct fact){fact, FACT_IS_NUMBER, number, NULL, SOURCE_LOG});
 }
 
 void gpu_set_flag(struct gpu *gpu, const char *fact, bool flag)
 {
     if (gpu)
-        facts_set_flag(&gpu->device->facts, fact, flag, SOURCE_LOG);
+        merge_fact(&gpu->device->facts, &(struct fact){fact, FACT_IS_FLAG, flag, NULL, SOURCE_LOG});
 }
 
 void gpu_make_cpu(struct gpu *gpu)
@@ -154,7 +155,7 @@ struct measurement *reading_add(struct reading *reading, struct measurements *ro
                                 double value)
 {
     if (reading->spare_row) {
-        reading->figures_left_out++;
+        reading->run.omissions.unread++;
         return reading->spare_row;
     }
 
@@ -166,7 +167,7 @@ struct measurement *reading_add(struct reading *reading, struct measurements *ro
         POOL_PUSH(rows->pool, rows->items, rows->count, row);
     else
         reading->spare_row = row;
-    reading->figures_left_out += reading->spare_row != NULL;
+    reading->run.omissions.unread += reading->spare_row != NULL;
     return row;
 }
 
@@ -201,7 +202,7 @@ void reading_note(struct reading *reading, const char *format, ...)
 
 void reading_reject(struct reading *reading, const char *why_format, ...)
 {
-    if (reading->cause && reading->report->note_count >= MOST_NOTES) {
+    if (reading->cause && reading->gap && reading->report->note_count >= MOST_NOTES) {
         reading->notes_left_out++;
         return;
     }
@@ -212,9 +213,12 @@ void reading_reject(struct reading *reading, const char *why_format, ...)
     va_end(arguments);
 
     reading_note(reading, "Line %zu was not used: %s.", reading->line_number, why);
+    const char *cause =
+        pool_printf(reading->report->pool, "line %zu: %s", reading->line_number, why);
     if (!reading->cause)
-        reading->cause =
-            pool_printf(reading->report->pool, "line %zu: %s", reading->line_number, why);
+        reading->cause = cause;
+    if (!reading->gap && !reading->on_last_line)
+        reading->gap = cause;
 }
 
 void reading_break_off(struct reading *reading, const char *message)
@@ -222,7 +226,8 @@ void reading_break_off(struct reading *reading, const char *message)
     if (reading->last_words)
         return;
     reading->last_words = reading_quote(reading, span_of(message));
-    reading_reject(reading, "%s failed: %s", reading->reader->tool, reading->last_words);
+    reading_note(reading, "Line %zu: %s failed: %s.", reading->line_number,
+                 reading->reader ? reading->reader->tool : "a program", reading->last_words);
 }
 
 void reading_leave_out(struct reading *reading, struct span what)
@@ -239,7 +244,11 @@ void reading_leave_out(struct reading *reading, struct span what)
 
 struct finding *reading_fail(struct reading *reading, const char *id, const char *summary)
 {
-    if (report_find_finding(reading->report, id, NULL))
-        return NULL;
-    return report_add_finding(reading->report, id, SEVERITY_FAIL, NULL, "%s", summary);
+    struct report *report = reading->report;
+    for (size_t i = reading->first_finding; i < report->finding_count; i++)
+        if (text_equal(report->findings[i]->id, id))
+            return NULL;
+    struct finding *finding = report_add_finding(report, id, SEVERITY_FAIL, NULL, "%s", summary);
+    finding->host = pool_strdup(report->pool, reading->host);
+    return finding;
 }

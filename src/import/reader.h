@@ -15,15 +15,19 @@ struct reading {
     struct roster run;
     const char *driver_version, *cuda_version; /* of every GPU of the run */
     const char *last_words;                    /* with which the tool gave up, or NULL */
+    bool follows_failure;                      /* the run began where another ended in one */
     size_t row_count;
     struct measurement *spare_row; /* stands in for the rows of a run that has too many */
 
-    struct report *report; /* of the whole paste */
+    struct report *report;   /* of the whole paste */
+    const char *host, *task; /* whose output is being read; the task may be NULL */
+    size_t first_finding;    /* of that host */
+    const char *gap;         /* why some of that host's output is not in the report, or NULL */
     size_t line_number;
     bool on_last_line; /* which may have been cut anywhere */
     const char *cause; /* why output that was recognised gave nothing */
     const char *left_out;
-    size_t notes_left_out, figures_left_out;
+    size_t notes_left_out;
 };
 
 enum claim {
@@ -48,7 +52,7 @@ extern const struct reader bandwidth_test_reader, clpeak_reader, device_query_re
     smi_topo_reader, stream_reader;
 
 /*
- * The GPU that the tool gives this number, added if it is new. NULL, with a note, past the limit.
+ * The GPU that the tool gives this number, added if it is new. NULL past the limit.
  */
 struct gpu *reading_gpu(struct reading *reading, size_t number);
 
@@ -86,7 +90,10 @@ bool reading_cut_short(struct reading *reading, const char *figure);
 /* A sentence for the report. It is said once, however often it applies. */
 void reading_note(struct reading *reading, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The present line should have given a figure. `why` is also the error if nothing else does. */
+/*
+ * The present line should have given a figure, so its host cannot pass, unless the text merely ends
+ * there. `why` is also the error if nothing else gives one.
+ */
 void reading_reject(struct reading *reading, const char *why_format, ...) PRINTF_LIKE(2, 3);
 
 /* The tool gave up with `message`. Its figures so far stand, but cannot make a card pass. */
@@ -95,7 +102,7 @@ void reading_break_off(struct reading *reading, const char *message);
 /* Names figures that the report has no place for. */
 void reading_leave_out(struct reading *reading, struct span what);
 
-/* A finding about no one GPU. Returns NULL if there is one of that id already. */
+/* A finding about no one GPU. Returns NULL if its host has one of that id already. */
 struct finding *reading_fail(struct reading *reading, const char *id, const char *summary);
 
 /* A copy in the run's pool that is short enough to show, and safe to. */

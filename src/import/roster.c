@@ -2,12 +2,12 @@
 
 #include <strings.h>
 
-#define MOST_REPEATS 16 /* figures of one id on one GPU */
-
 struct gpu *roster_add(struct roster *roster, const char *backend)
 {
-    if (roster->count == MOST_GPUS)
+    if (roster->count == MOST_GPUS) {
+        roster->omissions.unread++;
         return NULL;
+    }
     struct gpu *gpu = &roster->gpus[roster->count++];
     *gpu = (struct gpu){report_add_device(roster->report, NULL, NULL, NULL), backend,
                         .numbers = {NO_NUMBER, NO_NUMBER}, .address = NO_ADDRESS};
@@ -56,13 +56,36 @@ static enum likeness likeness_by_place(const struct gpu *a, const struct gpu *b)
     return POSSIBLE;
 }
 
+/* Whether a UUID or a serial number is the same. One of the two may have been cut short. */
+static enum answer same_mark(const struct gpu *a, const struct gpu *b, const char *fact)
+{
+    const char *of_a = facts_text(&a->device->facts, fact),
+               *of_b = facts_text(&b->device->facts, fact);
+    if (!of_a || !of_b)
+        return ANSWER_UNKNOWN;
+    return text_starts(of_a, of_b) || text_starts(of_b, of_a) ? ANSWER_YES : ANSWER_NO;
+}
+
+static bool are_two_cards(const struct gpu *a, const struct gpu *b)
+{
+    return same_mark(a, b, FACT_UUID) == ANSWER_NO || same_mark(a, b, FACT_SERIAL) == ANSWER_NO;
+}
+
+/* `a` was seen before `b`. */
 static enum likeness likeness_of(const struct gpu *a, const struct gpu *b)
 {
     enum likeness likeness = likeness_by_place(a, b);
+    if (likeness == DIFFERENT || are_two_cards(a, b) ||
+        (a->displaced && same_mark(a, b, FACT_UUID) != ANSWER_YES &&
+         same_mark(a, b, FACT_SERIAL) != ANSWER_YES))
+        return DIFFERENT;
+    /* Each task of a job may call a different GPU "device 0". */
+    if (a->task && b->task && !text_equal(a->task, b->task) && likeness != SAME_ADDRESS)
+        return DIFFERENT;
+
     const char *a_name = a->device->name, *b_name = b->device->name;
     bool numbered = any_number(a) != NO_NUMBER && any_number(b) != NO_NUMBER;
-    if (likeness == DIFFERENT || a->may_be_cpu != b->may_be_cpu ||
-        (likeness == POSSIBLE && numbered && !(a_name && b_name)))
+    if (a->may_be_cpu != b->may_be_cpu || (likeness == POSSIBLE && numbered && !(a_name && b_name)))
         return DIFFERENT;
     return names_agree(a_name, b_name) && device_is_cpu(a->device) == device_is_cpu(b->device)
                ? likeness
@@ -104,85 +127,7 @@ static void pair_up(struct roster *whole, const struct roster *run, struct gpu *
     }
 }
 
-static bool same_fact(const struct fact *a, const struct fact *b)
-{
-    return a && (b->type == FACT_IS_TEXT ? text_equal(a->text, b->text) : a->number == b->number);
-}
-
-/* The later sample counts, except that a reason for throttling in any sample is kept. */
-static void join_facts(struct facts *to, const struct facts *from)
-{
-    for (const struct fact *fact = from->items; fact && fact < from->items + from->count; fact++) {
-        if (same_fact(facts_find(to, fact->id), fact))
-            continue;
-        if (!text_equal(fact->id, FACT_THROTTLE) || facts_has_word(to, fact->id, THROTTLE_NONE) ||
-            !facts_find(to, fact->id)) {
-            facts_set(to, fact);
-            continue;
-        }
-        char *words = pool_strdup(from->pool, fact->text);
-        for (const char *word; (word = strsep(&words, ", "));)
-            if (*word && !text_equal(word, THROTTLE_NONE))
-                facts_add_word(to, fact->id, word, fact->source);
-    }
-}
-
-static void copy_row(struct measurement *to, const struct measurement *from)
-{
-    to->status = from->status;
-    to->reason = pool_strdup(to->pool, from->reason);
-    to->value = from->value;
-    to->counts = from->counts; /* these four are static */
-    to->tool = from->tool;
-    to->x_label = from->x_label;
-    to->x_unit = from->x_unit;
-    facts_set_all(&to->conditions, &from->conditions);
-    for (size_t i = 0; i < from->point_count; i++)
-        measurement_add_point(to, from->series[i]->x, from->series[i]->value);
-}
-
-static bool same_figure(const struct measurement *a, const struct measurement *b)
-{
-    return a->status == STATUS_OK ? a->value == b->value : text_equal(a->reason, b->reason);
-}
-
-/* Returns false if there is no room. A figure that is there already was quoted in a reply. */
-static bool join_row(struct measurements *rows, const struct measurement *row)
-{
-    size_t length = strlen(row->id), repeats = 0, by_this_tool = 0;
-    bool taken = false;
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct measurement *other = rows->items[i];
-        if (strncmp(other->id, row->id, length) != 0 || !strchr("@,", other->id[length]))
-            continue;
-        if (other->tool == row->tool && same_figure(other, row) && other->counts == row->counts &&
-            other->conditions.count == row->conditions.count)
-            return true;
-        taken |= !other->id[length];
-        by_this_tool += other->tool == row->tool;
-        repeats++;
-    }
-    if (taken && repeats >= MOST_REPEATS)
-        return false;
-
-    const char *id = row->id, *joint = strchr(id, '@') ? ", " : "@";
-    if (taken && by_this_tool)
-        id = pool_printf(rows->pool, "%s%srun %zu", id, joint, repeats + 1);
-    else if (taken)
-        id = pool_printf(rows->pool, "%s%s%s", id, joint, row->tool);
-    copy_row(measurements_add(rows, id), row);
-    return true;
-}
-
-static size_t join_rows(struct measurements *to, const struct measurements *from)
-{
-    size_t left_out = 0;
-    for (size_t i = 0; i < from->count; i++)
-        left_out += !join_row(to, from->items[i]);
-    return left_out;
-}
-
-static size_t join_gpu(struct gpu *to, const struct gpu *from)
+static void join_gpu(struct roster *whole, struct gpu *to, const struct gpu *from)
 {
     struct device *device = to->device;
     const char *name = from->device->name;
@@ -199,37 +144,36 @@ static size_t join_gpu(struct gpu *to, const struct gpu *from)
         if (to->numbers[order] == NO_NUMBER)
             to->numbers[order] = from->numbers[order];
 
-    join_facts(&device->facts, &from->device->facts);
-    return join_rows(&device->measurements, &from->device->measurements);
+    if (from->task && !text_equal(to->task, from->task))
+        to->task = pool_strdup(device->pool, from->task);
+
+    merge_facts(&device->facts, &from->device->facts);
+    merge_rows(&device->measurements, &from->device->measurements, &whole->omissions);
+
+    /* What follows without a UUID is about the card that was last seen there. */
+    for (struct gpu *gpu = whole->gpus; gpu < whole->gpus + whole->count; gpu++)
+        if (from->address != NO_ADDRESS && gpu->address == from->address)
+            gpu->displaced = gpu != to && (gpu->displaced || are_two_cards(gpu, to));
 }
 
-static size_t join_link(struct link *to, const struct link *from)
-{
-    if (from->path && !text_equal(to->path, from->path))
-        to->path = pool_strdup(to->facts.pool, from->path);
-    if (from->peer_access != ANSWER_UNKNOWN)
-        to->peer_access = from->peer_access;
-    return join_rows(&to->measurements, &from->measurements);
-}
-
-size_t roster_join(struct roster *whole, struct roster *run)
+void roster_join(struct roster *whole, struct roster *run)
 {
     struct gpu *partners[MOST_GPUS] = {NULL};
     infer_bus_numbers(run);
     pair_up(whole, run, partners);
 
-    size_t left_out = 0;
+    whole->omissions.unread += run->omissions.unread;
     for (size_t i = 0; i < run->count; i++) {
         if (!partners[i])
             partners[i] = roster_add(whole, run->gpus[i].backend);
-        left_out += partners[i] ? join_gpu(partners[i], &run->gpus[i]) : 1;
+        if (partners[i])
+            join_gpu(whole, partners[i], &run->gpus[i]);
     }
     for (size_t i = 0; i < run->count; i++)
         for (size_t j = 0; run->gpus[i].links && j < run->count; j++)
             if (run->gpus[i].links[j] && partners[i] && partners[j])
-                left_out +=
-                    join_link(roster_link(whole, partners[i], partners[j]), run->gpus[i].links[j]);
-    return left_out;
+                merge_links(roster_link(whole, partners[i], partners[j]), run->gpus[i].links[j],
+                            &whole->omissions);
 }
 
 static bool try_id(struct roster *roster, struct gpu *gpu, size_t number)
@@ -276,6 +220,8 @@ void roster_close(struct roster *roster, const char *host)
     host = pool_strdup(roster->report->pool, host);
     for (struct gpu *gpu = roster->gpus; gpu < roster->gpus + roster->count; gpu++) {
         gpu->device->host = host;
+        if (gpu->task)
+            device_add_note(gpu->device, "The text shows it under task %s.", gpu->task);
         if (gpu->lost)
             report_lost(roster->report, gpu);
         for (size_t i = 0; gpu->links && i < roster->count; i++) {

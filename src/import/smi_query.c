@@ -28,12 +28,17 @@ static const struct field {
     {ANY, "GPU Current Temp : %n C", FACT_TEMPERATURE, 1},
     {ANY, "GPU Slowdown Temp : %n C", FACT_TEMPERATURE_SLOWDOWN, 1},
     {"Power Readings", "Power Draw : %n W", FACT_POWER, 1},
-    {"Power Readings", "Power Limit : %n W", FACT_POWER_LIMIT, 1},
+    {"Power Readings", "Power Limit : %n W", FACT_POWER_LIMIT_SET, 1},
+    {"Power Readings", "Enforced Power Limit : %n W", FACT_POWER_LIMIT, 1},
     {"Power Readings", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, 1},
     {"GPU Power Readings", "Power Draw : %n W", FACT_POWER, 1},
     {"GPU Power Readings", "Average Power Draw : %n W", FACT_POWER, 1},
     {"GPU Power Readings", "Current Power Limit : %n W", FACT_POWER_LIMIT, 1},
     {"GPU Power Readings", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, 1},
+    {"GPU Power Readings", "Requested Power Limit : %n W", FACT_POWER_LIMIT_SET, 1},
+    {"GPU Ceiling Power Limit", "Current Power Limit : %n W", FACT_POWER_LIMIT, 1},
+    {"GPU Ceiling Power Limit", "Requested Power Limit : %n W", FACT_POWER_LIMIT_SET, 1},
+    {"GPU Ceiling Power Limit", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, 1},
     {"Clocks", "SM : %n MHz", FACT_CLOCK_NOW, 1e6},
     {"Clocks", "Memory : %n MHz", FACT_MEMORY_CLOCK_NOW, 1e6},
     {"Max Clocks", "SM : %n MHz", FACT_CLOCK_MAX, 1e6},
@@ -64,6 +69,10 @@ static const struct flag {
     {"Retired Pages", "Pending%*: %w", FACT_REMAP_PENDING},
     {"Remapped Rows", "Pending : %w", FACT_REMAP_PENDING},
     {ANY, "Remapping Failure Occurred : %w", FACT_REMAP_FAILED},
+    {ANY, "Unrepairable Memory : %w", FACT_MEMORY_UNREPAIRABLE},
+    {ANY, "SRAM Threshold Exceeded : %w", FACT_SRAM_OVER_THRESHOLD},
+    {ANY, "Channel Repair Pending : %w", FACT_REPAIR_PENDING},
+    {ANY, "TPC Repair Pending : %w", FACT_REPAIR_PENDING},
 };
 
 static const struct {
@@ -79,6 +88,8 @@ static const struct {
     {"Sync Boost", THROTTLE_SYNC_BOOST},
     {"SW Thermal Slowdown", THROTTLE_THERMAL},
     {"Display Clock Setting", THROTTLE_DISPLAY},
+    {"Board Limit", THROTTLE_BOARD_LIMIT},
+    {"Reliability", THROTTLE_RELIABILITY},
 };
 
 /* Lines by which a piece is known to be of this tool. */
@@ -104,6 +115,13 @@ static const char *const marks[] = {
     "HW Thermal Slowdown : ",
     "HW Power Brake Slowdown : ",
     "Remapping Failure Occurred : ",
+    "Unrepairable Memory : ",
+    "SRAM Threshold Exceeded : ",
+    "Channel Repair Pending : ",
+    "TPC Repair Pending : ",
+    "GPU Recovery Action : ",
+    "Reset Required : ",
+    "Drain and Reset Recommended : ",
 };
 
 struct state {
@@ -183,37 +201,57 @@ static bool read_flag(struct reading *reading, const char *line)
     for (const struct flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++) {
         if (!scan(line, flag->pattern, &word) || !under(reading->state, flag->heading))
             continue;
+        /* The second of two lines that give one fact is not the next GPU's. */
+        bool continues =
+            flag > flags && text_equal(flag[-1].fact, flag->fact) && flag->heading == ANY;
         bool yes = span_is(word, "Yes") || span_is(word, "Enabled");
         if (yes || span_is(word, "No") || span_is(word, "Disabled"))
-            gpu_set_flag(gpu_for(reading, flag->fact), flag->fact, yes);
+            gpu_set_flag(gpu_for(reading, continues ? NULL : flag->fact), flag->fact, yes);
         return true;
     }
     return false;
 }
 
+/* A reason that is newer than the table is named by its own words. NULL if `key` is no reason. */
+static const char *throttle_word(struct reading *reading, struct span key)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(throttles); i++)
+        if (span_is(key, throttles[i].key))
+            return throttles[i].word;
+    if (!under(reading->state, "Clocks Throttle Reasons") &&
+        !under(reading->state, "Clocks Event Reasons"))
+        return NULL;
+
+    char *word = pool_strdup(reading->pool, reading_quote(reading, key));
+    for (char *c = word; *c; c++) {
+        if (*c == ' ' || *c == ',')
+            *c = '-';
+        else if (*c >= 'A' && *c <= 'Z')
+            *c += 'a' - 'A';
+    }
+    return word;
+}
+
 static void read_throttle(struct reading *reading, struct span key, bool active)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(throttles); i++) {
-        struct gpu *gpu = span_is(key, throttles[i].key)
-                              ? gpu_for(reading, span_is(key, "Idle") ? FACT_THROTTLE : NULL)
-                              : NULL;
-        if (!gpu)
-            continue;
-        struct facts *facts = &gpu->device->facts;
-        if (active && facts_has_word(facts, FACT_THROTTLE, THROTTLE_NONE))
-            facts_remove(facts, FACT_THROTTLE);
-        if (active || !facts_find(facts, FACT_THROTTLE))
-            facts_add_word(facts, FACT_THROTTLE, active ? throttles[i].word : THROTTLE_NONE,
-                           SOURCE_LOG);
-    }
+    const char *word = throttle_word(reading, key);
+    struct gpu *gpu = word ? gpu_for(reading, span_is(key, "Idle") ? FACT_THROTTLE : NULL) : NULL;
+    if (!gpu)
+        return;
+    struct facts *facts = &gpu->device->facts;
+    if (active && facts_has_word(facts, FACT_THROTTLE, THROTTLE_NONE))
+        facts_remove(facts, FACT_THROTTLE);
+    if (active || !facts_find(facts, FACT_THROTTLE))
+        merge_throttle(facts, active ? word : THROTTLE_NONE);
 }
 
 static void set_text(struct reading *reading, const char *fact, const char *text)
 {
     struct gpu *gpu = gpu_for(reading, fact);
     if (gpu)
-        facts_set_text(&gpu->device->facts, fact, reading_quote(reading, span_of(text)),
-                       SOURCE_LOG);
+        merge_fact(&gpu->device->facts,
+                   &(struct fact){fact, FACT_IS_TEXT, 0, reading_quote(reading, span_of(text)),
+                                  SOURCE_LOG});
 }
 
 static bool shows_loss(struct span key, const char *value)
@@ -221,6 +259,26 @@ static bool shows_loss(struct span key, const char *value)
     return scan(value, "GPU is lost") || scan(value, "GPU requires reset") ||
            ((span_is(key, "Product Name") || span_is(key, "Performance State")) &&
             (scan(value, "Unknown Error") || scan(value, "ERR!")));
+}
+
+/* Any action counts, even one that is new. The start of "None" or "N/A" is a text cut short. */
+static bool asks_for_action(const char *value)
+{
+    return !text_starts(RECOVERY_NONE, value) && !text_starts("N/A", value) &&
+           !scan(value, "[N/A") && !scan(value, "Not Supported") &&
+           !scan(value, "Insufficient Permissions");
+}
+
+static void read_recovery(struct reading *reading, struct span key, const char *value)
+{
+    if (span_is(key, "GPU Recovery Action") && scan(value, RECOVERY_NONE))
+        set_text(reading, FACT_RECOVERY_ACTION, RECOVERY_NONE);
+    else if (span_is(key, "GPU Recovery Action") && asks_for_action(value))
+        set_text(reading, FACT_RECOVERY_ACTION, value);
+    else if (span_is(key, "Reset Required") && scan(value, "Yes"))
+        set_text(reading, FACT_RECOVERY_ACTION, "Reset");
+    else if (span_is(key, "Drain and Reset Recommended") && scan(value, "Yes"))
+        set_text(reading, FACT_RECOVERY_ACTION, "Drain and Reset");
 }
 
 static void read_text(struct reading *reading, struct span key, const char *value)
@@ -257,6 +315,13 @@ static void read_text(struct reading *reading, struct span key, const char *valu
     } else if (span_is(key, "Virtualization Mode") &&
                (scan(value, "Pass-Through") || scan(value, "VGPU"))) {
         facts_set_flag(&reading->report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_LOG);
+        if (scan(value, "VGPU"))
+            gpu_set_flag(gpu_for(reading, FACT_VGPU), FACT_VGPU, true);
+    } else if (span_is(key, "Total") && under(state, "Conf Compute Protected Memory Usage")) {
+        if (scan(value, "%u M", &number) && number > 0)
+            gpu_set_flag(gpu_for(reading, FACT_CONFIDENTIAL), FACT_CONFIDENTIAL, true);
+    } else {
+        read_recovery(reading, key, value);
     }
 }
 
@@ -288,6 +353,11 @@ static void read_line(struct reading *reading, const char *line)
 static void finish(struct reading *reading)
 {
     const struct state *state = reading->state;
+    /* The oldest drivers show no enforced limit. */
+    for (struct gpu *gpu = reading->run.gpus; gpu < reading->run.gpus + reading->run.count; gpu++)
+        if (!facts_find(&gpu->device->facts, FACT_POWER_LIMIT))
+            gpu_set_number(gpu, FACT_POWER_LIMIT,
+                           facts_number(&gpu->device->facts, FACT_POWER_LIMIT_SET));
     if (reading->run.count && reading->run.count < state->attached)
         reading_note(reading, "nvidia-smi found %zu GPUs, and the text shows %zu.", state->attached,
                      reading->run.count);

@@ -77,6 +77,9 @@ static struct gpu *read_first_line(struct reading *reading, const struct first_l
     if (span_is(display, "On") || span_is(display, "Off"))
         gpu_set_flag(gpu, FACT_DISPLAY_ACTIVE, span_is(display, "On"));
 
+    if (span_is(ecc, "ERR!") && !gpu->lost)
+        gpu->lost = "nvidia-smi shows ERR! for its count of ECC errors.";
+
     double uncorrected = span_number(first->counts_both ? double_bit : ecc);
     if (known(uncorrected) || span_is(ecc, "Off"))
         gpu_set_flag(gpu, FACT_ECC, known(uncorrected));

@@ -49,13 +49,20 @@ static bool is_heading(const char *line)
            scan(line, "function,num_times,");
 }
 
+static bool is_failed_check(const char *line)
+{
+    return scan(line, "Validation failed on") || scan(line, "FAILED validation of") ||
+           scan(line, "Failed Validation on array");
+}
+
 static enum claim claim(const char *line)
 {
     size_t number;
     if (scan(line, "BabelStream$") || scan(line, "GPU-STREAM$") || scan(line, "STREAM version $") ||
         scan(line, "STREAM version %*Revision"))
         return CLAIM_START;
-    return is_heading(line) || scan(line, "STREAM Benchmark implementation") ||
+    return is_heading(line) || is_failed_check(line) ||
+                   scan(line, "STREAM Benchmark implementation") ||
                    scan(line, "Device Selected %u:", &number) || scan(line, "Using CUDA device") ||
                    scan(line, "Using HIP device") || scan(line, "Using OpenCL device") ||
                    scan(line, "Array size") || scan(line, "CUDA Device %u: \"%*SMs", &number)
@@ -250,9 +257,10 @@ static void read_line(struct reading *reading, const char *line)
         state->place = place_of(rest);
     } else if (scan(line, "Bandwidth (%r%*): %n", &rest, &rate)) { /* of --triad-only */
         add_rate(reading, &(struct kernel){"Triad", "memory.triad"}, rate * bytes_of_unit_in(rest));
-    } else if (scan(line, "Validation failed on") || scan(line, "FAILED validation of") ||
-               scan(line, "Failed Validation on array")) {
+    } else if (is_failed_check(line)) {
         report_failed_check(reading, line);
+    } else if (text_starts(line, "Error: ")) { /* BabelStream's word for any error of CUDA or HIP */
+        reading_break_off(reading, line);
     } else {
         read_size(state, line);
     }

@@ -7,7 +7,7 @@
 
 /* clang-format off */
 const struct check_kind check_kinds[] = {
-    {"driver", "the driver", FOR_GPU, "no-driver device-lost",
+    {"driver", "the driver", FOR_GPU, "no-driver device-lost reset-required",
      .evidence = BY_ANSWER, .without = "no driver shows the GPU"},
     {"identity", "identity", FOR_GPU, "spec-mismatch memory-size-differs unknown-architecture",
      .evidence = BY_CATALOGUE, .without = "the card is not in the catalogue"},

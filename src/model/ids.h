@@ -125,10 +125,16 @@
 #define FACT_ECC_UNCORRECTED "ecc_uncorrected" /* likewise */
 #define FACT_RETIRED_PAGES "retired_pages"
 #define FACT_REMAPPED_ROWS "remapped_rows"
-#define FACT_REMAP_PENDING "remap_pending" /* flag: a page or row waits for a reset */
-#define FACT_REMAP_FAILED "remap_failed"   /* flag */
+#define FACT_REMAP_PENDING "remap_pending"             /* flag: a page or row waits for a reset */
+#define FACT_REMAP_FAILED "remap_failed"               /* flag */
+#define FACT_MEMORY_UNREPAIRABLE "memory_unrepairable" /* flag */
+#define FACT_SRAM_OVER_THRESHOLD "sram_over_threshold" /* flag: of uncorrectable errors */
+#define FACT_REPAIR_PENDING "repair_pending"   /* flag: a channel or TPC waits for a reset */
+#define FACT_RECOVERY_ACTION "recovery_action" /* text: "Reset", or RECOVERY_NONE */
 #define FACT_PCIE_REPLAYS "pcie_replays"
 #define FACT_DISPLAY_ACTIVE "display_active" /* flag */
+
+#define RECOVERY_NONE "None"
 
 #define THROTTLE_NONE "none" /* asked, and nothing held the clock down */
 #define THROTTLE_IDLE "idle"

@@ -285,7 +285,7 @@ def test_another_encoding_is_read_when_named(explain, refusal, log):
 def test_a_long_text_is_read_and_a_huge_one_is_refused(gpugauge, explain, log):
     run = log("bandwidthtest")
     report = explain("".join(run.replace("190.4", f"190.{n}") for n in range(1000, 3000)))
-    assert "1984 later figures" in notes(report)
+    assert "1983 later figures" in notes(report)
 
     with (gpugauge.folder / "huge.txt").open("wb") as huge:
         huge.truncate(64 * MIB + 1)

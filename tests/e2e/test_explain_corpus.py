@@ -84,3 +84,12 @@ def test_all_tools_of_one_machine_make_one_healthy_gpu(gpugauge, logs):
     assert report["verdict"] == "ok"
     assert facts(device).items() >= {"cores": 16896, "pcie_width": 16, "numa_node": 0}.items()
     assert {"memory.triad", "compute.fp32", "memory.memcpy@nvbandwidth"} <= figures(device).keys()
+
+
+def test_each_made_case_gives_its_verdict(gpugauge, corpus):
+    rows = [line.split("\t") for line in (corpus / "cases/EXPECTED.tsv").read_text().splitlines()]
+    expected = {row[0]: row[1] for row in rows if row[0].startswith("made-")}
+    assert expected
+    for name, verdict in expected.items():
+        report = gpugauge("explain", corpus / "cases" / name, "--json", code=None).report
+        assert report["verdict"] == verdict, name

@@ -72,7 +72,11 @@ static void check_rows(const struct measurements *cut, const struct measurements
         if (row->status != STATUS_OK || (full && !is_single_figure(full)))
             continue;
         double unit = text_equal(row->unit, "s") ? 1e-6 : 1e9;
-        if (!full || !(fabs(row->value - full->value) <= 2 * LAST_DECIMAL * unit))
+        /* Until nvbandwidth's test that writes has come, the one that reads stands for it. */
+        char of_reads[128];
+        snprintf(of_reads, sizeof(of_reads), "%s@reads", row->id);
+        if (!(fabs(row->value - measurements_value(whole, row->id)) <= 2 * LAST_DECIMAL * unit) &&
+            !(fabs(row->value - measurements_value(whole, of_reads)) <= 2 * LAST_DECIMAL * unit))
             fail_msg("%s: %s is %g", where, row->id, row->value);
     }
 }
@@ -82,7 +86,8 @@ static void check_against_whole(const struct report *cut, const struct report *w
 {
     for (size_t i = 0; i < cut->device_count; i++) {
         const struct device *device = cut->devices[i];
-        const struct device *full = report_find_device(whole, device->id, NULL);
+        const struct device *full = report_find_device(
+            whole, device->id, text_equal(device->host, "host") ? NULL : device->host);
         if (full)
             check_rows(&device->measurements, &full->measurements, where);
     }
@@ -96,16 +101,17 @@ static void check_against_whole(const struct report *cut, const struct report *w
     }
     for (size_t i = 0; i < cut->finding_count; i++) {
         const struct finding *finding = cut->findings[i];
-        if (finding->severity > SEVERITY_INFO && !report_find_finding(whole, finding->id, NULL))
+        if (finding->severity > SEVERITY_INFO && !text_equal(finding->id, "not-measured") &&
+            !report_find_finding(whole, finding->id, NULL))
             fail_msg("%s: %s", where, finding->summary);
     }
 }
 
-static void cut_each(const char *folder, size_t stride)
+static void cut_each(const char *folder, const char *pattern, size_t stride)
 {
     struct pool *pool = pool_new();
     glob_t paths;
-    assert_int_equal(glob(pool_printf(pool, "%s/*/*.txt", folder), 0, NULL, &paths), 0);
+    assert_int_equal(glob(pool_printf(pool, "%s/%s", folder, pattern), 0, NULL, &paths), 0);
     for (size_t i = 0; i < paths.gl_pathc; i++) {
         size_t length;
         char *text = file_read(paths.gl_pathv[i], &length, NULL);
@@ -128,17 +134,17 @@ static void cut_each(const char *folder, size_t stride)
 static void a_log_cut_at_any_byte_gives_no_wrong_figure_or_alarm(void **state)
 {
     (void)state;
-    cut_each(FIXTURES, 1);
+    cut_each(FIXTURES, "*/*.txt", 1);
 }
 
 static void nor_does_one_of_the_corpus(void **state)
 {
     (void)state;
     const char *corpus = getenv("GPUGAUGE_CORPUS");
-    if (corpus && *corpus)
-        cut_each(corpus, CORPUS_STRIDE_BYTES);
-    else
+    if (!corpus || !*corpus)
         skip();
+    cut_each(corpus, "*/*.txt", CORPUS_STRIDE_BYTES);
+    cut_each(corpus, "cases/*.log", CORPUS_STRIDE_BYTES);
 }
 
 int main(void)

@@ -1,0 +1,234 @@
+#include "import/merge.h"
+
+#include "import/scan.h"
+
+#define MOST_REPEATS 64 /* with the extremes that are kept after REPEATS_KEPT_WHOLE */
+#define THROTTLES_MOST_BYTES 400
+
+static const char *const worse_when_higher[] = {
+    FACT_ECC_CORRECTED,  FACT_ECC_UNCORRECTED,     FACT_RETIRED_PAGES, FACT_REMAPPED_ROWS,
+    FACT_REMAP_PENDING,  FACT_REMAP_FAILED,        FACT_PCIE_REPLAYS,  FACT_MEMORY_UNREPAIRABLE,
+    FACT_REPAIR_PENDING, FACT_SRAM_OVER_THRESHOLD,
+};
+static const char *const worse_when_lower[] = {FACT_POWER_LIMIT, FACT_POWER_LIMIT_SET,
+                                               FACT_PCIE_GENERATION_MAX, FACT_PCIE_GENERATION_HOST};
+
+/* These describe one instant, and explain a slowdown only together. */
+static const char *const of_an_instant[] = {
+    FACT_UTILIZATION, FACT_PERFORMANCE_STATE, FACT_CLOCK_NOW, FACT_MEMORY_CLOCK_NOW,
+    FACT_POWER,       FACT_TEMPERATURE,
+};
+
+static bool among(const char *id, const char *const *ids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(id, ids[i]))
+            return true;
+    return false;
+}
+
+static bool same_fact(const struct fact *a, const struct fact *b)
+{
+    return a && (b->type == FACT_IS_TEXT ? text_equal(a->text, b->text) : a->number == b->number);
+}
+
+void merge_fact(struct facts *to, const struct fact *fact)
+{
+    const struct fact *old = facts_find(to, fact->id);
+    if (same_fact(old, fact) || (old && text_equal(fact->id, FACT_RECOVERY_ACTION) &&
+                                 text_equal(fact->text, RECOVERY_NONE)))
+        return;
+    if (!old || !(old->number > fact->number
+                      ? among(fact->id, worse_when_higher, ARRAY_SIZE(worse_when_higher))
+                      : among(fact->id, worse_when_lower, ARRAY_SIZE(worse_when_lower))))
+        facts_set(to, fact);
+}
+
+static const char *const slowdowns[] = {THROTTLE_THERMAL, THROTTLE_HARDWARE_THERMAL,
+                                        THROTTLE_HARDWARE_SLOWDOWN, THROTTLE_POWER_BRAKE};
+
+static bool is_slowed(const struct facts *facts)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(slowdowns); i++)
+        if (facts_has_word(facts, FACT_THROTTLE, slowdowns[i]))
+            return true;
+    return false;
+}
+
+void merge_throttle(struct facts *to, const char *word)
+{
+    const char *words = facts_text(to, FACT_THROTTLE);
+    if (!words || strlen(words) < THROTTLES_MOST_BYTES ||
+        among(word, slowdowns, ARRAY_SIZE(slowdowns)))
+        facts_add_word(to, FACT_THROTTLE, word, SOURCE_LOG);
+}
+
+/* Every reason is kept, but for "idle", which would excuse those of the other sample. */
+static void merge_throttles(struct facts *to, const struct fact *later, struct pool *scratch)
+{
+    const char *earlier = facts_text(to, FACT_THROTTLE);
+    char *words = pool_printf(scratch, "%s, %s", earlier, later->text);
+    struct facts both = {.pool = scratch};
+    for (const char *word; (word = strsep(&words, ", "));)
+        if (*word && !text_equal(word, THROTTLE_NONE) && !text_equal(word, THROTTLE_IDLE))
+            merge_throttle(&both, word);
+    merge_fact(to, both.count ? both.items : later);
+}
+
+/* An idle link may drop lanes, so only a sample under load can clear a narrow one. */
+static bool keeps_width(const struct facts *to, const struct facts *from)
+{
+    double earlier = facts_number(to, FACT_PCIE_WIDTH), later = facts_number(from, FACT_PCIE_WIDTH);
+    double earlier_use = facts_number(to, FACT_UTILIZATION);
+    double later_use = facts_number(from, FACT_UTILIZATION);
+    if (earlier < later)
+        return !(earlier_use == 0 && later_use > 0);
+    return known(earlier) && earlier_use > 0 && later_use == 0;
+}
+
+void merge_facts(struct facts *to, const struct facts *from)
+{
+    bool keep_instant = is_slowed(to) && !is_slowed(from), keep_width = keeps_width(to, from);
+    for (const struct fact *fact = from->items; fact && fact < from->items + from->count; fact++) {
+        const struct fact *old = facts_find(to, fact->id);
+        bool kept = text_equal(fact->id, FACT_PCIE_WIDTH)
+                        ? keep_width
+                        : keep_instant && among(fact->id, of_an_instant, ARRAY_SIZE(of_an_instant));
+        if (old && (kept || same_fact(old, fact)))
+            continue;
+        if (old && text_equal(fact->id, FACT_THROTTLE))
+            merge_throttles(to, fact, from->pool);
+        else
+            merge_fact(to, fact);
+    }
+}
+
+static void copy_row(struct measurement *to, const struct measurement *from)
+{
+    to->status = from->status;
+    to->reason = pool_strdup(to->pool, from->reason);
+    to->value = from->value;
+    to->counts = from->counts; /* these four are static */
+    to->tool = from->tool;
+    to->x_label = from->x_label;
+    to->x_unit = from->x_unit;
+    facts_set_all(&to->conditions, &from->conditions);
+    for (size_t i = 0; i < from->point_count; i++)
+        measurement_add_point(to, from->series[i]->x, from->series[i]->value);
+}
+
+static const char *joint_after(const char *id)
+{
+    return strchr(id, '@') ? ", " : "@";
+}
+
+/* Whether `row` has this id, or had it before merge_row gave it a suffix. */
+static bool is_repeat(const struct measurement *row, const char *id)
+{
+    if (!text_starts(row->id, id))
+        return false;
+    const char *rest = row->id + strlen(id), *joint = joint_after(id);
+    return !*rest || (text_starts(rest, joint) && (text_starts(rest + strlen(joint), "run ") ||
+                                                   text_equal(rest + strlen(joint), row->tool)));
+}
+
+/* Such rows are judged alike, so only their values tell them apart. */
+static bool taken_alike(const struct measurement *a, const struct measurement *b)
+{
+    if (a->tool != b->tool || a->status != b->status || a->counts != b->counts ||
+        a->conditions.count != b->conditions.count)
+        return false;
+    for (size_t i = 0; i < b->conditions.count; i++)
+        if (!same_fact(facts_find(&a->conditions, b->conditions.items[i].id),
+                       &b->conditions.items[i]))
+            return false;
+    return true;
+}
+
+/* The rows that one more of their id is held against. */
+struct repeats {
+    size_t count, by_its_tool;
+    bool has_copy, has_alike;
+    struct measurement *lowest, *highest; /* of the like ones past REPEATS_KEPT_WHOLE */
+    double least, most;                   /* of all like ones */
+};
+
+static struct repeats repeats_of(const struct measurements *rows, const struct measurement *row)
+{
+    struct repeats repeats = {.least = INFINITY, .most = -INFINITY};
+    for (size_t i = 0; i < rows->count; i++) {
+        struct measurement *other = rows->items[i];
+        if (!is_repeat(other, row->id))
+            continue;
+        struct measurement *spare = ++repeats.count > REPEATS_KEPT_WHOLE ? other : NULL;
+        repeats.by_its_tool += other->tool == row->tool;
+        if (!taken_alike(other, row))
+            continue;
+        repeats.has_alike = true;
+        repeats.has_copy |= row->status == STATUS_OK ? other->value == row->value
+                                                     : text_equal(other->reason, row->reason);
+        if (other->value < repeats.least) {
+            repeats.least = other->value;
+            repeats.lowest = spare;
+        }
+        if (other->value > repeats.most) {
+            repeats.most = other->value;
+            repeats.highest = spare;
+        }
+    }
+    return repeats;
+}
+
+/* A figure that is there already was quoted in a reply. Too high can be as wrong as too low. */
+static void merge_row(struct measurements *rows, const struct measurement *row,
+                      struct omissions *omissions)
+{
+    struct repeats repeats = repeats_of(rows, row);
+    if (repeats.has_copy)
+        return;
+    if (repeats.count >= REPEATS_KEPT_WHOLE && repeats.has_alike) {
+        bool lower = row->value<repeats.least, higher = row->value> repeats.most;
+        struct measurement *outdone = lower ? repeats.lowest : higher ? repeats.highest : NULL;
+        bool replaces = outdone && repeats.least < repeats.most;
+        if (replaces)
+            copy_row(measurements_add(rows, outdone->id), row);
+        if (replaces || !(lower || higher)) {
+            omissions->harmless++;
+            return;
+        }
+    }
+    if (repeats.count >= MOST_REPEATS) {
+        omissions->unread++;
+        return;
+    }
+
+    const char *id = row->id;
+    if (repeats.by_its_tool)
+        id = pool_printf(rows->pool, "%s%srun %zu", id, joint_after(id), repeats.count + 1);
+    else if (repeats.count)
+        id = pool_printf(rows->pool, "%s%s%s", id, joint_after(id), row->tool);
+    copy_row(measurements_add(rows, id), row);
+}
+
+void merge_rows(struct measurements *to, const struct measurements *from,
+                struct omissions *omissions)
+{
+    for (size_t i = 0; i < from->count; i++)
+        merge_row(to, from->items[i], omissions);
+}
+
+static size_t nvlinks_of(const char *path)
+{
+    size_t count;
+    return scan(path, "NV%u", &count) ? count : 0;
+}
+
+void merge_links(struct link *to, const struct link *from, struct omissions *omissions)
+{
+    if (from->path && !text_equal(to->path, from->path) &&
+        (!to->path || nvlinks_of(from->path) <= nvlinks_of(to->path)))
+        to->path = pool_strdup(to->facts.pool, from->path);
+    if (from->peer_access != ANSWER_UNKNOWN && to->peer_access != ANSWER_NO)
+        to->peer_access = from->peer_access;
+    merge_rows(&to->measurements, &from->measurements, omissions);
+}
