@@ -110,9 +110,15 @@ def test_report_saved_on_windows_reads_alike_or_gets_the_cause(gpugauge, fixture
     assert gpugauge(*command, "run.json").out == clean
 
     path.write_text(text, encoding="utf-16", newline="\r\n")
-    assert "UTF-16" in gpugauge(*command, "run.json", code=2).err
+
+    def complaint(*options):
+        # To `fleet`, an unreadable file is a finding about its host.
+        result = gpugauge(*command, "run.json", *options, code=1 if command == ["fleet"] else 2)
+        return " ".join((result.out + result.err).split())
+
+    assert "UTF-16" in complaint()
     if command != ["show"]:
-        assert "save it as UTF-8" in gpugauge(*command, "run.json", "--encoding=UTF-16", code=2).err
+        assert "save it as UTF-8" in complaint("--encoding=UTF-16")
 
 
 def test_control_characters_in_arguments_do_not_reach_the_terminal(gpugauge):
