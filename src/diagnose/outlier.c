@@ -4,7 +4,9 @@
 
 #include "base/stats.h"
 #include "base/units.h"
+#include "diagnose/clock.h"
 #include "diagnose/figure.h"
+#include "diagnose/floors.h"
 #include "diagnose/wiring.h"
 #include "diagnose/wiring_machine.h"
 #include "model/kinds.h"
@@ -28,9 +30,8 @@
 /* Short tensor bursts differ by up to 5% between healthy H100 chips. */
 #define TENSOR_SHORTFALL 0.10
 
-/* Of a rated rate, clock or power limit: the share from which a card counts as being at it. */
+/* Of a rated rate or clock: the share from which a card counts as being at it. */
 #define AT_RATING 0.95
-#define AT_DEFAULT_LIMIT 0.99
 
 const char *outlier_group_name(struct pool *pool, const struct device *device)
 {
@@ -86,14 +87,6 @@ const char *outlier_series_id(struct pool *pool, const struct report *report,
     return known(bytes) ? pool_printf(pool, "%s, %s", id, quantity(bytes, UNIT_BYTES).text) : id;
 }
 
-static bool at_default_power_limit(const struct device *device,
-                                   const struct measurement *measurement)
-{
-    bool lowered = facts_number(&device->facts, FACT_POWER_LIMIT) <
-                   AT_DEFAULT_LIMIT * facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
-    return !lowered && figure_throttled_by(measurement, THROTTLE_POWER_CAP);
-}
-
 struct outlier_figure outlier_figure_of(const struct device *device,
                                         const struct measurement *measurement)
 {
@@ -109,8 +102,9 @@ struct outlier_figure outlier_figure_of(const struct device *device,
     double clock_hz = figure_clock(measurement);
     figure.per_cycle = measurement->value / clock_hz;
     figure.at_rating = measurement->value >= AT_RATING * measurement->peak;
-    figure.at_own_clock = clock_hz >= AT_RATING * facts_number(&device->facts, FACT_CLOCK) ||
-                          at_default_power_limit(device, measurement);
+    figure.at_own_clock =
+        clock_hz >= AT_RATING * facts_number(&device->facts, FACT_CLOCK) ||
+        (clock_at_power_limit(device, measurement) && !power_limit_is_lowered(device));
     return figure;
 }
 
@@ -201,7 +195,7 @@ void outlier_report(const struct outlier *outlier, struct report *report,
     const char *address = facts_text(&device->facts, FACT_PCI_ADDRESS);
     size_t others = outlier->series_count - 1;
     struct finding *finding = report_add_finding(
-        report, "outlier", outlier->verdict == VERDICT_FAIL ? SEVERITY_FAIL : SEVERITY_WARN, device,
+        report, "outlier", severity_of(outlier->verdict), device,
         "%s%s%s is %.1f%% under the median of %zu like cards in %.*s%s.", device->id,
         address ? " at " : "", address ? address : "", 100 * outlier->worst_shortfall,
         outlier->worst_among, (int)strcspn(outlier->worst_id, "@"), outlier->worst_id,

@@ -85,7 +85,7 @@ static void add_card(struct report *report, struct pool *scratch, const struct c
     for (size_t i = 0; i < card->complaints.count; i++) {
         const struct finding *own = &card->complaints.items[i].finding;
         if (text_equal(own->id, "outlier")) {
-            if (outlier.verdict >= (own->severity == SEVERITY_FAIL ? VERDICT_FAIL : VERDICT_WARN))
+            if (outlier.verdict >= verdict_of(own->severity))
                 continue;
             outlier = (struct outlier){0};
         }

@@ -74,7 +74,8 @@ static void list_finding(struct roll *roll, const struct finding *finding)
     const struct check_kind *kind = check_kind_of_finding(finding->id);
     if (!kind || finding->severity == SEVERITY_INFO)
         return;
-    struct check *listed = entry(roll, kind->id, finding->device, finding->host);
+    struct check *listed =
+        entry(roll, kind->id, check_is_of_a_device(kind) ? finding->device : NULL, finding->host);
     if (listed->status != CHECK_FAILED)
         listed->status = finding->severity == SEVERITY_FAIL ? CHECK_FAILED : CHECK_WARNED;
     listed->reason = NULL;

@@ -132,12 +132,11 @@ static void pass_figures(const struct intake *intake, const struct measurements 
         const struct measurement *row = rows->items[i];
         if (row->status != STATUS_OK)
             continue;
-        enum family family = text_starts(row->id, "peer.") ? FAMILY_PEER : family_of(row);
-        if (family == FAMILY_STRESS)
-            family = measurement_is(row->id, "stress.memory") ? FAMILY_STREAM : FAMILY_FLOATING;
+        enum family family = family_of(row);
+        bool judged = family == FAMILY_STRESS || known(row->floor);
         for (const struct check_kind *kind = check_kinds; kind < check_kinds + check_kind_count;
              kind++)
-            if ((kind->figures & FAMILY_BIT(family)) && (kind->essential || known(row->floor)))
+            if ((kind->figures & FAMILY_BIT(family)) && (kind->essential || judged))
                 outcomes_add(outcomes, &(struct check){.id = kind->id, .status = CHECK_PASSED},
                              intake->origin);
     }

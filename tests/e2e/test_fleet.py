@@ -273,6 +273,12 @@ def test_a_saved_verdict_stands_without_a_finding(gpugauge, results, verdict):
     assert [check["host"] for check in fleet["checks"] if "host" in check] == ["a"]
 
 
+@pytest.mark.parametrize("kind", ["memory.triad", "stress.mixed"])
+def test_an_old_pass_stands_with_nothing_to_compare(gpugauge, results, kind):
+    results.save("a", card("a", kind=kind, row={"floor": None}))
+    assert gpugauge.json("fleet", "results")["verdict"] == "ok"
+
+
 def check(name, status="passed", **more):
     return {"id": name, "device": "cuda:0", "status": status} | more
 
@@ -389,6 +395,32 @@ def run_on(gpugauge, play):
     return run
 
 
+@pytest.mark.parametrize(
+    ("good", "bad", "alarm"),
+    [
+        (machines.H100, machines.H100.but(running_mhz=1260), "clock-low"),
+        (machines.NV, machines.NV.but(nvlinks=machines.to_switch(12)), "nvlink-down"),
+    ],
+)
+def test_a_fault_that_most_nodes_share_is_kept(gpugauge, results, run_on, good, bad, alarm):
+    run_on("good", [good] * 2, "bench", "compute.fp32")
+    alone = run_on("bad0", [bad] * 2, "bench", "compute.fp32")
+    for host in ("bad1", "bad2"):
+        (results.folder / f"{host}.json").write_text(json.dumps(alone).replace("bad0", host))
+    fleet = gpugauge.json("fleet", "results", code=None)
+    assert fleet["verdict"] == alone["verdict"]
+    assert {f[2] for f in found(fleet) if f[0] == alarm} == {"bad0", "bad1", "bad2"}
+    assert nodes(gpugauge) == "bad0,bad1,bad2"
+
+
+def test_healthy_hosts_may_copy_at_different_rates(gpugauge, results, run_on):
+    for host, scale in {"a": 1.08, "b": 1.08, "c": 0.8}.items():
+        run_on(host, [machines.H100.but(link_scale=scale)])
+    fleet = gpugauge.json("fleet", "results")
+    assert (fleet["verdict"], fleet["findings"]) == ("ok", [])
+    assert not any("host" in check for check in fleet["checks"])
+
+
 def t4_at(mhz, **changes):
     under_load = {"throttle": POWER_CAP, "power_mw": changes.get("power_limit_mw", 70000) - 500}
     return T4.but(running_mhz=mhz, under_load=under_load, **changes)
@@ -434,10 +466,11 @@ def test_an_info_needs_a_check_beside_it(gpugauge, results, run_on):
     assert gpugauge.json("fleet", "results")["verdict"] == "ok"
 
 
-def test_a_node_whose_kernels_fail_is_drained(gpugauge, results, run_on):
+@pytest.mark.parametrize("effect", [1, "hang"])
+def test_a_node_whose_kernels_fail_is_drained(gpugauge, results, run_on, effect):
     pair, bench = [machines.H100] * 2, ("bench", "memory.triad")
     run_on("good", pair, *bench)
-    run_on("bad", pair, *bench, faults=[fault("cuLaunchKernel", 1, gpu=1)])
+    run_on("bad", pair, *bench, "--timeout", 2, faults=[fault("cuLaunchKernel", effect, gpu=1)])
     assert nodes(gpugauge, code=1) == "bad"
 
 
