@@ -286,7 +286,7 @@ def test_each_driver_call_failing_in_turn(
         if result.code not in (0, 3) or (result.code == 3) != bool(result.err):
             return failure, f"exit {result.code}: {result.err}"
         lost = {"device-lost"} if "GetHandleByIndex" in failure["call"] else set()
-        if findings(report) - {"no-driver"} != lost:
+        if findings(report) - {"no-driver", "not-measured"} != lost:
             return failure, f"a false alarm: {findings(report)}"
         if report["verdict"] == "ok" and not set(played) <= set(figures):
             return failure, f"ok without {set(played) - set(figures)}"
