@@ -145,7 +145,7 @@ static size_t host_number(struct split *split, struct span name)
 {
     const char *key = name.length ? name.text : "";
     const json_t *number = json_object_getn(split->host_numbers, key, name.length);
-    if (number)
+    if (number && split->hosts->items)
         return (size_t)json_integer_value(number);
 
     struct host_text *host = pool_alloc(split->pool, sizeof(*host));
@@ -155,13 +155,14 @@ static size_t host_number(struct split *split, struct span name)
     return split->hosts->count - 1;
 }
 
-static struct output *output_of(struct split *split, size_t host_index, struct span task)
+__attribute__((returns_nonnull)) static struct output *
+output_of(struct split *split, size_t host_index, struct span task)
 {
     char key[LABEL_MOST_BYTES + 32];
     size_t length = (size_t)snprintf(key, sizeof(key), "%zu %.*s", host_index, (int)task.length,
                                      task.length ? task.text : "");
     const json_t *number = json_object_getn(split->output_numbers, key, length);
-    if (number)
+    if (number && split->outputs)
         return split->outputs[json_integer_value(number)];
 
     struct host_text *host = split->hosts->items[host_index];

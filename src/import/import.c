@@ -41,7 +41,7 @@ static void end_run(struct paste *paste)
     struct reading *reading = &paste->reading;
     if (reading->reader && reading->reader->finish)
         reading->reader->finish(reading);
-    if (reading->last_words && reading->run.count)
+    if (reading->last_words && reading->reader && reading->run.count)
         mark_unfinished(&reading->run, reading->reader->tool, reading->last_words);
     else if (reading->last_words && !paste->last_words)
         paste->last_words = pool_strdup(reading->report->pool, reading->last_words);

@@ -82,7 +82,7 @@ def test_a_corrupt_device_query_is_not_believed(explain, refusal, log):
     corrupt = log("devicequery").replace("(82)", "( 0)")
     assert "corrupt" in refusal(corrupt[: corrupt.index("Device 1")])
     report = explain(corrupt)
-    assert "corrupt" in notes(report) and not findings(report, "warn", "fail")
+    assert "corrupt" in notes(report) and findings(report, "warn", "fail") == {"not-measured"}
 
 
 @pytest.mark.parametrize("name", ["nvbandwidth", "nvbandwidth-json"])
@@ -255,7 +255,7 @@ def test_a_tools_failure_is_a_finding(explain, text, finding):
 
 def test_a_run_that_failed_does_not_pass(explain, log):
     report = explain(log("bandwidthtest").replace("PASS", "FAIL"))
-    assert report["verdict"] == "unknown" and "bandwidthTest failed" in notes(report)
+    assert "not-measured" in findings(report) and "bandwidthTest failed" in notes(report)
 
 
 @pytest.mark.parametrize(
