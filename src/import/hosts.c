@@ -155,8 +155,7 @@ static size_t host_number(struct split *split, struct span name)
     return split->hosts->count - 1;
 }
 
-__attribute__((returns_nonnull)) static struct output *
-output_of(struct split *split, size_t host_index, struct span task)
+static struct output *output_of(struct split *split, size_t host_index, struct span task)
 {
     char key[LABEL_MOST_BYTES + 32];
     size_t length = (size_t)snprintf(key, sizeof(key), "%zu %.*s", host_index, (int)task.length,
@@ -208,7 +207,7 @@ static void sort_lines(struct split *split, struct lines *lines)
         to += next - rest;
         if (!*moved)
             continue;
-        if (output != previous)
+        if (!previous || output != previous)
             begin_passage(split->pool, output, moved, number);
         lines->end = output->last->end = to;
         previous = output;
