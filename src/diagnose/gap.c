@@ -149,6 +149,21 @@ static void account_for_memory(struct account *account)
     account_for_small_buffer(account);
 }
 
+static void account_for_narrowest_hop(struct account *account, struct pcie_link hop,
+                                      double directions)
+{
+    struct pool *pool = account->row->pool;
+    const char *address = facts_text(&account->device->facts, FACT_HOP_ADDRESS);
+    descend_to(account, "narrow-hop", directions * pcie_rate(hop.generation, hop.width),
+               address ? BASIS_DERIVED : BASIS_TYPICAL,
+               address
+                   ? pool_printf(pool, "the link above the switch at %s is PCIe %.0f x%.0f",
+                                 address, hop.generation, hop.width)
+                   : pool_printf(pool,
+                                 "the way to the host is hidden, and hosts have PCIe %.0f at most",
+                                 hop.generation));
+}
+
 static void account_for_link(struct account *account, struct pcie_link link, double directions)
 {
     struct pool *pool = account->row->pool;
@@ -163,6 +178,12 @@ static void account_for_link(struct account *account, struct pcie_link link, dou
         descend_to(account, "pcie-width", directions * pcie_rate(link.generation, link.width),
                    basis,
                    pool_printf(pool, "%.0f of the card's %.0f lanes", link.width, best.width));
+
+    struct pcie_link hop = host_link_narrowest(account->device);
+    if (pcie_rate(hop.generation, hop.width) < pcie_rate(link.generation, link.width)) {
+        account_for_narrowest_hop(account, hop, directions);
+        link = hop;
+    }
 
     measurement_add_gap(
         account->row, "encoding", 0, BASIS_DERIVED,
@@ -219,7 +240,8 @@ static void account_for_host_copy(struct account *account)
         return;
     }
 
-    double healthy = floors[FLOOR_PINNED].typical * pcie_rate(link.generation, link.width);
+    struct pcie_link hop = host_link_narrowest(account->device);
+    double healthy = floors[FLOOR_PINNED].typical * pcie_rate(hop.generation, hop.width);
     if (figure_too_small(account->device, row))
         take_loss(account, "small-buffer", healthy, BASIS_TYPICAL,
                   "a copy this short cannot hide the cost of starting it");

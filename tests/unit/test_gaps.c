@@ -85,6 +85,20 @@ static void a_link_is_held_against_the_cards_best(void **state)
                      BASIS_MEASURED);
 }
 
+static void a_narrower_hop_above_the_card_is_a_step(void **state)
+{
+    struct device *device = add_sound(*state, &H100);
+    facts_set_number(&device->facts, FACT_HOP_GENERATION, 4, SOURCE_SYSTEM);
+    facts_set_number(&device->facts, FACT_HOP_WIDTH, 16, SOURCE_SYSTEM);
+    facts_set_text(&device->facts, FACT_HOP_ADDRESS, "0000:18:00.0", SOURCE_SYSTEM);
+    struct measurement *pinned = row_of(device, "transfer.h2d.pinned");
+    pinned->value /= 2;
+    conclude(*state);
+    assert_close(loss(pinned, "narrow-hop"), 0.5, 1e-9);
+    assert_close(loss(pinned, "packet-headers"), 0.5 * 20 / 276, 1e-9);
+    assert_contains(step_of(pinned, "narrow-hop")->evidence, "0000:18:00.0 is PCIe 4 x16");
+}
+
 static void the_clock_is_a_loss_or_a_gain(void **state)
 {
     struct device *capped = add_sound(*state, &H100), *boosted = add_sound(*state, &GTX_1070);
@@ -266,6 +280,7 @@ int main(void)
         REPORT_TEST(a_low_memory_clock_and_ecc_are_named),
         REPORT_TEST(keplers_cost_of_ecc_stays_with_gddr5),
         REPORT_TEST(a_link_is_held_against_the_cards_best),
+        REPORT_TEST(a_narrower_hop_above_the_card_is_a_step),
         REPORT_TEST(the_clock_is_a_loss_or_a_gain),
         cmocka_unit_test(gaps_add_up),
         cmocka_unit_test(a_worse_figure_never_gives_a_better_verdict),
