@@ -77,7 +77,8 @@ class Program:
                 process.kill()
         result = Result(process.returncode, (out or b"").decode(), (err or b"").decode())
         assert not any(mark in result.err for mark in SANITIZER_MARKS), result.err
-        assert code is None or result.code == code, f"{result.err}\n{result.out}"
+        ending = result.out[result.out.find('"findings"') :][:3000] if "--json" in arguments else ""
+        assert code is None or result.code == code, f"{result.err}\n{ending or result.out}"
         return result
 
     def json(self, *arguments, **options):
