@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpugauge VERSION 1.0.0 LANGUAGES C
+project(gpugauge VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "What a GPU is, what it should deliver, and what it does deliver")
 
 set(CMAKE_C_STANDARD 11)

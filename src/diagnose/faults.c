@@ -65,23 +65,28 @@ static void add_from_test(struct evidence *evidence, const struct measurement *r
         add(evidence, "Pages or rows that the driver gave up during the run: %.0f.", given_up);
 }
 
+static double total_of(const struct device *device, const char *condition)
+{
+    double total = 0;
+    for (size_t i = 0; i < device->measurements.count; i++)
+        total += known_or(figure_condition(device->measurements.items[i], condition), 0);
+    return total;
+}
+
 static void note_corrected_errors(struct device *device)
 {
-    for (size_t i = 0; i < device->measurements.count; i++) {
-        const struct measurement *row = device->measurements.items[i];
-        double corrected = figure_condition(row, CONDITION_NEW_ECC_CORRECTED);
-        double replays = figure_condition(row, CONDITION_NEW_PCIE_REPLAYS);
-        if (corrected > 0)
-            device_add_note(device,
-                            "Errors that ECC corrected during the run: %s. No result was harmed; "
-                            "a count that grows in every run is a sign of wear.",
-                            grouped(corrected, 0).text);
-        if (replays > 0)
-            device_add_note(device,
-                            "Packets that the PCIe link had to send again during the run: %s. Many "
-                            "are a sign of a poor riser or contact.",
-                            grouped(replays, 0).text);
-    }
+    double corrected = total_of(device, CONDITION_NEW_ECC_CORRECTED);
+    double replays = total_of(device, CONDITION_NEW_PCIE_REPLAYS);
+    if (corrected > 0)
+        device_add_note(device,
+                        "Errors that ECC corrected during the run: %s. No result was harmed; "
+                        "a count that grows in every run is a sign of wear.",
+                        grouped(corrected, 0).text);
+    if (replays > 0)
+        device_add_note(device,
+                        "Packets that the PCIe link had to send again during the run: %s. Many "
+                        "are a sign of a poor riser or contact.",
+                        grouped(replays, 0).text);
 }
 
 void rule_memory_errors(struct report *report, struct device *device)

@@ -9,6 +9,7 @@
 
 #define WORTH_PINNING 1.2 /* pinned over pageable */
 #define BEST_PINNED_SHARE 0.92
+#define FEWEST_LANES_BY_DESIGN 4
 #define NEWEST_HOST_GENERATION 5
 
 static bool is_laptop_part(const struct device *device)
@@ -22,11 +23,11 @@ static double lanes_expected(const struct device *device, double width)
 {
     const struct facts *facts = &device->facts;
 
-    /* Such a GPU's link ends at the board's own switch, whose lanes its maker shared out. */
-    if (facts_true(facts, FACT_MULTI_GPU_BOARD) || facts_number(facts, FACT_GPUS_PER_BOARD) > 1)
-        return width;
-    if (is_laptop_part(device) && width >= 4)
-        return width;
+    /* The maker of a laptop, or of a board of four GPUs, shares the lanes out. */
+    double on_board = facts_number(facts, FACT_GPUS_PER_BOARD);
+    if (is_laptop_part(device) || on_board > 2 ||
+        (facts_true(facts, FACT_MULTI_GPU_BOARD) && on_board != 2))
+        return fmax(width, FEWEST_LANES_BY_DESIGN);
 
     double card = facts_number(facts, FACT_PCIE_WIDTH_CARD);
     if (known(card))
@@ -170,7 +171,12 @@ void rule_host_link_slow(struct report *report, struct device *device)
 static struct finding *report_narrow(struct report *report, struct device *device, const char *what,
                                      double width, double expected)
 {
-    bool designed = facts_true(&device->facts, FACT_HALF_WIDTH_ALLOWED) && 2 * width >= expected;
+    /* Clouds halve the lanes of cards that sit in slots. A baseboard gives its modules all. */
+    const struct facts *facts = &device->facts;
+    bool is_module =
+        known(facts_number(facts, FACT_NVLINKS_CARD)) && !facts_true(facts, FACT_NVLINK_BRIDGE);
+    bool designed = 2 * width >= expected && (facts_true(facts, FACT_HALF_WIDTH_ALLOWED) ||
+                                              (is_virtual(report) && !is_module));
     struct finding *finding = report_add_finding(
         report, "pcie-narrow", designed ? SEVERITY_INFO : SEVERITY_WARN, device,
         "%s has %.0f of the card's %.0f lanes, so host copies get %s of their rate at most. "

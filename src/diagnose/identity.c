@@ -62,6 +62,9 @@ void identity_spec_mismatch(struct report *report)
 #define LEAST_OF_STOCK 0.80
 #define MOST_OF_STOCK 1.03
 
+/* Before Pascal, board makers sold most cards in sizes that the catalogue does not list. */
+#define FIRST_OF_FIXED_SIZES 60
+
 static void judge_memory_size(struct report *report, const struct device *device)
 {
     const struct facts *facts = &device->facts;
@@ -69,8 +72,9 @@ static void judge_memory_size(struct report *report, const struct device *device
     double bytes = facts_number(facts, FACT_MEMORY_BYTES), least = INFINITY;
     if (!card || !device_reports(device, FACT_MEMORY_BYTES) || !(bytes > 0) ||
         !text_equal(card->vendor, VENDOR_NVIDIA) || card_is_integrated(card) ||
-        card_is(card, TRAIT_VARIES) || card_doubts(card, "memory_gib") ||
-        facts_text(facts, FACT_MIG_PROFILE) || facts_true(facts, FACT_VGPU))
+        card_is(card, TRAIT_VARIES) || card_is(card, TRAIT_LAPTOP) ||
+        card_doubts(card, "memory_gib") || facts_text(facts, FACT_MIG_PROFILE) ||
+        facts_true(facts, FACT_VGPU))
         return;
 
     struct name_key key = name_key(device->name);
@@ -89,8 +93,9 @@ static void judge_memory_size(struct report *report, const struct device *device
         return;
 
     bool less = bytes < least;
+    bool sure = device_capability(device) >= FIRST_OF_FIXED_SIZES;
     struct finding *finding = report_add_finding(
-        report, "memory-size-differs", less ? SEVERITY_WARN : SEVERITY_INFO, device,
+        report, "memory-size-differs", less && sure ? SEVERITY_WARN : SEVERITY_INFO, device,
         "This %s has %s of memory, which %s.", card->name, quantity(bytes, UNIT_BYTES).text,
         less ? "is less than any stock card of that name" : "no stock card of that name has");
     finding->evidence = pool_printf(report->pool, "The catalogue has it with %s.",

@@ -146,7 +146,7 @@ struct standard standard_for(const struct device *device, const struct measureme
 
     struct standard standard = family_standard(device, row);
     const struct peak *peak = figure_peak(device, row);
-    if ((peak && peak->unconfirmed) || sharing_is_possible(device))
+    if (peak && peak->unconfirmed)
         standard.warn_at_most = true;
     return standard;
 }

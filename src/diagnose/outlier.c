@@ -93,7 +93,8 @@ struct outlier_figure outlier_figure_of(const struct device *device,
     struct outlier_figure figure = {.value = measurement->value,
                                     .spread = measurement->spread,
                                     .per_cycle = UNKNOWN,
-                                    .floor = measurement->floor};
+                                    .floor =
+                                        known_or(measurement->healthy_from, measurement->floor)};
     if (!figure_in(measurement, OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)) ||
         measurement_is(measurement->id, "stress.memory"))
         return figure;

@@ -50,17 +50,11 @@ bool sharing_disturbed(const struct device *device)
         return slow && use >= (processes > 0 ? IN_USE : IN_HEAVY_USE);
 
     bool desktop = facts_true(&device->facts, FACT_DISPLAY_ACTIVE);
+    if (!known(use) && slow) /* as on a MIG slice, where a holder's work cannot be seen */
+        return processes > 0 || most_processes_during(device) > 0 ||
+               (!desktop && facts_number(&device->facts, FACT_MEMORY_USED_BYTES) >= HELD_BYTES);
     return use >= (desktop && !slow ? IN_HEAVY_USE : IN_USE) ||
            most_processes_during(device) > processes;
-}
-
-bool sharing_is_possible(const struct device *device)
-{
-    const struct facts *facts = &device->facts;
-    return !known(facts_number(facts, FACT_UTILIZATION)) &&
-           (facts_number(facts, FACT_OTHER_PROCESSES) > 0 ||
-            (!facts_true(facts, FACT_DISPLAY_ACTIVE) &&
-             facts_number(facts, FACT_MEMORY_USED_BYTES) >= HELD_BYTES));
 }
 
 static const char *busy_evidence(struct pool *pool, const struct device *device)

@@ -10,7 +10,4 @@
  */
 bool sharing_disturbed(const struct device *device);
 
-/* Whether another program holds a GPU whose utilisation cannot be read. */
-bool sharing_is_possible(const struct device *device);
-
 #endif

@@ -24,11 +24,6 @@ static struct finding *add_slow(struct report *report, const struct device *devi
         standard.floor->name,
         standard.value < standard.floor->share * standard.ceiling ? " by this method" : "",
         PERCENT(standard.value / standard.ceiling), standard.floor->evidence);
-    if (sharing_is_possible(device))
-        finding->evidence = pool_printf(report->pool,
-                                        "%s Another program holds memory here, and the driver does "
-                                        "not say whether it is at work.",
-                                        finding->evidence);
     return finding;
 }
 
@@ -184,13 +179,14 @@ void rule_ecc_overhead(struct report *report, struct device *device)
     bool measured = false;
     for (size_t i = 0; i < device->measurements.count; i++)
         measured |= figure_in(device->measurements.items[i], OF_MEMORY);
-    if (!measured || !facts_true(&device->facts, FACT_ECC) || !memory_is_gddr(device))
+    if (!measured || !facts_true(&device->facts, FACT_ECC) || !memory_is_gddr(device) ||
+        text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR7"))
         return;
 
-    struct finding *finding = report_add_finding(
-        report, "ecc-overhead", SEVERITY_INFO, device,
-        "ECC is on. GDDR keeps its check bits among the data, which takes 6.25%% of the capacity "
-        "and up to a fifth of the bandwidth.");
+    struct finding *finding =
+        report_add_finding(report, "ecc-overhead", SEVERITY_INFO, device,
+                           "ECC is on. GDDR keeps its check bits among the data, which takes some "
+                           "of the capacity and of the bandwidth.");
     finding->evidence =
         memory_floor(device) == &floors[FLOOR_GDDR5_ECC]
             ? "Triad loses 13% to it on the K20c, K40c and K80. The floor allows for that."

@@ -317,11 +317,12 @@ void rule_clock_low(struct report *report, struct device *device)
         return;
     }
 
-    /* A limit that somebody chose is a warning at most. Heat can leave a card unfit. */
+    /* A limit that somebody chose is a warning at most, and heat until it halves the base clock. */
     struct finding *cause = known_cause(report, device, row);
-    enum severity severity = cause && text_equal(cause->id, "power-capped")
-                                 ? SEVERITY_WARN
-                                 : severity_of(standing.verdict);
+    enum severity severity = severity_of(standing.verdict);
+    if (cause &&
+        (text_equal(cause->id, "power-capped") || standing.clock_hz >= standing.floor_hz / 2))
+        severity = SEVERITY_WARN;
     if (!cause)
         report_low_clock(report, device, row, standing);
     else if (cause->severity < severity)

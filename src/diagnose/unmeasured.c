@@ -10,19 +10,19 @@ static bool stopped_for_heat(const struct measurements *rows)
     return false;
 }
 
-/* An error goes before a row that was only skipped, of which a stopped run has many. */
+/* An error goes before a row that was only skipped. A run that was stopped says so itself. */
 static const struct measurement *first_missing(const struct report *report,
                                                const struct measurements *rows)
 {
     const struct measurement *skipped = NULL;
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows->count && !report->partial; i++) {
         const struct measurement *row = rows->items[i];
         if (figure_is_missing(row) && row->status == STATUS_ERROR)
             return row;
         if (figure_is_missing(row) && !skipped)
             skipped = row;
     }
-    return report->partial || stopped_for_heat(rows) ? NULL : skipped;
+    return stopped_for_heat(rows) ? NULL : skipped;
 }
 
 static void leave_incomplete(struct report *report, const char *place, const char *why)
@@ -31,14 +31,13 @@ static void leave_incomplete(struct report *report, const char *place, const cha
         report->incomplete = pool_printf(report->pool, "%s: %s", place, why);
 }
 
-/* A driver that refuses plain work leaves the machine unfit. A deadline or a full card does not. */
+/* It only warns, because an error may be the software's. The exit code tells scripts. */
 static struct finding *report_row(struct report *report, const struct device *device,
                                   const char *place, const struct measurement *row)
 {
     bool from_log = figure_from_log(row);
-    bool refused = row->status == STATUS_ERROR && !report->partial && !from_log;
     struct finding *finding = report_add_finding(
-        report, "not-measured", refused ? SEVERITY_FAIL : SEVERITY_WARN, device,
+        report, "not-measured", SEVERITY_WARN, device,
         from_log ? "The tool broke off, so what it had left to test is not known to work."
                  : "A measurement could not be made, so this is not known to work.");
     const char *why = pool_printf(report->pool, "%s: %s", row->id, row->reason);

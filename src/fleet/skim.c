@@ -48,7 +48,7 @@ static const struct keep of_clock_conditions[] = {
 
 #define OF_ANY_ROW                                                                                 \
     {IS("status"), all}, {IS("reason"), all}, {IS("value"), all}, {IS("spread"), all},             \
-        {IS("floor"), all},                                                                        \
+        {IS("floor"), all}, {IS("healthy_from"), all},                                             \
     {                                                                                              \
         IS("disturbed"), all                                                                       \
     }

@@ -230,7 +230,9 @@ GV100 = Gpu("Quadro GV100", 0x1DBA, (7, 0), 80, 1627, 31.74, 850, 4096, 6, 3, 25
 A10G = Gpu("NVIDIA A10G", 0x2237, (8, 6), 80, 1710, 22.06, 6251, 384, 6, 4, 300, ecc=True,
            memory_share=0.8)
 L40S = Gpu("NVIDIA L40S", 0x26B9, (8, 9), 142, 2520, 44.39, 9001, 384, 96, 4, 350, ecc=True,
-           memory_share=0.78)
+           memory_share=0.78,
+           keys={"rates": {"tensor.fp16": 1000, "tensor.bf16": 1000,
+                           "tensor.tf32": 500, "tensor.fp8": 2000}})
 B300 = Gpu("NVIDIA B300 SXM6 AC", 0x3182, (10, 3), 148, 2032, 267.69, 3996, 7680, 126, 6, 1100,
            ecc=True, memory_share=0.9)
 GB200 = Gpu("NVIDIA GB200", 0x2941, (10, 0), 152, 2062, 184, 3996, 7936, 129, 4, 1200, lanes=1,
@@ -280,6 +282,7 @@ class Machine:
     every_pair: dict = field(default_factory=dict)
     pairs: dict = field(default_factory=dict)  # by (from, to), over `every_pair`
     pinned_limit_bytes: int | None = None
+    host_bytes: int | None = None  # what a container leaves free, which bounds the host's buffers
     cuda: bool = True
     nvml: bool = True
     virtual: bool = False
@@ -316,6 +319,14 @@ class Machine:
         for empty in (processor, folder / "root/proc", folder / "vendors"):
             empty.mkdir(parents=True)
         (processor / "core_cpus").write_text("1\n")
+        if self.host_bytes:
+            for name, text in {
+                "proc/self/cgroup": "0::/",
+                "sys/fs/cgroup/memory.max": self.host_bytes,
+                "sys/fs/cgroup/memory.current": 0,
+            }.items():
+                (folder / "root" / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / "root" / name).write_text(f"{text}\n")
         if self.virtual:
             (folder / "root/proc/cpuinfo").write_text("processor\t: 0\nflags\t\t: fpu hypervisor\n")
         (folder / "machine.json").write_text(json.dumps(self.described(), indent=1))

@@ -209,7 +209,7 @@ def test_slowdown_temperature_from_a_margin(gpugauge, play):
     [
         (H100.but(memory_scale=0.5), "memory-slow", 1),
         (H100.but(working_sms=66), "compute-slow", 1),
-        (H100.but(link_scale=0.5), "host-link-slow", 1),
+        (H100.but(link_scale=0.5), "host-link-slow", 0),
         (H100.but(link=(5, 4)), "pcie-narrow", 0),
         (H100.but(running_mhz=495, throttle=machines.POWER_BRAKE | 8), "power-brake", 1),
         (H100.but(running_mhz=990, throttle=machines.THERMAL), "thermal-throttle", 0),

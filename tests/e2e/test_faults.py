@@ -77,7 +77,8 @@ def test_gpu_that_cannot_be_used_is_not_called_faulty(gpugauge, play, call, stat
     play(Machine([H100], faults=[fault(call, status)]))
     result = gpugauge(*QUICK, "--json", code=3)
     assert words in result.err
-    assert (result.report["verdict"], facts(result.report)["sm_count"]) == ("unknown", 132)
+    assert (result.report["verdict"], facts(result.report)["sm_count"]) == ("warn", 132)
+    assert findings(result.report) == {"not-measured"}
 
 
 def test_hang_ends_at_the_time_out_and_spares_the_other_gpu(gpugauge, play):
@@ -218,14 +219,15 @@ def test_work_that_is_wrong_or_not_done_gives_no_figure(gpugauge, play, row, cal
 def test_timer_that_stands_still_gives_no_figure(gpugauge, play):
     play(Machine([H100], faults=[fault("cuEventElapsedTime", "skip")]))
     report = gpugauge.json(*QUICK, code=3)
-    assert set(statuses(report).values()) == {"error"} and report["verdict"] == "unknown"
+    assert set(statuses(report).values()) == {"error"} and findings(report) == {"not-measured"}
 
 
 def test_one_refused_module_costs_only_its_rows(gpugauge, play):
     play(Machine([H100], faults=[fault("cuModuleLoadDataEx", 218, after=1)]))
-    report = gpugauge.json(*QUICK)
+    report = gpugauge.json(*QUICK, code=3)
     assert list(statuses(report).values()) == ["ok", "ok", "error"]
-    assert "218" in rows(report)["compute.fp32"]["reason"] and report["verdict"] == "unknown"
+    assert "218" in rows(report)["compute.fp32"]["reason"]
+    assert findings(report) == {"not-measured"}
 
 
 # So slow that a sample is one call, and with room for small buffers only.

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from live import QUICK, rows, statuses
+from live import QUICK, findings, rows, statuses
 from machines import GIB, H100, MIB, Machine
 from pytest import approx
 
@@ -38,11 +38,11 @@ def test_low_limits_on_locked_memory_and_files(gpugauge, play):
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
 
     play(Machine([H100], pinned_limit_bytes=64 << 10))
-    report = gpugauge.json(*QUICK, "transfer.h2d", preexec_fn=limit)
+    report = gpugauge.json(*QUICK, "transfer.h2d", preexec_fn=limit, code=3)
     pinned = rows(report)["transfer.h2d.pinned"]
     assert pinned["status"] == "skipped" and "ulimit -l" in pinned["reason"]
     assert statuses(report)["transfer.h2d.pageable"] == statuses(report)["memory.triad"] == "ok"
-    assert report["verdict"] == "unknown"
+    assert findings(report) == {"not-measured"}
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,7 @@ def test_little_free_memory_shrinks_the_buffers(gpugauge, play, shortage):
 
 
 def test_host_buffers_fit_a_containers_memory(gpugauge, play):
-    root = play(Machine([H100])) / "root"
-    for name, text in {
-        "proc/self/cgroup": "0::/\n",
-        "sys/fs/cgroup/memory.max": f"{512 * MIB}\n",
-        "sys/fs/cgroup/memory.current": f"{412 * MIB}\n",
-    }.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+    play(Machine([H100], host_bytes=100 * MIB))
     report = gpugauge.json("bench", "transfer.h2d", "link.h2d.kernel")
     assert {row["conditions"]["buffer_bytes"] for row in rows(report).values()} == {16 * MIB}
     assert report["verdict"] == "ok"

@@ -186,9 +186,9 @@ def test_clock_that_starts_low(gpugauge, play, ramp_s):
 
 def test_clock_that_stays_low_is_named_and_the_cores_are_not_blamed(gpugauge, play):
     play(Machine([H100.but(ramp_s=1000)]))
-    report = gpugauge.json("bench", "compute.fp32")
+    report = gpugauge.json("bench", "compute.fp32", code=1)
     assert rows(report)["compute.fp32"]["conditions"]["clock"] == approx(0.99e9, rel=0.001)
-    assert not findings(report, "fail")
+    assert findings(report) == {"clock-low"}
 
 
 def test_bytes_counted_once_are_doubled_before_they_are_judged(gpugauge):

@@ -265,7 +265,7 @@ def test_one_board_should_have_peer_access(gpugauge, wire):
 @pytest.mark.parametrize("status", [217, 711], ids=["unsupported", "too many peers"])
 def test_access_that_is_offered_and_then_refused_is_no_pass(gpugauge, wire, status):
     one_board(wire, faults=[fault("cuCtxEnablePeerAccess", status)])
-    report = gpugauge.json("topo", "--measure")
+    report = gpugauge.json("topo", "--measure", code=3)
     assert report["verdict"] != "ok"
     assert "cuCtxEnablePeerAccess" in link(report)["measurements"]["peer.bandwidth"]["reason"]
 
@@ -286,7 +286,7 @@ def test_a_gpu_with_nvlinks_down_is_named(gpugauge, wire):
     nvswitch_machine(wire, {6: {"nvlinks": [TO_SWITCH] * 12 + [None] * 6}})
     report = gpugauge.json("topo")
     assert (link(report, 0, 6)["path"], link(report, 0, 7)["path"]) == ("NV12", "NV18")
-    assert finding(report, "peer-slow")["device"] == "cuda:6"
+    assert finding(report, "nvlink-down")["device"] == "cuda:6"
 
 
 def test_nvlinks_without_peer_access_point_at_the_fabric_manager(gpugauge, wire):

@@ -141,7 +141,7 @@ static const struct situation situations[] = {
       {CONDITION, "stress.", CONDITION_NEW_ECC_CORRECTED, 1}}, OK},
 
     {"nothing measured", &H100, {{DROP, ALL}}, WARN, "not-measured"},
-    {"one measurement that failed", &H100, {{FAIL, "memory.write"}}, FAILS, "not-measured"},
+    {"one measurement that failed", &H100, {{FAIL, "memory.write"}}, WARN, "not-measured"},
     {"no figure of the arithmetic", &H100, {{DROP, "compute."}}, NO_VERDICT},
     {"only figures that are not judged", &H100, {{DROP, ALL}, {ADD, "pattern.plain", .value = 0.9}}, NO_VERDICT},
 };
