@@ -211,7 +211,8 @@ bool report_has_twin_before(const struct report *report, size_t index)
 
 bool report_measures_each_device(const struct report *report)
 {
-    return text_equal(report->command, "check") || text_equal(report->command, "stress");
+    return text_equal(report->command, "check") || text_equal(report->command, "bench") ||
+           text_equal(report->command, "stress");
 }
 
 bool device_is_bus_only(const struct device *device)

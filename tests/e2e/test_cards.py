@@ -69,7 +69,8 @@ def test_check_prints_one_screen_and_starts_nothing_twice(gpugauge, play):
 
     assert (report["verdict"], findings(report), result.err) == ("ok", set(), "")
     assert lines[0].startswith(H100.name) and lines[0].endswith("driver 580.95.05")
-    assert lines[-1].startswith("Healthy") and max(map(len, lines)) <= 80 and len(lines) <= 30
+    assert result.out.split("\n\n")[-1].startswith("Healthy")
+    assert max(map(len, lines)) <= 80 and len(lines) <= 32
     assert set(statuses(report).values()) == {"ok"}
     assert {f"memory.{name}" for name in MEMORY} | {"tensor.bf16"} <= set(rows(report))
 

@@ -50,7 +50,9 @@ FAULTS = {
     "slow memory": (whole, lambda card: card.but(memory_scale=0.4 * card.memory_scale)),
     "stuck memory clock": (
         whole,
-        lambda card: loaded(card.but(memory_scale=0.2 * card.memory_scale), memory_mhz=0.2 * card.memory_mhz),
+        lambda card: loaded(
+            card.but(memory_scale=0.2 * card.memory_scale), memory_mhz=0.2 * card.memory_mhz
+        ),
     ),
     "dead SMs": (whole, lambda card: card.but(working_sms=card.sms // 3)),
     "very low clock": (whole, lambda card: slowed(card, 0.17)),
@@ -90,7 +92,9 @@ def drawn():
 
 def gravity(report):
     """A run that could not finish exits 3, which goes before the 1 of a failure."""
-    return 3 if "incomplete" in report else ("ok", "unknown", "warn", "fail").index(report["verdict"])
+    return (
+        3 if "incomplete" in report else ("ok", "unknown", "warn", "fail").index(report["verdict"])
+    )
 
 
 class Trial:

@@ -67,7 +67,11 @@ SICK = {
         "fail",
     ),
     "a T4 at x4": (machine(m.T4.but(link=(3, 4))), "pcie-narrow", "warn"),
-    "a limit that a user lowered": (machine(H100.but(power_limit_mw=400e3)), "power-capped", "warn"),
+    "a limit that a user lowered": (
+        machine(H100.but(power_limit_mw=400e3)),
+        "power-capped",
+        "warn",
+    ),
 }
 
 
@@ -96,7 +100,8 @@ def test_low_clocks_in_the_majority_are_each_named(gpugauge, play):
 
 
 @pytest.mark.parametrize(
-    ("bit", "word"), [(m.BOARD_LIMIT, "board-limit"), (m.RELIABILITY, "reliability"), (0x800, "0x800")]
+    ("bit", "word"),
+    [(m.BOARD_LIMIT, "board-limit"), (m.RELIABILITY, "reliability"), (0x800, "0x800")],
 )
 def test_every_throttle_bit_is_named(gpugauge, play, bit, word):
     play(machine(m.RTX_4090.but(running_mhz=1400, under_load={"throttle": bit})))
@@ -161,7 +166,10 @@ def test_old_slot_among_new_ones(gpugauge, play):
 
 BRIDGELESS = m.RTX_3090.but(nvlinks=[None] * 4)
 HEALTHY = {
-    "a host at 63% of the link": (machine(H100.but(**copies(0.63)), virtual=True), "host-link-slow"),
+    "a host at 63% of the link": (
+        machine(H100.but(**copies(0.63)), virtual=True),
+        "host-link-slow",
+    ),
     "a B300 whose host is hidden": (machine(m.B300.but(**copies(57.7 / 63))), None),
     "confidential computing": (
         machine(H100.but(**copies(0.06)), confidential=True),
