@@ -3,13 +3,13 @@
 
 #include "api/request.h"
 #include "base/file.h"
+#include "catalogue/spec.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/verdict.h"
 #include "fleet/fleet.h"
 #include "import/import.h"
 #include "model/checks.h"
 #include "model/json.h"
-#include "spec/spec.h"
 
 static const char *host_of(struct pool *pool, const char *path)
 {

@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "base/parse.h"
 #include "diagnose/diagnose.h"
-#include "run/runner.h"
+#include "measure/runner.h"
 
 static void forward_progress(const struct run_progress *progress, void *context)
 {

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "api/c_locale.h"
-#include "run/runner.h"
+#include "measure/runner.h"
 
 #define ANY SIZE_MAX
 

@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
+#include "catalogue/commands.h"
 #include "gpugauge/gpugauge.h"
-#include "run/run.h"
-#include "spec/commands.h"
+#include "measure/run.h"
 
 struct words {
     const char **items;

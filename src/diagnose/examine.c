@@ -1,12 +1,12 @@
 #include "diagnose/examine.h"
 
+#include "catalogue/identify.h"
+#include "catalogue/pcie.h"
 #include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
-#include "diagnose/wiring_machine.h"
+#include "diagnose/machine.h"
 #include "model/checks.h"
-#include "spec/identify.h"
-#include "spec/pcie.h"
 
 #define NOT_IN_THE_LOG "the log does not show it"
 #define NOT_IN_THE_RUN "not part of this run"

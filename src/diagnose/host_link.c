@@ -3,9 +3,9 @@
 
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
+#include "diagnose/machine.h"
 #include "diagnose/rules.h"
 #include "diagnose/wiring.h"
-#include "diagnose/wiring_machine.h"
 
 #define WORTH_PINNING 1.2 /* pinned over pageable */
 #define BEST_PINNED_SHARE 0.92

@@ -1,8 +1,8 @@
-/* The host link that a card could have, beside the one that it has (spec/pcie.h). */
+/* The host link that a card could have, beside the one that it has (catalogue/pcie.h). */
 #ifndef GG_DIAGNOSE_HOST_LINK_H
 #define GG_DIAGNOSE_HOST_LINK_H
 
-#include "spec/pcie.h"
+#include "catalogue/pcie.h"
 
 /* Never less than pcie_link_of, and equal to it in whatever is unknown or so by design. */
 struct pcie_link host_link_best(const struct device *device);

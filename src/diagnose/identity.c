@@ -2,9 +2,9 @@
 #include "diagnose/identity.h"
 
 #include "base/units.h"
-#include "spec/board.h"
-#include "spec/identify.h"
-#include "spec/names.h"
+#include "catalogue/board.h"
+#include "catalogue/identify.h"
+#include "catalogue/names.h"
 
 static void raise_mismatch(struct report *report, const struct device *device,
                            const struct identity *identity)
@@ -120,7 +120,7 @@ void identity_unknown_architecture(struct report *report)
         const char *capability = facts_text(&device->facts, FACT_COMPUTE_CAPABILITY);
         bool is_nvidia = text_equal(facts_text(&device->facts, FACT_VENDOR), VENDOR_NVIDIA);
         if (!is_nvidia || !capability || architecture_of_capability(capability) ||
-            report_has_twin_before(report, i))
+            report_has_like_before(report, i))
             continue;
 
         struct finding *finding = report_add_finding(

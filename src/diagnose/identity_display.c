@@ -69,7 +69,7 @@ static bool goes_without_saying(const struct report *report, size_t index)
 {
     const struct device *device = report->devices[index];
     return (facts_true(&device->facts, FACT_INTEGRATED) && report->device_count > 1) ||
-           (report_has_twin_before(report, index) && !shows_a_picture(report->devices[index - 1]));
+           (report_has_like_before(report, index) && !shows_a_picture(report->devices[index - 1]));
 }
 
 void identity_no_display(struct report *report)

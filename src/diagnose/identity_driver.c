@@ -1,8 +1,8 @@
 /* Which driver a GPU has, and which it needs. */
 #include <ctype.h>
 
+#include "catalogue/catalogue.h"
 #include "diagnose/identity.h"
-#include "spec/catalogue.h"
 
 static bool is_nvidia(const struct device *device)
 {
@@ -111,7 +111,7 @@ static void add_to_no_driver(struct pool *pool, struct finding *finding,
 
 static bool repeats_earlier(const struct report *report, size_t index)
 {
-    return report_has_twin_before(report, index) &&
+    return report_has_like_before(report, index) &&
            device_is_bus_only(report->devices[index - 1]) &&
            text_equal(facts_text(&report->devices[index - 1]->facts, FACT_KERNEL_DRIVER),
                       facts_text(&report->devices[index]->facts, FACT_KERNEL_DRIVER));
@@ -145,7 +145,7 @@ void identity_driver_legacy(struct report *report)
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
         const char *branch = legacy_branch(device);
-        if (!branch || report_has_twin_before(report, i))
+        if (!branch || report_has_like_before(report, i))
             continue;
 
         const char *architecture = facts_text(&device->facts, FACT_ARCHITECTURE);

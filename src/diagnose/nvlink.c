@@ -1,7 +1,7 @@
 /* Holds the NVLinks that are up against those that each card has. */
 #include "diagnose/figure.h"
+#include "diagnose/machine.h"
 #include "diagnose/wiring.h"
-#include "diagnose/wiring_machine.h"
 
 /* Bridged pairs and cube meshes differ from pair to pair by design. They fall short of this. */
 #define FABRIC_LEAST_NVLINKS 4

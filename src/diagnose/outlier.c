@@ -4,13 +4,13 @@
 
 #include "base/stats.h"
 #include "base/units.h"
+#include "catalogue/pcie.h"
 #include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
+#include "diagnose/machine.h"
 #include "diagnose/wiring.h"
-#include "diagnose/wiring_machine.h"
 #include "model/kinds.h"
-#include "spec/pcie.h"
 
 #define WARN_SHORTFALL 0.05
 #define FAIL_SHORTFALL 0.10

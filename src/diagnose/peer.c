@@ -1,11 +1,11 @@
 /* Holds each pair of GPUs against what its path should give. */
 #include "base/stats.h"
 #include "base/units.h"
+#include "catalogue/pcie.h"
 #include "diagnose/floors.h"
+#include "diagnose/machine.h"
 #include "diagnose/sharing.h"
 #include "diagnose/wiring.h"
-#include "diagnose/wiring_machine.h"
-#include "spec/pcie.h"
 
 /* A healthy direct copy across sockets reaches 72% of the same pair's copy through the host. */
 #define FLOOR_OF_STAGED 0.70

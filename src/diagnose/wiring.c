@@ -2,7 +2,7 @@
 #include "diagnose/wiring.h"
 
 #include "base/units.h"
-#include "diagnose/wiring_machine.h"
+#include "diagnose/machine.h"
 
 /* Two GPUs on one uplink get half each. Contention for host memory costs far less. */
 #define SHARED_UNDER 0.75

@@ -85,11 +85,11 @@ static void compare_trait(struct pool *pool, const struct card_group *group, enu
     }
 }
 
-void differences_in_traits(const struct census *census, struct report *report)
+void differences_in_traits(const struct digest *digest, struct report *report)
 {
-    for (size_t i = 0; i < census->group_count; i++)
+    for (size_t i = 0; i < digest->group_count; i++)
         for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
-            compare_trait(census->pool, census->groups[i], trait, report);
+            compare_trait(digest->pool, digest->groups[i], trait, report);
 }
 
 static struct finding *add_host_finding(struct report *report, const char *id,
@@ -111,8 +111,8 @@ static size_t usable_gpus(const struct host *host)
 
 static bool knows_of_missing_gpus(const struct host *host)
 {
-    for (size_t i = 0; i < host->complaints.count; i++)
-        if (text_equal(host->complaints.items[i].finding.id, "gpu-missing"))
+    for (size_t i = 0; i < host->alarms.count; i++)
+        if (text_equal(host->alarms.items[i].finding.id, "gpu-missing"))
             return true;
     return false;
 }
@@ -175,20 +175,20 @@ static bool compare_gpu_counts(struct pool *pool, const struct card_group *group
     return true;
 }
 
-bool differences_in_gpu_count(const struct census *census, double expected_gpus,
+bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
                               struct report *report)
 {
-    bool counted = known(expected_gpus) && census->host_count;
-    for (size_t i = 0; !known(expected_gpus) && i < census->group_count; i++)
-        counted |= compare_gpu_counts(census->pool, census->groups[i], report);
+    bool counted = known(expected_gpus) && digest->host_count;
+    for (size_t i = 0; !known(expected_gpus) && i < digest->group_count; i++)
+        counted |= compare_gpu_counts(digest->pool, digest->groups[i], report);
 
-    for (size_t i = 0; i < census->host_count; i++) {
-        const struct host *host = census->hosts[i];
+    for (size_t i = 0; i < digest->host_count; i++) {
+        const struct host *host = digest->hosts[i];
         if (!((double)usable_gpus(host) < expected_gpus) || knows_of_missing_gpus(host))
             continue;
         struct finding *finding = add_host_finding(
             report, "gpu-missing", SEVERITY_FAIL, host->name,
-            pool_printf(census->pool, "This host shows %zu of the %.0f GPUs expected.",
+            pool_printf(digest->pool, "This host shows %zu of the %.0f GPUs expected.",
                         usable_gpus(host), expected_gpus));
         finding->evidence = "The GPUs of all its files were counted, each once.";
         finding->advice = ADVICE_MISSING;
@@ -222,20 +222,20 @@ static bool is_expected(struct pool *pool, const struct hostlist *expected, cons
     return false;
 }
 
-static void name_stale_hosts(const struct census *census, const struct hostlist *expected,
+static void name_stale_hosts(const struct digest *digest, const struct hostlist *expected,
                              struct report *report)
 {
-    struct pool *pool = census->pool;
-    for (size_t i = 0; i < census->host_count; i++) {
-        const struct host *host = census->hosts[i];
-        if (!census_is_stale(census, host->newest))
+    struct pool *pool = digest->pool;
+    for (size_t i = 0; i < digest->host_count; i++) {
+        const struct host *host = digest->hosts[i];
+        if (!digest_is_stale(digest, host->newest))
             continue;
         bool wanted = is_expected(pool, expected, host->name);
         struct finding *finding = add_host_finding(
             report, "stale-report", wanted ? SEVERITY_FAIL : SEVERITY_WARN, host->name,
             pool_printf(pool, "The report of %s is from %s, and the median host's from %s.",
                         host->name, day_of(pool, host->newest->created_s),
-                        day_of(pool, census->median_s)));
+                        day_of(pool, digest->median_s)));
         finding->evidence =
             pool_printf(report->pool, "That is over %d days behind%s.", STALE_AFTER_DAYS,
                         wanted ? ", so it does not count for --expect-hosts" : "");
@@ -243,20 +243,20 @@ static void name_stale_hosts(const struct census *census, const struct hostlist 
     }
 }
 
-void differences_in_attendance(const struct census *census, const struct hostlist *expected,
+void differences_in_attendance(const struct digest *digest, const struct hostlist *expected,
                                struct report *report)
 {
     json_t *accounted_for = json_object();
-    for (size_t i = 0; i < census->host_count; i++) {
-        const char *name = census->hosts[i]->name;
+    for (size_t i = 0; i < digest->host_count; i++) {
+        const char *name = digest->hosts[i]->name;
         json_object_set_new_nocheck(accounted_for, name, json_true());
-        json_object_set_new_nocheck(accounted_for, without_domain(census->pool, name), json_true());
+        json_object_set_new_nocheck(accounted_for, without_domain(digest->pool, name), json_true());
     }
 
     for (size_t i = 0; i < expected->count; i++) {
         const char *name = expected->names[i];
         if (json_object_get(accounted_for, name) ||
-            json_object_get(census->host_numbers, without_domain(census->pool, name)))
+            json_object_get(digest->host_numbers, without_domain(digest->pool, name)))
             continue;
         json_object_set_new_nocheck(accounted_for, name, json_true());
         struct finding *finding =
@@ -266,5 +266,5 @@ void differences_in_attendance(const struct census *census, const struct hostlis
         finding->advice = "Look in the scheduler's log for why its task did not run or end.";
     }
     json_decref(accounted_for);
-    name_stale_hosts(census, expected, report);
+    name_stale_hosts(digest, expected, report);
 }

@@ -2,12 +2,12 @@
 
 #include "base/stats.h"
 #include "base/text.h"
+#include "catalogue/commands.h"
 #include "diagnose/verdict.h"
 #include "fleet/differences.h"
 #include "fleet/read.h"
 #include "fleet/roll.h"
 #include "model/kinds.h"
-#include "spec/commands.h"
 
 #define HISTOGRAM_BINS 24
 
@@ -82,8 +82,8 @@ static void add_card(struct report *report, struct pool *scratch, const struct c
     }
 
     /* Where its own machine calls it an outlier too, the graver of the two is said. */
-    for (size_t i = 0; i < card->complaints.count; i++) {
-        const struct finding *own = &card->complaints.items[i].finding;
+    for (size_t i = 0; i < card->alarms.count; i++) {
+        const struct finding *own = &card->alarms.items[i].finding;
         if (text_equal(own->id, "outlier")) {
             if (outlier.verdict >= verdict_of(own->severity))
                 continue;
@@ -94,25 +94,25 @@ static void add_card(struct report *report, struct pool *scratch, const struct c
     outlier_report(&outlier, report, device);
 }
 
-static void add_hosts(struct report *report, const struct census *census)
+static void add_hosts(struct report *report, const struct digest *digest)
 {
     bool any_measured = false;
-    for (size_t i = 0; i < census->host_count; i++)
-        any_measured |= census->hosts[i]->measured;
+    for (size_t i = 0; i < digest->host_count; i++)
+        any_measured |= digest->hosts[i]->measured;
 
     size_t nameless = 0;
-    for (size_t i = 0; i < census->host_count; i++) {
-        const struct host *host = census->hosts[i];
+    for (size_t i = 0; i < digest->host_count; i++) {
+        const struct host *host = digest->hosts[i];
         struct pool *scratch = pool_new();
-        for (size_t c = 0; c < host->complaints.count; c++)
-            add_complaint(report, &host->complaints.items[c].finding, NULL, host->name);
+        for (size_t c = 0; c < host->alarms.count; c++)
+            add_complaint(report, &host->alarms.items[c].finding, NULL, host->name);
         for (size_t c = 0; c < host->card_count; c++) {
             add_card(report, scratch, host->cards[c]);
             nameless += !host->cards[c]->group;
         }
         pool_free(scratch);
 
-        if (any_measured && !host->measured && !host->complaints.count) {
+        if (any_measured && !host->measured && !host->alarms.count) {
             struct finding *finding =
                 report_add_finding(report, "not-measured", SEVERITY_WARN, NULL,
                                    "This host reported no figure, so its speed is not judged.");
@@ -170,22 +170,22 @@ static void add_files(struct report *report, const struct fleet_files *files)
 }
 
 static void conclude(const struct fleet_request *request, const struct fleet_files *files,
-                     const struct hostlist *expected, struct census *census, struct report *report)
+                     const struct hostlist *expected, struct digest *digest, struct report *report)
 {
-    census_settle(census);
+    digest_settle(digest);
     bool compared = false, counted = false;
-    for (size_t i = 0; i < census->group_count; i++)
-        compared |= add_group(report, census->groups[i]);
+    for (size_t i = 0; i < digest->group_count; i++)
+        compared |= add_group(report, digest->groups[i]);
 
-    facts_set_number(&report->facts, FACT_HOST_COUNT, (double)census->host_count, SOURCE_DERIVED);
+    facts_set_number(&report->facts, FACT_HOST_COUNT, (double)digest->host_count, SOURCE_DERIVED);
     add_files(report, files);
     if (!report->partial) {
-        differences_in_attendance(census, expected, report);
-        counted = differences_in_gpu_count(census, request->expected_gpus, report);
+        differences_in_attendance(digest, expected, report);
+        counted = differences_in_gpu_count(digest, request->expected_gpus, report);
     }
-    add_hosts(report, census);
-    differences_in_traits(census, report);
-    roll_checks(census, counted, compared, report);
+    add_hosts(report, digest);
+    differences_in_traits(digest, report);
+    roll_checks(digest, counted, compared, report);
     verdict_conclude(report);
 }
 
@@ -197,36 +197,36 @@ static bool any_damaged(const struct fleet_files *files)
     return false;
 }
 
-static bool judge_in(struct census *census, const struct fleet_request *request,
+static bool judge_in(struct digest *digest, const struct fleet_request *request,
                      struct report *report, struct error *error)
 {
     struct hostlist expected = {0};
     struct fleet_files files;
     if ((request->card && !spec_assume_card(report, request->card, error)) ||
         (request->expected_hosts &&
-         !hostlist_expand(census->pool, request->expected_hosts, &expected, error)) ||
-        !fleet_files_list(census->pool, request->paths, request->path_count, &files, error))
+         !hostlist_expand(digest->pool, request->expected_hosts, &expected, error)) ||
+        !fleet_files_list(digest->pool, request->paths, request->path_count, &files, error))
         return false;
 
-    if (!fleet_read(request, &files, census)) {
+    if (!fleet_read(request, &files, digest)) {
         report->partial = true;
         report->incomplete = "interrupted before all the files were read";
-    } else if (census->host_count == 0 && expected.count == 0 && !any_damaged(&files)) {
+    } else if (digest->host_count == 0 && expected.count == 0 && !any_damaged(&files)) {
         return fail(error, ERROR_INPUT,
                     "there is no machine's report here; make them with "
                     "`srun gpugauge -o 'results/%%h.json'`");
     }
-    conclude(request, &files, &expected, census, report);
+    conclude(request, &files, &expected, digest, report);
     return true;
 }
 
 bool fleet_judge(const struct fleet_request *request, struct report *report, struct error *error)
 {
     struct pool *pool = pool_new();
-    struct census census;
-    census_open(&census, pool);
-    bool ok = judge_in(&census, request, report, error);
-    census_close(&census);
+    struct digest digest;
+    digest_open(&digest, pool);
+    bool ok = judge_in(&digest, request, report, error);
+    digest_close(&digest);
     pool_free(pool);
     return ok;
 }

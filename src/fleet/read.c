@@ -7,12 +7,12 @@
 
 #include "base/file.h"
 #include "base/quota.h"
+#include "catalogue/commands.h"
+#include "catalogue/spec.h"
 #include "diagnose/diagnose.h"
 #include "fleet/skim.h"
 #include "import/import.h"
 #include "model/json.h"
-#include "spec/commands.h"
-#include "spec/spec.h"
 
 /* Parsing is nearly all of the work. Each thread holds one whole report, so they are few. */
 #define MOST_THREADS 8
@@ -22,8 +22,8 @@ struct reading {
     const struct fleet_request *request;
     struct fleet_files *files;
     atomic_size_t next;
-    pthread_mutex_t lock; /* of the census and its pool */
-    struct census *census;
+    pthread_mutex_t lock; /* of the digest and its pool */
+    struct digest *digest;
 };
 
 static struct report *read_log(const struct fleet_request *request, const char *host,
@@ -88,9 +88,9 @@ static bool read_next(struct reading *reading)
     if (!file->passed_over) {
         pthread_mutex_lock(&reading->lock);
         if (report)
-            census_add(reading->census, report, file->host, index);
+            digest_add(reading->digest, report, file->host, index);
         else
-            file->damage = pool_strdup(reading->census->pool, error.message);
+            file->damage = pool_strdup(reading->digest->pool, error.message);
         pthread_mutex_unlock(&reading->lock);
     }
     report_free(report);
@@ -105,9 +105,9 @@ static void *read_the_rest(void *reading)
 }
 
 bool fleet_read(const struct fleet_request *request, struct fleet_files *files,
-                struct census *census)
+                struct digest *digest)
 {
-    struct reading reading = {request, files, 0, PTHREAD_MUTEX_INITIALIZER, census};
+    struct reading reading = {request, files, 0, PTHREAD_MUTEX_INITIALIZER, digest};
     double cpus = fmin(quota_now().cpus, (double)sysconf(_SC_NPROCESSORS_ONLN));
     size_t wanted =
         min_size((size_t)fmin(fmax(cpus, 1), MOST_THREADS), files->count / FILES_PER_THREAD);

@@ -8,7 +8,7 @@ struct tally {
 };
 
 struct roll {
-    const struct census *census;
+    const struct digest *digest;
     struct report *report;
     struct tally *tallies; /* in the order of check_kinds */
     json_t *places;        /* from an entry's id, host and device to its place in the report */
@@ -18,8 +18,8 @@ static struct check *entry(struct roll *roll, const char *id, const char *device
 {
     struct report *report = roll->report;
     const char *key =
-        pool_printf(roll->census->pool, "%s\n%s\n%s", id, host ? host : "", device ? device : "");
-    size_t place = census_number_of(roll->places, key, report->check_count);
+        pool_printf(roll->digest->pool, "%s\n%s\n%s", id, host ? host : "", device ? device : "");
+    size_t place = digest_number_of(roll->places, key, report->check_count);
     return place < report->check_count ? report->checks[place]
                                        : report_add_check(report, id, device, host);
 }
@@ -41,8 +41,8 @@ static void visit_outcomes(struct roll *roll, visitor *visit, const struct outco
 
 static void visit_all(struct roll *roll, visitor *visit)
 {
-    for (size_t h = 0; h < roll->census->host_count; h++) {
-        const struct host *host = roll->census->hosts[h];
+    for (size_t h = 0; h < roll->digest->host_count; h++) {
+        const struct host *host = roll->digest->hosts[h];
         visit_outcomes(roll, visit, host->outcomes, NULL, host->name);
         for (size_t c = 0; c < host->card_count; c++)
             visit_outcomes(roll, visit, host->cards[c]->outcomes, host->cards[c]->id, host->name);
@@ -89,13 +89,13 @@ static void own_check(struct roll *roll, const char *id, bool made)
         (struct tally){.own = true, .passed = made, .made = made, .reason = kind->without};
 }
 
-void roll_checks(const struct census *census, bool counted_gpus, bool compared_cards,
+void roll_checks(const struct digest *digest, bool counted_gpus, bool compared_cards,
                  struct report *report)
 {
-    struct roll roll = {census, report,
-                        pool_alloc(census->pool, check_kind_count * sizeof(struct tally)),
+    struct roll roll = {digest, report,
+                        pool_alloc(digest->pool, check_kind_count * sizeof(struct tally)),
                         json_object()};
-    if (census->host_count || report->partial)
+    if (digest->host_count || report->partial)
         own_check(&roll, "reports", !report->partial);
     own_check(&roll, "gpu-count", counted_gpus);
     own_check(&roll, "like-cards", compared_cards);

@@ -2,14 +2,14 @@
 #ifndef GG_FLEET_ROLL_H
 #define GG_FLEET_ROLL_H
 
-#include "fleet/census.h"
+#include "fleet/digest.h"
 
 /*
- * Lists the checks of a settled census, and those that the report's findings warn or fail. One
+ * Lists the checks of a settled digest, and those that the report's findings warn or fail. One
  * entry with no host stands for all that passed a check, or for a check that was made nowhere.
  * The fleet's own checks are `reports`, and `gpu-count` and `like-cards` if it could make them.
  */
-void roll_checks(const struct census *census, bool counted_gpus, bool compared_cards,
+void roll_checks(const struct digest *digest, bool counted_gpus, bool compared_cards,
                  struct report *report);
 
 #endif

@@ -21,7 +21,7 @@ struct keep {
 static const struct keep all[] = {{ANY, all}, {0}};
 static const struct keep of_fact[] = {{IS("value"), all}, {0}};
 
-/* What census.c asks of a device, and what outlier.c and pcie_link_of ask for it. */
+/* What digest.c asks of a device, and what outlier.c and pcie_link_of ask for it. */
 static const struct keep of_facts[] = {
     {IS(FACT_KIND), of_fact},        {IS(FACT_UUID), of_fact},
     {IS(FACT_PCI_ADDRESS), of_fact}, {IS(FACT_DRIVER_VERSION), of_fact},

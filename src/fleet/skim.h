@@ -9,7 +9,7 @@
 #include "model/report.h"
 
 /*
- * As report_read_json, for text that a NUL follows, but the report may lack whatever the census
+ * As report_read_json, for text that a NUL follows, but the report may lack whatever the digest
  * does not read. What is cut out must be well-formed JSON, and is not checked beyond that.
  */
 struct report *skim_report(const char *text, size_t length, struct error *error);

@@ -14,18 +14,18 @@ static struct card *card_named(const struct report *report, struct card *const *
 }
 
 /* Of several runs' findings of one id, the gravest is kept. One run's are all kept. */
-static void complain(const struct intake *intake, struct complaints *complaints,
+static void complain(const struct intake *intake, struct alarms *alarms,
                      const struct finding *finding)
 {
-    struct pool *pool = intake->census->pool;
+    struct pool *pool = intake->digest->pool;
     size_t at = 0;
-    while (at < complaints->count && (complaints->items[at].last_seen == intake->origin ||
-                                      !text_equal(complaints->items[at].finding.id, finding->id)))
+    while (at < alarms->count && (alarms->items[at].last_seen == intake->origin ||
+                                  !text_equal(alarms->items[at].finding.id, finding->id)))
         at++;
-    if (at == complaints->count)
-        POOL_PUSH(pool, complaints->items, complaints->count, (struct complaint){0});
+    if (at == alarms->count)
+        POOL_PUSH(pool, alarms->items, alarms->count, (struct complaint){0});
 
-    struct complaint *kept = &complaints->items[at];
+    struct complaint *kept = &alarms->items[at];
     kept->last_seen = intake->origin;
     if (finding->severity > kept->finding.severity)
         kept->finding = (struct finding){
@@ -51,7 +51,7 @@ static enum severity keep_findings(const struct intake *intake, struct card *con
             continue;
 
         struct card *card = card_named(report, cards, finding.device, finding.host);
-        complain(intake, card ? &card->complaints : &census_host(intake, finding.host)->complaints,
+        complain(intake, card ? &card->alarms : &digest_host(intake, finding.host)->alarms,
                  &finding);
         gravest = finding.severity > gravest ? finding.severity : gravest;
     }
@@ -60,10 +60,10 @@ static enum severity keep_findings(const struct intake *intake, struct card *con
 
 static void complain_of_run(const struct intake *intake, struct host *host, const char *evidence)
 {
-    for (size_t i = 0; i < host->complaints.count; i++)
-        if (text_equal(host->complaints.items[i].finding.id, "not-measured"))
+    for (size_t i = 0; i < host->alarms.count; i++)
+        if (text_equal(host->alarms.items[i].finding.id, "not-measured"))
             return;
-    complain(intake, &host->complaints,
+    complain(intake, &host->alarms,
              &(struct finding){.id = "not-measured",
                                .severity = SEVERITY_FAIL,
                                .summary =
@@ -89,7 +89,7 @@ static void keep_errors(const struct intake *intake, const struct measurements *
     for (size_t i = 0; i < rows->count; i++) {
         const struct measurement *row = rows->items[i];
         if (row->status == STATUS_ERROR && !host_has_failure(intake->report, host))
-            complain_of_run(intake, census_host(intake, host),
+            complain_of_run(intake, digest_host(intake, host),
                             pool_printf(intake->scratch, "%s: %s", row->id,
                                         row->reason ? row->reason : "an error"));
     }
@@ -100,7 +100,7 @@ static void keep_unfinished_run(const struct intake *intake)
     const struct report *report = intake->report;
     if ((report->incomplete || report->partial) &&
         !report_find_finding(report, "not-measured", NULL))
-        complain_of_run(intake, census_host(intake, NULL),
+        complain_of_run(intake, digest_host(intake, NULL),
                         report->incomplete ? report->incomplete : "It was interrupted.");
     for (size_t i = 0; i < report->device_count; i++)
         keep_errors(intake, &report->devices[i]->measurements, report->devices[i]->host);
@@ -116,8 +116,8 @@ static bool keep_checks(const struct intake *intake, struct card *const *cards)
     for (size_t i = 0; i < report->check_count; i++) {
         struct check check = *report->checks[i];
         struct card *card = card_named(report, cards, check.device, check.host);
-        check.reason = census_text(intake->census, check.reason);
-        outcomes_add(card ? card->outcomes : census_host(intake, check.host)->outcomes, &check,
+        check.reason = digest_text(intake->digest, check.reason);
+        outcomes_add(card ? card->outcomes : digest_host(intake, check.host)->outcomes, &check,
                      intake->origin);
         undone |= check.status == CHECK_NOT_CHECKED && check.needed;
     }
@@ -149,7 +149,7 @@ static void keep_old_pass(const struct intake *intake, struct card *const *cards
         pass_figures(intake, &report->devices[i]->measurements, cards[i]->outcomes);
     for (size_t i = 0; i < report->link_count; i++)
         pass_figures(intake, &report->links[i]->measurements,
-                     census_host(intake, report->links[i]->host)->outcomes);
+                     digest_host(intake, report->links[i]->host)->outcomes);
 }
 
 /* It is kept for each GPU, so that a run on one of them does not vouch for the rest. */
@@ -170,7 +170,7 @@ static void keep_whether_judged(const struct intake *intake, struct card *const 
         if (!any_gpu || !device_is_cpu(report->devices[i]))
             outcomes_add(cards[i]->outcomes, &check, intake->origin);
     if (report->device_count == 0)
-        outcomes_add(census_host(intake, NULL)->outcomes, &check, intake->origin);
+        outcomes_add(digest_host(intake, NULL)->outcomes, &check, intake->origin);
 }
 
 /* The saved verdict stands even where the report does not say what it rests on. */
@@ -185,7 +185,7 @@ static void keep_bare_verdict(const struct intake *intake, struct card *const *c
     for (size_t i = 0; i < report->check_count; i++)
         if (report->checks[i]->status >= check.status)
             return;
-    struct host *host = report->device_count ? cards[0]->host : census_host(intake, NULL);
+    struct host *host = report->device_count ? cards[0]->host : digest_host(intake, NULL);
     outcomes_add(host->outcomes, &check, intake->origin);
 }
 

@@ -2,7 +2,7 @@
 #ifndef GG_FLEET_TESTIMONY_H
 #define GG_FLEET_TESTIMONY_H
 
-#include "fleet/census.h"
+#include "fleet/digest.h"
 
 /* `cards` holds the card of each of the report's devices. */
 void testimony_keep(const struct intake *intake, struct card *const *cards);

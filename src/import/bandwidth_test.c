@@ -118,7 +118,7 @@ static void add_row(struct reading *reading, struct device *device, const struct
     }
 }
 
-static bool all_alike(const struct roster *run)
+static bool all_alike(const struct gpu_list *run)
 {
     for (size_t i = 1; i < run->count; i++)
         if (!text_equal(run->gpus[i].device->name, run->gpus[0].device->name))

@@ -74,11 +74,11 @@ bool is_failure(const char *line)
     return advice_for_no_driver(line) || scan_lost_gpu(line, &place) || stops_the_tool(line);
 }
 
-static void add_lost_gpu(struct reading *reading, struct roster *paste, const char *line,
+static void add_lost_gpu(struct reading *reading, struct gpu_list *paste, const char *line,
                          const char *place)
 {
-    struct roster alone = {.report = report_new("explain")};
-    struct gpu *gpu = roster_add(&alone, "cuda");
+    struct gpu_list alone = {.report = report_new("explain")};
+    struct gpu *gpu = gpu_list_add(&alone, "cuda");
     size_t number;
     const char *address;
     if (scan(place, "%u: %r", &number, &address) && gpu_scan_address(gpu, address))
@@ -88,11 +88,11 @@ static void add_lost_gpu(struct reading *reading, struct roster *paste, const ch
     gpu->task = reading->task;
     gpu->lost = pool_printf(alone.report->pool, "nvidia-smi says: %s",
                             reading_quote(reading, span_of(line)));
-    roster_join(paste, &alone);
+    gpu_list_join(paste, &alone);
     report_free(alone.report);
 }
 
-bool failure_read(struct reading *reading, struct roster *paste, const char *line)
+bool failure_read(struct reading *reading, struct gpu_list *paste, const char *line)
 {
     const char *advice = advice_for_no_driver(line), *place;
     if (advice) {

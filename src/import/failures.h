@@ -7,6 +7,6 @@
 bool is_failure(const char *line);
 
 /* Returns whether `line` is one. A GPU that it names as lost is added to `paste`. */
-bool failure_read(struct reading *reading, struct roster *paste, const char *line);
+bool failure_read(struct reading *reading, struct gpu_list *paste, const char *line);
 
 #endif

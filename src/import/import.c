@@ -17,7 +17,7 @@ static const struct reader *const readers[] = {
 
 struct paste {
     struct lines lines;
-    struct roster roster; /* of the host being read */
+    struct gpu_list gpu_list; /* of the host being read */
     struct reading reading;
     const char *first_tool;
     const char *last_words; /* of one of this host's runs that showed no GPU */
@@ -26,9 +26,9 @@ struct paste {
 };
 
 /* Without a GPU to bear the row, one of no name stands for those that the host may have. */
-static void mark_unfinished(struct roster *roster, const char *tool, const char *reason)
+static void mark_unfinished(struct gpu_list *gpu_list, const char *tool, const char *reason)
 {
-    struct gpu *gpu = roster->count ? roster->gpus : roster_add(roster, "cuda");
+    struct gpu *gpu = gpu_list->count ? gpu_list->gpus : gpu_list_add(gpu_list, "cuda");
     if (measurements_find(&gpu->device->measurements, "log.rest"))
         return;
     struct measurement *row = measurements_add(&gpu->device->measurements, "log.rest");
@@ -51,7 +51,7 @@ static void end_run(struct paste *paste)
         facts_set_text(facts, FACT_DRIVER_VERSION, reading->driver_version, SOURCE_LOG);
         facts_set_text(facts, FACT_CUDA_VERSION, reading->cuda_version, SOURCE_LOG);
     }
-    roster_join(&paste->roster, &reading->run);
+    gpu_list_join(&paste->gpu_list, &reading->run);
     report_free(reading->run.report);
 }
 
@@ -150,7 +150,7 @@ static void read_output(struct paste *paste, const struct output *output)
         reading->line_number = place.line_number;
         reading->on_last_line = !next.line;
         if (is_long_enough(place.line)) {
-            if (failure_read(reading, &paste->roster, place.line)) {
+            if (failure_read(reading, &paste->gpu_list, place.line)) {
                 next_run(paste, NULL);
                 reading->follows_failure = paste->saw_failure = true;
                 continue;
@@ -165,8 +165,8 @@ static void read_output(struct paste *paste, const struct output *output)
 
 static bool shows_something(const struct paste *paste)
 {
-    for (const struct gpu *gpu = paste->roster.gpus; gpu < paste->roster.gpus + paste->roster.count;
-         gpu++)
+    for (const struct gpu *gpu = paste->gpu_list.gpus;
+         gpu < paste->gpu_list.gpus + paste->gpu_list.count; gpu++)
         if (gpu->device->measurements.count || gpu->links || gpu->lost || gpu->device->facts.count)
             return true;
     return paste->reading.report->finding_count > paste->reading.first_finding;
@@ -177,11 +177,11 @@ static const char *unfinished_because(const struct paste *paste)
 {
     if (paste->last_words)
         return paste->last_words;
-    if (paste->roster.omissions.unread)
+    if (paste->gpu_list.omissions.unread)
         return pool_printf(paste->reading.report->pool,
                            "the text holds too much for one machine, and %zu GPUs or figures were "
                            "not read; give each machine its own file",
-                           paste->roster.omissions.unread);
+                           paste->gpu_list.omissions.unread);
     return paste->reading.gap;
 }
 
@@ -189,7 +189,7 @@ static const char *unfinished_because(const struct paste *paste)
 static bool read_host(struct paste *paste, const struct host_text *host, const char *default_name)
 {
     struct reading *reading = &paste->reading;
-    paste->roster = (struct roster){.report = reading->report};
+    paste->gpu_list = (struct gpu_list){.report = reading->report};
     paste->last_words = reading->gap = NULL;
     reading->host = host->name ? host->name : default_name;
     reading->first_finding = reading->report->finding_count;
@@ -201,10 +201,10 @@ static bool read_host(struct paste *paste, const struct host_text *host, const c
     bool usable = shown || host->name || (paste->last_words && !reading->gap);
     const char *reason = unfinished_because(paste);
     if (usable && (reason || !shown))
-        mark_unfinished(&paste->roster, paste->first_tool,
+        mark_unfinished(&paste->gpu_list, paste->first_tool,
                         reason ? reason : "this host printed nothing that could be read");
-    roster_close(&paste->roster, reading->host);
-    paste->repeats_left_out += paste->roster.omissions.harmless;
+    gpu_list_close(&paste->gpu_list, reading->host);
+    paste->repeats_left_out += paste->gpu_list.omissions.harmless;
     return usable;
 }
 

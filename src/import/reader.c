@@ -37,7 +37,7 @@ const char *reading_quote(struct reading *reading, struct span text)
 
 struct gpu *reading_new_gpu(struct reading *reading, size_t number)
 {
-    struct gpu *gpu = roster_add(&reading->run, "cuda");
+    struct gpu *gpu = gpu_list_add(&reading->run, "cuda");
     if (gpu) {
         gpu->numbers[reading->reader->numbering] = number;
         gpu->task = reading->task;
@@ -67,7 +67,7 @@ struct gpu *reading_named_gpu(struct reading *reading, size_t number, struct spa
 
 struct link *reading_link(struct reading *reading, struct gpu *from, struct gpu *to)
 {
-    return from && to && from != to ? roster_link(&reading->run, from, to) : NULL;
+    return from && to && from != to ? gpu_list_link(&reading->run, from, to) : NULL;
 }
 
 void gpu_set_name(struct gpu *gpu, struct span name)
@@ -135,7 +135,7 @@ static double impossible_from(const char *unit)
 
 bool reading_has_figures(const struct reading *reading)
 {
-    const struct roster *run = &reading->run;
+    const struct gpu_list *run = &reading->run;
     return run->count && (run->gpus[0].device->measurements.count || run->gpus[0].links);
 }
 

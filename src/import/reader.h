@@ -1,18 +1,18 @@
 /*
  * What the reader of one tool's output is, and what it works with. A paste is cut into runs, each
- * of one tool. A reader fills the roster of its run, which is then joined to that of the paste.
+ * of one tool. A reader fills the gpu_list of its run, which is then joined to that of the paste.
  */
 #ifndef GG_IMPORT_READER_H
 #define GG_IMPORT_READER_H
 
-#include "import/roster.h"
+#include "import/gpu_list.h"
 #include "import/scan.h"
 
 struct reading {
     const struct reader *reader;
     void *state;       /* the reader's own, zeroed at the start of each run */
     struct pool *pool; /* lasts as long as the run */
-    struct roster run;
+    struct gpu_list run;
     const char *driver_version, *cuda_version; /* of every GPU of the run */
     const char *last_words;                    /* with which the tool gave up, or NULL */
     bool follows_failure;                      /* the run began where another ended in one */

@@ -1,5 +1,5 @@
 /* Deep copies of a report and its parts. */
-#include "model/layout.h"
+#include "model/members.h"
 
 static void *record_copy(const struct record *record, const void *from, struct pool *pool);
 

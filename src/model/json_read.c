@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "model/layout.h"
+#include "model/members.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LIKELY_WITHIN_BYTES 4096

@@ -200,7 +200,7 @@ void device_add_note(struct device *device, const char *format, ...)
     va_end(arguments);
 }
 
-bool report_has_twin_before(const struct report *report, size_t index)
+bool report_has_like_before(const struct report *report, size_t index)
 {
     const struct device *device = report->devices[index];
     while (index-- > 0 && on_host(report->devices[index]->host, device->host))

@@ -163,7 +163,7 @@ double device_peak(const struct device *device, const char *id); /* or UNKNOWN *
 void device_add_note(struct device *device, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Whether an earlier device of its host has the name of this one. A host's devices are adjacent. */
-bool report_has_twin_before(const struct report *report, size_t index);
+bool report_has_like_before(const struct report *report, size_t index);
 
 /* Whether its command sets out to measure every device that it lists. */
 bool report_measures_each_device(const struct report *report);

@@ -1,8 +1,8 @@
 #include "probe/pci_path.h"
 
+#include "catalogue/pcie.h"
 #include "probe/sysfs.h"
 #include "probe/topology_sysfs.h"
-#include "spec/pcie.h"
 
 /* Addresses from the root port down. Each two of them are the ends of one link. */
 struct path {

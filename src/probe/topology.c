@@ -1,7 +1,7 @@
 #include "probe/topology.h"
 
+#include "catalogue/pcie.h"
 #include "probe/topology_tree.h"
-#include "spec/pcie.h"
 
 struct gpu {
     struct device *device;

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "catalogue/pcie.h"
 #include "probe/pci_names.h"
 #include "probe/sysfs.h"
-#include "spec/pcie.h"
 
 #define WIDEST_LINK 32
 

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "model/layout.h"
+#include "model/members.h"
 #include "render/formats.h"
 #include "render/hosts.h"
 

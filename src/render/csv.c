@@ -1,6 +1,6 @@
 /* One row a measurement, in base units (RFC 4180, with line feeds). */
 #include "base/text.h"
-#include "model/layout.h"
+#include "model/members.h"
 #include "render/formats.h"
 
 #define HEADER                                                                                     \

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "model/layout.h"
+#include "model/members.h"
 #include "render/formats.h"
 
 struct series {

@@ -21,7 +21,7 @@ def property_names(schema):
 
 
 def test_schema_has_every_member_of_the_model(source_dir):
-    tables = (source_dir / "src/model/layout.c").read_text()
+    tables = (source_dir / "src/model/members.c").read_text()
     members = re.findall(r"\{(?:(?:PLAIN|ARRAY)\(\w+, |CHOICE\(|LIST\()(\w+)", tables)
     assert len(members) > 50
     assert set(members) <= set(property_names(report_schema().schema))

@@ -1,8 +1,8 @@
 /* Any bytes as another tool's output, taken through everything that `explain` does. */
+#include "catalogue/spec.h"
 #include "diagnose/diagnose.h"
 #include "fuzz.h"
 #include "import/import.h"
-#include "spec/spec.h"
 
 #define RENDER_ONE_IN 16 /* rendering costs far more than reading */
 

@@ -1,7 +1,7 @@
 /* Any text as the name of a card: typed for `spec` and `compare`, or given by a driver. */
+#include "catalogue/commands.h"
+#include "catalogue/spec.h"
 #include "fuzz.h"
-#include "spec/commands.h"
-#include "spec/spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Any text as a typed quantity, and its lines as the options of `peak`. */
 #include "base/parse.h"
+#include "catalogue/commands.h"
 #include "fuzz.h"
-#include "spec/commands.h"
 
 static const char *next_option(char **rest)
 {

@@ -1,8 +1,8 @@
 /* Any bytes as a saved report, for `show` and `compare`. */
+#include "catalogue/commands.h"
 #include "fuzz.h"
 #include "model/json.h"
 #include "render/formats.h"
-#include "spec/commands.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "backend/backend.h"
-#include "spec/spec.h"
+#include "catalogue/spec.h"
 
 static struct {
     struct report *report;

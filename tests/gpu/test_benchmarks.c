@@ -1,16 +1,16 @@
 /* Every benchmark on small arrays, and then with its work spoilt, which its check must notice. */
 #include "gpu/rig.h"
 
-#include "bench/benchmarks.h"
-#include "bench/buffers.h"
+#include "measure/bench/benchmarks.h"
+#include "measure/bench/buffers.h"
 
 enum fault { HALF_THE_GROUPS, HALF_OF_AN_ARGUMENT, FLIPPED_BIT, HALF_OF_A_COPY };
 
-static const struct spoiling {
+static const struct injected_fault {
     const char *id, *kernel; /* the start of its name */
     enum fault fault;
     size_t argument;
-} spoilings[] = {
+} injected_faults[] = {
     {"memory.read", "memory_read", HALF_THE_GROUPS, 0},
     {"memory.read", "memory_write", FLIPPED_BIT, 0},
     {"memory.write", "memory_write", HALF_THE_GROUPS, 0},
@@ -61,7 +61,7 @@ static const struct effort small_effort = {.sample_s = 2e-4,
                                            .array_bytes_max = 2 * MIB,
                                            .transfer_bytes_max = 4 * MIB};
 static const struct backend *real;
-static const struct spoiling *spoiling;
+static const struct injected_fault *injected_fault;
 
 /* In the second copy of a workload's results where there is one, which no reference covers. */
 static bool flip_a_bit(struct session *session, const struct buffer *buffer, struct error *error)
@@ -77,24 +77,24 @@ static bool flip_a_bit(struct session *session, const struct buffer *buffer, str
 static bool spoilt_launch(struct session *session, const struct launch *launch, struct error *error)
 {
     struct launch spoilt = *launch;
-    if (!spoiling->kernel || !text_starts(launch->kernel, spoiling->kernel))
+    if (!injected_fault->kernel || !text_starts(launch->kernel, injected_fault->kernel))
         return real->launch(session, launch, error);
 
-    if (spoiling->fault == HALF_THE_GROUPS)
+    if (injected_fault->fault == HALF_THE_GROUPS)
         spoilt.groups = max_size(spoilt.groups / 2, 1);
     /* A tensor kernel takes at least one turn. */
-    uint32_t *argument = &spoilt.arguments[spoiling->argument].integer;
-    if (spoiling->fault == HALF_OF_AN_ARGUMENT)
+    uint32_t *argument = &spoilt.arguments[injected_fault->argument].integer;
+    if (injected_fault->fault == HALF_OF_AN_ARGUMENT)
         *argument = max_size(*argument / 2, text_equal(launch->kernel, "tensor"));
     return real->launch(session, &spoilt, error) &&
-           (spoiling->fault != FLIPPED_BIT ||
+           (injected_fault->fault != FLIPPED_BIT ||
             flip_a_bit(session, launch->arguments[0].buffer, error));
 }
 
 static bool spoilt_copy(struct session *session, const struct copy *copy, struct error *error)
 {
     struct copy spoilt = *copy;
-    if (spoiling->fault == HALF_OF_A_COPY && copy->bytes >= 2 * MIB)
+    if (injected_fault->fault == HALF_OF_A_COPY && copy->bytes >= 2 * MIB)
         spoilt.bytes /= 2;
     return real->copy(session, &spoilt, error);
 }
@@ -166,10 +166,12 @@ static void spoilt_work_gives_no_figure(void **state)
     spoilt.launch = spoilt_launch;
     spoilt.copy = spoilt_copy;
 
-    for (spoiling = spoilings; spoiling < spoilings + ARRAY_SIZE(spoilings); spoiling++) {
-        const struct benchmark *benchmark = benchmark_of(spoiling->id);
-        if (!applies(benchmark) || (spoiling->fault == HALF_THE_GROUPS && rig.session->units == 1 &&
-                                    text_starts(spoiling->id, "cache.")))
+    for (injected_fault = injected_faults;
+         injected_fault < injected_faults + ARRAY_SIZE(injected_faults); injected_fault++) {
+        const struct benchmark *benchmark = benchmark_of(injected_fault->id);
+        if (!applies(benchmark) ||
+            (injected_fault->fault == HALF_THE_GROUPS && rig.session->units == 1 &&
+             text_starts(injected_fault->id, "cache.")))
             continue;
 
         struct bench bench = new_bench();
@@ -182,12 +184,12 @@ static void spoilt_work_gives_no_figure(void **state)
 
         noticed += !measured && error.kind == ERROR_WRONG_RESULTS;
         if (measured || (error.kind != ERROR_WRONG_RESULTS && error.kind != ERROR_UNSUPPORTED)) {
-            print_error("%s missed fault %d: %s\n", row->id, spoiling->fault, error.message);
+            print_error("%s missed fault %d: %s\n", row->id, injected_fault->fault, error.message);
             misses++;
         }
     }
     assert_int_equal(misses, 0);
-    assert_true(noticed >= ARRAY_SIZE(spoilings) / 3);
+    assert_true(noticed >= ARRAY_SIZE(injected_faults) / 3);
 }
 
 static void the_copy_needs_no_kernel(void **state)

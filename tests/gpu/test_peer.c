@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-#include "bench/buffers.h"
-#include "run/channel.h"
-#include "run/peer.h"
-#include "run/peer_flow.h"
+#include "measure/bench/buffers.h"
+#include "measure/peer/flow.h"
+#include "measure/peer/peer.h"
+#include "worker/channel.h"
 
 #define BYTES (4 * MIB)
 
@@ -17,9 +17,9 @@ enum fault { NO_FAULT, FLIP_A_BIT, STOP_SHORT, DO_NOTHING, SHIFT };
 
 static enum fault fault;
 static const struct backend *real;
-static struct backend spoiling;
+static struct backend injected_fault;
 static struct report *report;
-static struct station stations[2];
+static struct endpoint endpoints[2];
 
 static void ignore_step(struct job_channel *channel, const struct run_progress *progress)
 {
@@ -75,7 +75,7 @@ static bool spoil(struct session *session, struct session *peer, const struct co
     if (fault == SHIFT)
         changed.from_offset += 16;
     if (fault == DO_NOTHING) /* but for something that the timer can see */
-        return real->copy(session, &(struct copy){&stations[0].target, copy->from, .bytes = BYTES},
+        return real->copy(session, &(struct copy){&endpoints[0].target, copy->from, .bytes = BYTES},
                           error);
     return carry(session, peer, &changed, error) &&
            (fault != FLIP_A_BIT ||
@@ -99,12 +99,12 @@ static int open_two_contexts(void **state)
         struct device *device = report_add_device_copy(report, report_find_device(found, id, NULL));
         if (i)
             device->id = pool_printf(report->pool, "%s:0%d", real->name, backend_ordinal(id));
-        if (!station_open(&stations[i], real, device, i, BYTES, &error))
+        if (!endpoint_open(&endpoints[i], real, device, i, BYTES, &error))
             fail_msg("%s", error.message);
-        stations[i].session->backend = &spoiling;
+        endpoints[i].session->backend = &injected_fault;
     }
-    spoiling = *real;
-    spoiling.peer = &operations;
+    injected_fault = *real;
+    injected_fault.peer = &operations;
     report_free(found);
     return 0;
 }
@@ -112,16 +112,18 @@ static int open_two_contexts(void **state)
 static int close_them(void **state)
 {
     (void)state;
-    station_close(&stations[0]);
-    station_close(&stations[1]);
+    endpoint_close(&endpoints[0]);
+    endpoint_close(&endpoints[1]);
     report_free(report);
     return 0;
 }
 
 static struct error send_with(enum fault wanted)
 {
-    struct flow flow = {
-        .route = ROUTE_ENGINE, .station = &stations[0], .receiver = &stations[1], .bytes = BYTES};
+    struct flow flow = {.route = ROUTE_ENGINE,
+                        .endpoint = &endpoints[0],
+                        .receiver = &endpoints[1],
+                        .bytes = BYTES};
     struct error error = {0};
     fault = wanted;
     bool measured = flows_measure(&job, &flow, 1, &error);
@@ -160,7 +162,7 @@ static void another_senders_data_does_not_pass(void **state)
     (void)state;
     struct error error;
     assert_int_equal(send_with(NO_FAULT).kind, ERROR_NONE);
-    assert_false(station_check(&stations[1], &stations[1], BYTES, &error));
+    assert_false(endpoint_check(&endpoints[1], &endpoints[1], BYTES, &error));
     assert_int_equal(error.kind, ERROR_WRONG_RESULTS);
 }
 
@@ -171,7 +173,7 @@ static void the_kernel_copies_large_and_tiny_buffers(void **state)
     static const size_t sizes[] = {BYTES, 16};
     for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
         struct flow flow = {
-            .route = ROUTE_KERNEL, .station = stations, .receiver = stations, .bytes = sizes[i]};
+            .route = ROUTE_KERNEL, .endpoint = endpoints, .receiver = endpoints, .bytes = sizes[i]};
         struct error error = {0};
         if (!flows_measure(&job, &flow, 1, &error))
             fail_msg("%s", error.message);

@@ -6,11 +6,11 @@
 
 #include <stdio.h>
 
-#include "bench/buffers.h"
-#include "bench/recipe.h"
 #include "diagnose/diagnose.h"
-#include "run/channel.h"
-#include "run/stress.h"
+#include "measure/bench/buffers.h"
+#include "measure/bench/recipe.h"
+#include "measure/stress/stress.h"
+#include "worker/channel.h"
 
 #define BUFFER_BYTES (1 * MIB)
 #define TESTED_BYTES (10 * MIB) /* more buffers than one slice takes */

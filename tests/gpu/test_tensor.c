@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
-#include "bench/sampler.h"
-#include "bench/tensor.h"
+#include "measure/bench/sampler.h"
+#include "measure/bench/tensor.h"
 
 /* Plays the oldest chip that has the instruction, so that it is the one chosen. */
 static bool runs_and_is_right(const struct tensor_instruction *instruction)

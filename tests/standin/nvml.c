@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "machine.h"
-#include "probe/nvml_api.h"
+#include "vendor/nvidia/nvml_api.h"
 
 #define NVML_FUNCTION(...) DRIVER_FUNCTION(nvml_api, __VA_ARGS__)
 

@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-#include "spec/spec.h"
+#include "catalogue/spec.h"
 
 /* A member that is left out was not reported. */
 struct reported {

@@ -4,9 +4,9 @@
 
 #include "reported.h"
 
+#include "catalogue/pcie.h"
 #include "diagnose/diagnose.h"
 #include "model/kinds.h"
-#include "spec/pcie.h"
 
 struct sound_card {
     struct reported reported;

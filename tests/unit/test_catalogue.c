@@ -3,15 +3,15 @@
 
 #include <regex.h>
 
-#include "spec/describe.h"
-#include "spec/names.h"
-#include "spec/pcie.h"
-#include "spec/spec.h"
+#include "catalogue/describe.h"
+#include "catalogue/names.h"
+#include "catalogue/pcie.h"
+#include "catalogue/spec.h"
 
-static size_t complaints;
+static size_t alarms;
 
 #define require(row, condition)                                                                    \
-    ((condition) ? (void)0 : (print_error("%s: not (%s)\n", row, #condition), (void)complaints++))
+    ((condition) ? (void)0 : (print_error("%s: not (%s)\n", row, #condition), (void)alarms++))
 
 static bool matches(const char *text, const char *pattern)
 {
@@ -30,12 +30,12 @@ static bool agrees(double computed, double published)
 
 static void for_each_card(void (*lint)(const struct card *, const struct device *))
 {
-    complaints = 0;
+    alarms = 0;
     struct report *report = report_new("spec");
     for (size_t i = 0; i < card_count; i++)
         lint(&cards[i], describe_card(report, &cards[i]));
     report_free(report);
-    assert_int_equal(complaints, 0);
+    assert_int_equal(alarms, 0);
 }
 
 static void lint_cells(const struct card *card, const struct device *device)
@@ -168,7 +168,7 @@ static void every_row_can_be_typed_and_is_recognised_from_a_driver(void **state)
 static void architectures_are_complete_and_consistent(void **state)
 {
     (void)state;
-    complaints = 0;
+    alarms = 0;
     for (const struct architecture *a = architectures; a < architectures + architecture_count;
          a++) {
         const char *row = a->capability;
@@ -181,7 +181,7 @@ static void architectures_are_complete_and_consistent(void **state)
         require(row, a->tensor_tf32 == a->tensor_bf16 / 2);
         require(row, a->tensor_fp8 == 0 || a->tensor_fp8 == 2 * a->tensor_fp16);
     }
-    assert_int_equal(complaints, 0);
+    assert_int_equal(alarms, 0);
 }
 
 int main(void)

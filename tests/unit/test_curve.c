@@ -1,8 +1,8 @@
 /* Plateaus in curves that an H100 gave, and the size of the arrays for each kind of device. */
 #include "check.h"
 
-#include "bench/arrays.h"
-#include "bench/curve.h"
+#include "measure/bench/arrays.h"
+#include "measure/bench/curve.h"
 
 /* KiB, then GB/s or ns. */
 /* clang-format off */

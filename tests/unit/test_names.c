@@ -1,8 +1,8 @@
 /* Card names as people type them. */
 #include "check.h"
 
-#include "spec/commands.h"
-#include "spec/names.h"
+#include "catalogue/commands.h"
+#include "catalogue/names.h"
 
 static void typed_names_select_one_card(void **state)
 {

@@ -1,8 +1,8 @@
 /* Our declarations against NVIDIA's own. Most of the checks are made while this file compiles. */
 #include "check.h"
 
-#include "probe/nvml.h"
-#include "probe/nvml_api.h"
+#include "vendor/nvidia/nvml.h"
+#include "vendor/nvidia/nvml_api.h"
 
 #ifdef NVML_HEADER
 #define NVML_NO_UNVERSIONED_FUNC_DEFS

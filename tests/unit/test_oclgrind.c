@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bench/buffers.h"
-#include "bench/programs.h"
-#include "bench/rotation.h"
-#include "stress/memtest.h"
+#include "measure/bench/buffers.h"
+#include "measure/bench/programs.h"
+#include "measure/bench/rotation.h"
+#include "measure/stress/memtest.h"
 
 #define GROUP 32
 #define COUNT 512 /* vectors in each array */
@@ -22,7 +22,7 @@
 #define A_STEP ARG_FLOAT(ROTATE_FACTOR), ARG_FLOAT(-ROTATE_FACTOR)
 
 static char log_path[] = "/tmp/gpugauge-oclgrind-XXXXXX";
-static FILE *complaints;
+static FILE *alarms;
 static struct report *report;
 static struct session *session;
 static struct buffer a, b, out, counters;
@@ -33,12 +33,12 @@ static struct error error;
 #define RUN(program, name, groups, ...)                                                            \
     run(&(struct launch){&program##_program, name, groups, GROUP, LAUNCH_ARGUMENTS(__VA_ARGS__)})
 
-static const char *new_complaints(void)
+static const char *new_alarms(void)
 {
     static char text[1000];
-    clearerr(complaints);
-    text[fread(text, 1, sizeof(text) - 1, complaints)] = '\0';
-    assert_int_equal(fseek(complaints, 0, SEEK_END), 0);
+    clearerr(alarms);
+    text[fread(text, 1, sizeof(text) - 1, alarms)] = '\0';
+    assert_int_equal(fseek(alarms, 0, SEEK_END), 0);
     return text;
 }
 
@@ -46,7 +46,7 @@ static void run(const struct launch *launch)
 {
     if (!opencl_backend.launch(session, launch, &error) || !opencl_backend.finish(session, &error))
         fail_msg("%s: %s", launch->kernel, error.message);
-    const char *complaint = new_complaints();
+    const char *complaint = new_alarms();
     if (*complaint)
         fail_msg("%s: %s", launch->kernel, complaint);
 }
@@ -78,8 +78,8 @@ static void assert_out_holds(float weight_a, float weight_b)
 static int open_device(void **state)
 {
     (void)state;
-    complaints = fdopen(mkstemp(log_path), "r");
-    assert_non_null(complaints);
+    alarms = fdopen(mkstemp(log_path), "r");
+    assert_non_null(alarms);
     setenv("OCL_ICD_VENDORS", "/usr/lib/oclgrind/liboclgrind-rt-icd.so", 1);
     setenv("OCLGRIND_BUILD_OPTIONS", "-cl-std=CL1.1", 1);
     setenv("OCLGRIND_DATA_RACES", "1", 1);
@@ -107,7 +107,7 @@ static int close_device(void **state)
         buffer_release(session, buffers[i]);
     opencl_backend.close(session);
     report_free(report);
-    return fclose(complaints) | unlink(log_path);
+    return fclose(alarms) | unlink(log_path);
 }
 
 static void oclgrind_does_complain(void **state)
@@ -117,7 +117,7 @@ static void oclgrind_does_complain(void **state)
                              LAUNCH_ARGUMENTS(ARG_BUFFER(&out), ARG_UINT(COUNT + 1), ARG_UINT(0))};
     assert_true(opencl_backend.launch(session, &too_far, &error));
     assert_true(opencl_backend.finish(session, &error));
-    assert_contains(new_complaints(), "Invalid write");
+    assert_contains(new_alarms(), "Invalid write");
 }
 
 static void streams(void **state)
@@ -278,7 +278,7 @@ static void the_memory_test_is_clean(void **state)
                     memtest_collect(&test, &moved_bytes, &error));
     memtest_close(&test);
     assert_true(test.errors.words == 0);
-    assert_string_equal(new_complaints(), "");
+    assert_string_equal(new_alarms(), "");
 }
 
 int main(void)

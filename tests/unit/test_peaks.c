@@ -1,7 +1,7 @@
 /* Each way in which a naive peak is wrong, against the vendors' own figures. */
 #include "reported.h"
 
-#include "spec/pcie.h"
+#include "catalogue/pcie.h"
 
 #define assert_peak(device, id, expected) assert_close(device_peak(device, id), expected, 0.005)
 #define assert_no_peak(device, id) assert_null(device_find_peak(device, id))

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/programs.h"
-#include "bench/tensor.h"
+#include "measure/bench/programs.h"
+#include "measure/bench/tensor.h"
 
 static const struct {
     const struct program *program;

@@ -12,7 +12,7 @@
 #endif
 #define PICK(a, b, i, j, k, l)                                                                     \
     ((words)_mm512_shuffle_ps((floats)(a), (floats)(b), _MM_SHUFFLE(l, k, j, i)))
-#include "backend/cpu/twins/table.h"
+#include "backend/cpu/kernels/table.h"
 
 INLINE floats multiply_add_floats(floats a, floats b, floats c)
 {

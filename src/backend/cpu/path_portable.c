@@ -21,7 +21,7 @@
 #define PICK(a, b, i, j, k, l) __builtin_shuffle(a, b, (words){i, j, 4 + (k), 4 + (l)})
 #endif
 
-#include "backend/cpu/twins/table.h"
+#include "backend/cpu/kernels/table.h"
 
 INLINE floats multiply_add_floats(floats a, floats b, floats c)
 {

@@ -1,0 +1,224 @@
+/* The peaks that scale with the clock: arithmetic, tensor cores and shared memory. */
+#include "base/units.h"
+#include "catalogue/subject.h"
+
+/* One kind of work, as the formula shows it: SMs x per_clock NOUN x operations x clock. */
+struct rate {
+    const char *peak_id, *unit;
+    const char *column; /* of the architecture */
+    double per_clock;
+    const char *noun;
+    double operations; /* of each; 1 is left out of the formula */
+    double divisor;    /* by which this product is capped; unknown if it is not */
+    double clock_hz;   /* unknown for the device's own */
+    bool unconfirmed;
+};
+
+/* Whether the SM count or the clock came from the catalogue, and may not be this board's. */
+static bool shape_is_doubtful(const struct subject *subject)
+{
+    const struct card *card = subject->card;
+    bool listed = text_equal(subject_source(subject, FACT_SM_COUNT, FACT_CLOCK), SOURCE_CATALOGUE);
+    if (listed && (card_is(card, TRAIT_LAPTOP) || card_is(card, TRAIT_VARIES)))
+        return true;
+    for (size_t i = 0; card && listed && i < subject->identity.version_count; i++) {
+        const struct card *version = subject->identity.versions[i];
+        if (version->cores * version->boost_mhz != card->cores * card->boost_mhz)
+            return true;
+    }
+
+    /* Some Jetsons report less than the clock that they run at, and mining cards are hobbled. */
+    return subject_doubts(subject, FACT_SM_COUNT, "sm_count") ||
+           subject_doubts(subject, FACT_CLOCK, "boost_mhz") || subject_is_named(subject, "CMP ") ||
+           (card && card_is_integrated(card) &&
+            subject_number(subject, FACT_CLOCK) < 0.95 * card->boost_mhz * 1e6);
+}
+
+static void add_rate(const struct subject *subject, struct rate rate)
+{
+    struct pool *pool = subject->device->pool;
+    double sm_count = subject_number(subject, FACT_SM_COUNT);
+    double clock_hz = known_or(rate.clock_hz, subject_number(subject, FACT_CLOCK));
+    double divisor = known_or(rate.divisor, 1);
+    double value = sm_count * rate.per_clock * rate.operations * clock_hz / divisor;
+    if (!(value > 0))
+        return;
+
+    struct peak *peak = device_set_peak(
+        subject->device, rate.peak_id, value, rate.unit,
+        subject_source(subject, FACT_SM_COUNT, FACT_CLOCK), "%.0f SM%s x %s %s%s x %s MHz%s",
+        sm_count, sm_count == 1 ? "" : "s", grouped(rate.per_clock, 0).text, rate.noun,
+        rate.operations == 1 ? "" : pool_printf(pool, " x %.0f", rate.operations),
+        grouped(clock_hz / 1e6, 1).text, divisor == 1 ? "" : pool_printf(pool, " / %g", divisor));
+    if (!peak)
+        return;
+    peak->clock_hz = clock_hz;
+    peak->unconfirmed = rate.unconfirmed || shape_is_doubtful(subject) ||
+                        cell_has(subject->architecture->unconfirmed, rate.column);
+}
+
+static void add_plain_rate(const struct subject *subject, const char *peak_id, const char *unit,
+                           const char *column, double per_clock, const char *noun,
+                           double operations)
+{
+    add_rate(subject, (struct rate){peak_id, unit, column, per_clock, noun, operations, UNKNOWN,
+                                    UNKNOWN, false});
+}
+
+static void add_published_peak(const struct subject *subject, const char *peak_id, double tflops,
+                               bool unconfirmed)
+{
+    struct peak *peak =
+        device_set_peak(subject->device, peak_id, tflops * 1e12, UNIT_FLOPS, SOURCE_CATALOGUE,
+                        "published: %s TFLOP/s", grouped(tflops, 3).text);
+    if (!peak)
+        return;
+    peak->clock_hz = subject->card->boost_mhz * 1e6;
+    peak->unconfirmed = unconfirmed;
+}
+
+/* The FP32 rate over the FP64 rate, where this product has less than its architecture. */
+static double fp64_cap(const struct subject *subject)
+{
+    const struct architecture *architecture = subject->architecture;
+    const struct card *card = subject->card;
+    double uncapped = architecture->cores_per_sm / architecture->fp64;
+    if (!card) {
+        double cap =
+            fmax(subject_number(subject, FACT_FP32_TO_FP64),
+                 subject_is_named(subject, "GeForce") ? architecture->geforce_fp64_ratio : UNKNOWN);
+        return cap > uncapped ? cap : UNKNOWN;
+    }
+
+    /* Nothing reports a Titan's switch, but the rate shows that it is on. */
+    double capped_rate = device_peak(subject->device, PEAK_FP32) / card->fp64_ratio;
+    bool switched_on =
+        card_is(card, TRAIT_FP64_SWITCH) &&
+        measurements_value(&subject->device->measurements, "compute.fp64") > 2 * capped_rate;
+    return switched_on ? UNKNOWN : card->fp64_ratio;
+}
+
+static void add_fp64_peak(const struct subject *subject)
+{
+    const struct architecture *architecture = subject->architecture;
+    if (card_is(subject->card, TRAIT_FP64_CUT)) {
+        if (!device_mig_profile(subject->device))
+            add_published_peak(subject, PEAK_FP64, subject->card->published_fp64, true);
+        return;
+    }
+    if (architecture->fp64 == 0)
+        return;
+
+    /* Where FP64 is fast, an unlisted product may be one of those that are capped. */
+    bool may_be_capped = !subject->card && architecture->cores_per_sm / architecture->fp64 <= 3;
+    double cap = fp64_cap(subject);
+    add_rate(subject,
+             (struct rate){PEAK_FP64, UNIT_FLOPS, "fp64",
+                           known(cap) ? architecture->cores_per_sm : architecture->fp64,
+                           known(cap) ? "cores" : "FP64 units", 2, cap, UNKNOWN, may_be_capped});
+}
+
+static void add_tensor_peaks(const struct subject *subject)
+{
+    const struct architecture *architecture = subject->architecture;
+    const struct card *card = subject->card;
+    bool half_rate = card ? card_is(card, TRAIT_HALF_RATE_ACCUMULATE)
+                          : cell_has(architecture->traits, TRAIT_HALF_RATE_GEFORCE) &&
+                                subject_is_named(subject, "GeForce");
+    double cut = card_is(card, TRAIT_QUARTER_RATE_TENSOR) ? 4 : 1;
+    double accumulate_cut = half_rate ? 2 : cut;
+
+    /* Data-centre cards are rated at a lower clock for these types than for FP32 and FP64. */
+    double clock_hz = subject_number(subject, FACT_CLOCK);
+    bool own_clock = card && card->tensor_mhz * 1e6 < clock_hz;
+    if (own_clock)
+        clock_hz = card->tensor_mhz * 1e6;
+    bool doubt =
+        !card || card_doubts(card, "traits") || (own_clock && card_doubts(card, "tensor_mhz"));
+
+    /* clang-format off */
+    const struct rate rates[] = {
+        {"tensor.fp16", UNIT_FLOPS, "tensor_fp16", architecture->tensor_fp16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {"tensor.bf16", UNIT_FLOPS, "tensor_bf16", architecture->tensor_bf16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {"tensor.tf32", UNIT_FLOPS, "tensor_tf32", architecture->tensor_tf32, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {"tensor.fp8", UNIT_FLOPS, "tensor_fp8", architecture->tensor_fp8, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {"tensor.int8", UNIT_OPS, "tensor_int8", architecture->tensor_int8, "OP", 1, cut, clock_hz, doubt},
+    };
+    /* clang-format on */
+    for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
+        add_rate(subject, rates[i]);
+    if (!card_is(card, TRAIT_FP64_CUT))
+        add_rate(subject, (struct rate){"tensor.fp64", UNIT_FLOPS, "tensor_fp64",
+                                        architecture->tensor_fp64, "FLOP", 1, 1, UNKNOWN, !card});
+}
+
+static void add_nvidia_peaks(const struct subject *subject)
+{
+    const struct architecture *rates = subject->architecture;
+    add_plain_rate(subject, PEAK_FP32, UNIT_FLOPS, "cores_per_sm", rates->cores_per_sm, "cores", 2);
+    add_fp64_peak(subject);
+    add_plain_rate(subject, PEAK_FP16, UNIT_FLOPS, "fp16", rates->fp16, "FP16 lanes", 2);
+    add_plain_rate(subject, PEAK_INT32, UNIT_OPS, "int32", rates->int32, "INT32 units", 2);
+    add_plain_rate(subject, PEAK_INT8, UNIT_OPS, "dp4a", rates->dp4a, "dp4a units", 8);
+    if (facts_number(&subject->device->facts, FACT_TENSOR_CORES) > 0)
+        add_tensor_peaks(subject);
+    add_plain_rate(subject, PEAK_SHARED, UNIT_BYTES_PER_S, "shared_bytes", rates->shared_bytes, "B",
+                   1);
+}
+
+/* OpenCL's clocks and compute units mean something else for each vendor, so they are not used. */
+static void add_other_vendor_peaks(const struct subject *subject)
+{
+    const struct card *card = subject->card;
+    bool dual_issue = card_is(card, TRAIT_DUAL_ISSUE);
+    double operations = dual_issue ? 4 : 2, clock_hz = card->boost_mhz * 1e6;
+    struct peak *peak =
+        device_set_peak(subject->device, PEAK_FP32, card->cores * operations * clock_hz, UNIT_FLOPS,
+                        SOURCE_CATALOGUE, "%s cores x %.0f x %s MHz", grouped(card->cores, 0).text,
+                        operations, grouped(card->boost_mhz, 0).text);
+    peak->clock_hz = clock_hz;
+    peak->unconfirmed = dual_issue || card_doubts(card, "boost_mhz");
+    add_published_peak(subject, PEAK_FP64, card->published_fp64,
+                       card_doubts(card, "published_fp64"));
+    add_published_peak(subject, "tensor.fp16", card->published_tensor,
+                       card_doubts(card, "published_tensor"));
+}
+
+static void add_cpu_peak(const struct subject *subject, const char *peak_id, double per_clock)
+{
+    double cores = subject_number(subject, FACT_CORES);
+    double clock_hz = subject_number(subject, FACT_CLOCK);
+    if (device_find_peak(subject->device, peak_id))
+        return;
+    struct peak *peak = device_set_peak(
+        subject->device, peak_id, cores * per_clock * 2 * clock_hz, UNIT_FLOPS, SOURCE_DERIVED,
+        "%.0f cores x %.0f lanes x 2 x %s MHz", cores, per_clock, grouped(clock_hz / 1e6, 0).text);
+    if (!peak)
+        return;
+    peak->clock_hz = clock_hz;
+    peak->unconfirmed = true; /* the clock falls as more cores and wider vectors are used */
+}
+
+static void add_cpu_peaks(const struct subject *subject)
+{
+    double per_clock = subject_number(subject, FACT_FP32_PER_CLOCK);
+    add_cpu_peak(subject, PEAK_FP32, per_clock);
+    add_cpu_peak(subject, PEAK_FP64, per_clock / 2);
+    if (device_find_peak(subject->device, PEAK_MEMORY))
+        return;
+    subject_note(subject, device_find_peak(subject->device, PEAK_FP32)
+                              ? "The peak of this CPU's memory cannot be known, since the system "
+                                "does not tell its channels and speed."
+                              : "This CPU's peaks cannot be known, since the system does not tell "
+                                "its memory channels, vector units and clock under load.");
+}
+
+void subject_add_compute_peaks(const struct subject *subject)
+{
+    if (device_is_cpu(subject->device))
+        add_cpu_peaks(subject);
+    else if (subject->architecture)
+        add_nvidia_peaks(subject);
+    else if (subject->card && !subject->card->capability)
+        add_other_vendor_peaks(subject);
+}

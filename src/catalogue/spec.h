@@ -1,0 +1,15 @@
+/* What a device should deliver: the catalogue and the peak formulas, applied to a report. */
+#ifndef GG_CATALOGUE_SPEC_H
+#define GG_CATALOGUE_SPEC_H
+
+#include "base/error.h"
+#include "model/report.h"
+
+/*
+ * Adds the facts that the device's architecture and catalogue row give, never replacing what a
+ * driver or a log said. Then computes its peaks, and sets the `peak` of each measurement. It may be
+ * called again after more facts or measurements have arrived.
+ */
+void spec_apply(struct device *device);
+
+#endif

@@ -1,0 +1,37 @@
+/* What the steps of spec_apply share. */
+#ifndef GG_CATALOGUE_SUBJECT_H
+#define GG_CATALOGUE_SUBJECT_H
+
+#include "catalogue/identify.h"
+
+struct subject {
+    struct device *device;
+    struct identity identity;
+    const struct card *card;                 /* or NULL */
+    const struct architecture *architecture; /* or NULL */
+};
+
+void subject_add_facts(struct subject *subject);
+void subject_add_memory_peak(const struct subject *subject);
+void subject_add_link_peak(const struct subject *subject);
+void subject_add_compute_peaks(const struct subject *subject);
+
+/* As spec_apply, for a device that is known to be this card. */
+void spec_apply_card(struct device *device, const struct card *card);
+
+/* A fact above zero, or UNKNOWN. */
+double subject_number(const struct subject *subject, const char *id);
+
+/* Whether the device's name has this part. */
+bool subject_is_named(const struct subject *subject, const char *part);
+
+/* Whether a fact came from a cell of the catalogue that no source confirms. */
+bool subject_doubts(const struct subject *subject, const char *id, const char *column);
+
+/* "derived" if the device reported both facts, else "catalogue". */
+const char *subject_source(const struct subject *subject, const char *id, const char *other_id);
+
+/* Adds a note unless the device has it already. */
+void subject_note(const struct subject *subject, const char *note);
+
+#endif

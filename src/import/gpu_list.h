@@ -1,0 +1,51 @@
+/*
+ * The GPUs of one run of one tool, or of one host of a paste. Tools number GPUs in two orders and
+ * may leave out names and addresses, so ids are given only when everything has been read.
+ */
+#ifndef GG_IMPORT_GPU_LIST_H
+#define GG_IMPORT_GPU_LIST_H
+
+#include "import/merge.h"
+
+#define MOST_GPUS 64
+#define NO_NUMBER SIZE_MAX
+#define NO_ADDRESS UINT64_MAX
+
+enum numbering {
+    BY_CUDA, /* fastest first, unless the environment says otherwise */
+    BY_BUS,  /* nvidia-smi's, by PCI address */
+    NUMBERING_COUNT
+};
+
+struct gpu {
+    struct device *device;
+    const char *backend; /* the first half of its id */
+    size_t numbers[NUMBERING_COUNT];
+    uint64_t address;    /* its PCI domain, bus and slot, in that order of weight */
+    bool may_be_cpu;     /* so its figures must not be taken for a GPU's */
+    const char *lost;    /* what shows that it no longer answers, or NULL */
+    const char *task;    /* of a job, that last showed it; or NULL */
+    bool displaced;      /* another card has since been seen at its address */
+    struct link **links; /* NULL, or MOST_GPUS of them by the other GPU's place in the gpu_list */
+};
+
+struct gpu_list {
+    struct report *report; /* holds the devices and links */
+    struct gpu gpus[MOST_GPUS];
+    size_t count;
+    struct omissions omissions;
+};
+
+/* Returns NULL when the gpu_list is full, and counts that among its omissions. */
+struct gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend);
+
+/* Adds the link if it is new. */
+struct link *gpu_list_link(struct gpu_list *gpu_list, struct gpu *from, const struct gpu *to);
+
+/* Adds what `run` says of each of its GPUs to the same GPU of `whole`, or to a new one. */
+void gpu_list_join(struct gpu_list *whole, struct gpu_list *run);
+
+/* Gives devices and links their ids and their host, and raises `device-lost`. */
+void gpu_list_close(struct gpu_list *gpu_list, const char *host);
+
+#endif

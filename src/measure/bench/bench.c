@@ -1,0 +1,114 @@
+#include "measure/bench/bench.h"
+
+#include "measure/bench/buffers.h"
+#include "measure/bench/programs.h"
+
+#define RETAKES 2
+#define AWAKE_SHARE 0.55 /* of a peak: every healthy card reaches more */
+#define PATIENCE_SAMPLES 300
+
+const struct effort full_effort = {.sample_s = 2e-3,
+                                   .samples = 7,
+                                   .point_samples = 3,
+                                   .array_bytes_max = 2 * GIB,
+                                   .transfer_bytes_max = 64 * MIB};
+
+struct sampling bench_sampling(const struct bench *bench)
+{
+    return (struct sampling){bench->effort.sample_s, bench->effort.samples, RETAKES,
+                             bench->observer.cancelled, bench->observer.context};
+}
+
+struct sampling bench_point_sampling(const struct bench *bench)
+{
+    return (struct sampling){bench->effort.sample_s / 4, bench->effort.point_samples, 0,
+                             bench->observer.cancelled, bench->observer.context};
+}
+
+void bench_observe(const struct bench *bench)
+{
+    if (bench->observer.begin)
+        bench->observer.begin(bench->observer.context);
+}
+
+void bench_observed(const struct bench *bench, struct measurement *row)
+{
+    if (bench->observer.end)
+        bench->observer.end(bench->observer.context, &row->conditions);
+}
+
+bool bench_warm_up(const struct bench *bench, struct work *work, double window_samples,
+                   double peak_run_s, struct error *error)
+{
+    struct sampling sampling = bench_sampling(bench);
+    return outlast_slowness(work, &sampling, peak_run_s / AWAKE_SHARE,
+                            PATIENCE_SAMPLES * sampling.sample_s, error) &&
+           settle(work, &sampling, window_samples * sampling.sample_s, error);
+}
+
+void bench_note_timing(struct measurement *row, const struct timing *timing)
+{
+    row->spread = timing->spread;
+    row->samples = (double)timing->samples;
+    facts_set_number(&row->conditions, CONDITION_DURATION, timing->run_s, NULL);
+}
+
+bool bench_sample(struct bench *bench, struct work *work, struct measurement *row, double *run_s,
+                  struct error *error)
+{
+    struct sampling sampling = bench_sampling(bench);
+    struct timing timing;
+    bench_observe(bench);
+    bool sampled = sample(work, &sampling, &timing, error);
+    bench_observed(bench, row);
+    if (!sampled)
+        return false;
+    bench_note_timing(row, &timing);
+    *run_s = timing.run_s;
+    return true;
+}
+
+bool bench_sample_point(struct bench *bench, struct work *work, double *run_s, struct error *error)
+{
+    struct sampling sampling = bench_point_sampling(bench);
+    struct timing timing;
+    if (!sample(work, &sampling, &timing, error))
+        return false;
+    *run_s = timing.run_s;
+    return true;
+}
+
+void succeed_with_worst_point(struct measurement *row)
+{
+    double worst = UNKNOWN;
+    for (size_t i = 0; i < row->point_count; i++)
+        worst = fmin(worst, row->series[i]->value);
+    measurement_succeed(row, worst);
+}
+
+bool tally_clear(struct bench *bench, struct error *error)
+{
+    struct session *session = bench->session;
+    const uint32_t zeros[2] = {0};
+    return (bench->tally.bytes || session->backend->allocate(session, MEMORY_DEVICE, sizeof(zeros),
+                                                             &bench->tally, error)) &&
+           buffer_write(session, &bench->tally, 0, zeros, sizeof(zeros), error);
+}
+
+bool tally_check(struct bench *bench, size_t proofs, struct error *error)
+{
+    uint32_t counts[2] = {0};
+    if (!buffer_read(bench->session, &bench->tally, 0, counts, sizeof(counts), error))
+        return false;
+    if (counts[TALLY_ERRORS])
+        return fail(error, ERROR_WRONG_RESULTS, "the device found wrong data %u time%s",
+                    counts[TALLY_ERRORS], counts[TALLY_ERRORS] == 1 ? "" : "s");
+    return counts[TALLY_PROOFS] == (uint32_t)proofs ||
+           fail(error, ERROR_WRONG_RESULTS, "the kernel passed %u checkpoints, and %zu were due",
+                counts[TALLY_PROOFS], proofs);
+}
+
+size_t beacons_within(size_t count)
+{
+    return (count + BEACON_PERIOD - 1) / BEACON_PERIOD;
+}

@@ -1,0 +1,68 @@
+/* What the benchmarks of one device share: its session, the effort to spend, and costly buffers. */
+#ifndef GG_MEASURE_BENCH_BENCH_H
+#define GG_MEASURE_BENCH_BENCH_H
+
+#include "measure/bench/sampler.h"
+
+/* Tests lower these, so that an interpreter or a sanitizer gets through the very same code. */
+struct effort {
+    double sample_s;      /* the other durations are multiples of this */
+    size_t samples;       /* of a single figure */
+    size_t point_samples; /* of one point of a series */
+    size_t array_bytes_max, transfer_bytes_max;
+};
+
+extern const struct effort full_effort;
+
+/* The runner's part in a measurement. Each function is optional. */
+struct observer {
+    bool (*cancelled)(void *context);
+    void (*begin)(void *context);                         /* the timed work starts */
+    void (*end)(void *context, struct facts *conditions); /* and what was seen during it */
+    void *context;
+};
+
+/* Members after `observer` are filled at their first use, by the file named. */
+struct bench {
+    struct session *session;
+    const struct device *device;
+    struct pool *pool; /* outlives the session */
+    struct effort effort;
+    struct observer observer;
+
+    struct buffer tally;         /* bench.c */
+    struct arrays *arrays;       /* arrays.c */
+    struct staging *staging;     /* staging.c */
+    struct workload **workloads; /* compute.c */
+    size_t workload_count;
+    struct curve *rate_curve, *latency_curve; /* cache.c, latency.c */
+};
+
+struct sampling bench_sampling(const struct bench *bench);
+struct sampling bench_point_sampling(const struct bench *bench);
+void bench_observe(const struct bench *bench);
+void bench_observed(const struct bench *bench, struct measurement *row);
+
+/* `peak_run_s`, which may be unknown, is what one run would take at the device's peak. */
+bool bench_warm_up(const struct bench *bench, struct work *work, double window_samples,
+                   double peak_run_s, struct error *error);
+
+/*
+ * Samples the work under observation, and notes its timing in the row. The caller sets the value.
+ */
+bool bench_sample(struct bench *bench, struct work *work, struct measurement *row, double *run_s,
+                  struct error *error);
+bool bench_sample_point(struct bench *bench, struct work *work, double *run_s, struct error *error);
+void bench_note_timing(struct measurement *row, const struct timing *timing);
+
+/* For a series that shows what something costs: its lowest point is the row's value. */
+void succeed_with_worst_point(struct measurement *row);
+
+/* The counters of kernels/data.h, in `bench->tally`: clear them, launch, and say what is due. */
+bool tally_clear(struct bench *bench, struct error *error);
+bool tally_check(struct bench *bench, size_t proofs, struct error *error);
+
+/* The proofs that one launch over `count` indices leaves. */
+size_t beacons_within(size_t count);
+
+#endif

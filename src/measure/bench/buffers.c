@@ -1,0 +1,40 @@
+#include "measure/bench/buffers.h"
+
+bool buffer_allocate(struct session *session, enum memory_kind kind, size_t bytes,
+                     size_t least_bytes, struct buffer *buffer, struct error *error)
+{
+    struct error cause = {0};
+    while (!session->backend->allocate(session, kind, bytes, buffer, &cause)) {
+        bytes /= 2;
+        if (cause.kind != ERROR_NO_MEMORY || bytes < least_bytes)
+            return fail(error, cause.kind, "%s", cause.message);
+    }
+    return true;
+}
+
+void buffer_release(struct session *session, struct buffer *buffer)
+{
+    if (buffer->bytes)
+        session->backend->release(session, buffer);
+}
+
+bool copy_and_wait(struct session *session, const struct copy *copy, struct error *error)
+{
+    return session->backend->copy(session, copy, error) && session->backend->finish(session, error);
+}
+
+bool buffer_write(struct session *session, const struct buffer *buffer, size_t offset,
+                  const void *data, size_t bytes, struct error *error)
+{
+    struct buffer host = {.bytes = bytes, .host = (void *)data};
+    struct copy copy = {.to = buffer, .from = &host, .to_offset = offset, .bytes = bytes};
+    return copy_and_wait(session, &copy, error);
+}
+
+bool buffer_read(struct session *session, const struct buffer *buffer, size_t offset, void *data,
+                 size_t bytes, struct error *error)
+{
+    struct buffer host = {.bytes = bytes, .host = data};
+    struct copy copy = {.to = &host, .from = buffer, .from_offset = offset, .bytes = bytes};
+    return copy_and_wait(session, &copy, error);
+}

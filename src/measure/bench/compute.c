@@ -1,0 +1,148 @@
+/* Rows from workloads: steady for the ordinary cores, burst and sustained for the tensor cores. */
+#include "base/clock.h"
+#include "base/stats.h"
+#include "measure/bench/benchmarks.h"
+#include "measure/bench/workload.h"
+#include "model/kinds.h"
+
+/* In samples of the effort, each 2 ms. */
+#define LAUNCH_SAMPLES 2.5
+#define WARM_UP_SAMPLES 5
+#define PAUSE_SAMPLES 50
+#define SUSTAINED_WINDOW_SAMPLES 25
+
+#define BURST_LAUNCHES 5
+#define SUSTAINED_WINDOWS 40
+#define WAYS_MAX 32
+
+static struct workload *kept_workload(struct bench *bench, const char *id, struct error *error)
+{
+    for (size_t i = 0; i < bench->workload_count; i++)
+        if (text_equal(bench->workloads[i]->request.id, id))
+            return bench->workloads[i];
+
+    struct workload_request request = {.id = id,
+                                       .launch_s = LAUNCH_SAMPLES * bench->effort.sample_s};
+    struct workload *workload =
+        workload_open(bench->session, bench->device, &request, bench->pool, error);
+    if (workload)
+        POOL_PUSH(bench->pool, bench->workloads, bench->workload_count, workload);
+    return workload;
+}
+
+static bool succeed(struct measurement *row, const struct workload *workload, double run_s,
+                    double clock_hz)
+{
+    facts_set_number(&row->conditions, CONDITION_CLOCK, clock_hz, NULL);
+    if (workload->session->capability)
+        facts_set_text(&row->conditions, CONDITION_INSTRUCTION, workload->instruction, NULL);
+    if (workload->lower_bound)
+        facts_set_flag(&row->conditions, CONDITION_LOWER_BOUND, true, NULL);
+    measurement_succeed(row, workload->work / run_s);
+    return true;
+}
+
+bool measure_workload(struct bench *bench, struct measurement *row, struct error *error)
+{
+    struct workload *workload = kept_workload(bench, row->id, error);
+    if (!workload)
+        return false;
+
+    struct work work = work_of_launch(bench->session, &workload->launch);
+    double peak = device_peak(bench->device, measurement_kind(row->id)->peak_id), run_s, clock_hz;
+    return bench_warm_up(bench, &work, WARM_UP_SAMPLES, workload->work / peak, error) &&
+           workload_check(workload, error) && bench_sample(bench, &work, row, &run_s, error) &&
+           workload_clock(workload, &clock_hz, error) && workload_check(workload, error) &&
+           succeed(row, workload, run_s, clock_hz);
+}
+
+/* Times `count` windows with no rest between them, and gives the medians. */
+static bool time_windows(struct bench *bench, struct workload *workload, size_t count, size_t runs,
+                         struct timing *timing, double *clock_hz, struct error *error)
+{
+    struct work work = work_of_launch(bench->session, &workload->launch);
+    struct sampling sampling = bench_sampling(bench);
+    double times_s[SUSTAINED_WINDOWS], clocks_hz[SUSTAINED_WINDOWS];
+    size_t clock_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!may_go_on(&sampling, error) || !time_runs(&work, runs, &times_s[i], error) ||
+            !workload_clock(workload, &clocks_hz[clock_count], error))
+            return false;
+        clock_count += known(clocks_hz[clock_count]);
+    }
+    *timing = (struct timing){stats_median(times_s, count), stats_spread(times_s, count), count};
+    *clock_hz = stats_median(clocks_hz, clock_count);
+    return true;
+}
+
+bool measure_burst(struct bench *bench, struct measurement *row, struct error *error)
+{
+    double pause_s = PAUSE_SAMPLES * bench->effort.sample_s, began_s = clock_now_s();
+    struct workload *workload = kept_workload(bench, row->id, error);
+    if (!workload)
+        return false;
+
+    /* The chip has rested while the driver compiled. */
+    struct timing timing;
+    double clock_hz;
+    clock_sleep_s(fmax(began_s + pause_s - clock_now_s(), pause_s / 4));
+    bench_observe(bench);
+    bool timed = time_windows(bench, workload, BURST_LAUNCHES, 1, &timing, &clock_hz, error);
+    bench_observed(bench, row);
+    if (!timed || !workload_check(workload, error))
+        return false;
+    bench_note_timing(row, &timing);
+    return succeed(row, workload, timing.run_s, clock_hz);
+}
+
+bool measure_sustained(struct bench *bench, struct measurement *row, struct error *error)
+{
+    struct workload *workload = kept_workload(bench, row->id, error);
+    if (!workload)
+        return false;
+
+    struct measurement seen = {.conditions.pool = bench->pool};
+    struct timing timing;
+    double clock_hz, window_s = SUSTAINED_WINDOW_SAMPLES * bench->effort.sample_s;
+    size_t runs = (size_t)ceil(window_s * row->value / workload->work);
+    bench_observe(bench);
+    bool timed = time_windows(bench, workload, SUSTAINED_WINDOWS, runs, &timing, &clock_hz, error);
+    bench_observed(bench, &seen);
+    if (!timed || !workload_check(workload, error))
+        return false;
+
+    row->sustained = workload->work / timing.run_s;
+    facts_set_number(&row->conditions, CONDITION_SUSTAINED_CLOCK, clock_hz, NULL);
+    facts_set_number(&row->conditions, CONDITION_SUSTAINED_POWER,
+                     facts_number(&seen.conditions, CONDITION_POWER), NULL);
+    return true;
+}
+
+static bool add_ways(struct bench *bench, struct measurement *row, unsigned ways,
+                     struct error *error)
+{
+    struct workload_request request = {row->id, bench->effort.sample_s, ways, TENSOR_BEST};
+    struct workload *workload =
+        workload_open(bench->session, bench->device, &request, bench->pool, error);
+    if (!workload)
+        return false;
+
+    struct work work = work_of_launch(bench->session, &workload->launch);
+    double run_s;
+    bool measured =
+        bench_sample_point(bench, &work, &run_s, error) && workload_check(workload, error);
+    if (measured)
+        measurement_add_point(row, ways, workload->work / run_s);
+    workload_close(workload);
+    return measured;
+}
+
+bool measure_ways(struct bench *bench, struct measurement *row, struct error *error)
+{
+    row->x_label = text_equal(row->id, "pattern.banks") ? "Threads in one bank" : "Paths in a warp";
+    for (unsigned ways = 1; ways <= WAYS_MAX; ways *= 2)
+        if (!add_ways(bench, row, ways, error))
+            return false;
+    succeed_with_worst_point(row);
+    return true;
+}

@@ -1,0 +1,54 @@
+/* A rate or a latency against the size of the working set, and the plateaus that caches make. */
+#ifndef GG_MEASURE_BENCH_CURVE_H
+#define GG_MEASURE_BENCH_CURVE_H
+
+#include "measure/bench/bench.h"
+
+#define CURVE_POINTS_MAX 96
+
+struct curve {
+    size_t count;
+    double bytes[CURVE_POINTS_MAX]; /* rising */
+    double values[CURVE_POINTS_MAX];
+    double cycles[CURVE_POINTS_MAX]; /* of a latency, or unknown */
+    struct error failure;
+};
+
+enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_MEMORY };
+
+/* The most that one working set can have of each cache; 0 for a level that is not there. */
+struct cache_bounds {
+    double bytes[LEVEL_MEMORY];
+};
+
+struct plateau {
+    double value, cycles, spread; /* medians, and the spread of its points */
+    double middle_bytes, end_bytes;
+    size_t points;
+};
+
+struct cache_bounds cache_bounds_of(const struct session *session, const struct device *device);
+
+/* Returns false if the curve has no flat stretch where that level could be. */
+bool curve_plateau(const struct curve *curve, const struct cache_bounds *bounds, enum level level,
+                   struct plateau *plateau);
+
+/* Sets one point's value and cycles, on the first `bytes` of an array. */
+typedef bool point_function(struct bench *bench, size_t bytes, double *value, double *cycles,
+                            struct error *error);
+
+enum curve_kind { CURVE_RATE, CURVE_LATENCY };
+
+/* Measures into `*kept` at the first call, at sizes that are multiples of `granule_bytes`. */
+const struct curve *curve_get(struct bench *bench, struct curve **kept, enum curve_kind kind,
+                              size_t granule_bytes, point_function *measure, struct error *error);
+
+/* Fill a row with the whole curve, or with the plateau that the row's id names. */
+bool curve_to_series(const struct curve *curve, struct measurement *row);
+bool curve_to_level(const struct bench *bench, const struct curve *curve, struct measurement *row,
+                    struct error *error);
+
+/* Says in a note why a GPU's L2 plateaus end short of its size. Returns whether they do. */
+bool curve_note_l2(struct device *device);
+
+#endif

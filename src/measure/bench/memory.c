@@ -1,0 +1,265 @@
+/* Kernels that stream through memory: read, write and STREAM's five; and the driver's copy. */
+#include <stdio.h>
+
+#include "measure/bench/arrays.h"
+#include "measure/bench/benchmarks.h"
+#include "measure/bench/buffers.h"
+
+#define SCALAR 2.0F /* a power of two keeps the results exact, fused or not */
+#define DOT_TURNS_CPU 1024
+#define DOT_TOLERANCE 1e-5 /* for each product in a sum; a product is 0.1 on average */
+
+struct shape {
+    unsigned share; /* vectors an item, or turns for the dot product */
+    size_t group_size;
+};
+
+/* The first suits every device, and is all that a CPU gets. */
+static const struct shape stream_shapes[] = {{1, 256},  {1, 1024}, {2, 256},
+                                             {2, 1024}, {4, 256},  {4, 1024}};
+static const struct shape dot_shapes[] = {{16, 256}, {4, 256}, {4, 1024}, {16, 1024}};
+
+struct streaming {
+    const char *name;
+    size_t vectors;
+    struct launch launch; /* with its arguments */
+    char kernel[32];
+};
+
+static const struct stream {
+    const char *id, *name;
+    unsigned arrays; /* that it reads or writes */
+    float weight_a, weight_b;
+} streams[] = {
+    {"memory.copy", "copy", 2, 1, 0},
+    {"memory.scale", "scale", 2, SCALAR, 0},
+    {"memory.add", "add", 3, 1, 1},
+    {"memory.triad", "triad", 3, 1, SCALAR},
+};
+
+typedef void shape_function(struct streaming *streaming, struct shape shape);
+
+static void shape_stream(struct streaming *streaming, struct shape shape)
+{
+    (void)snprintf(streaming->kernel, sizeof(streaming->kernel), "memory_%s_x%u", streaming->name,
+                   shape.share);
+    streaming->launch.program = &memory_program;
+    streaming->launch.kernel = streaming->kernel;
+    streaming->launch.group_size = shape.group_size;
+    streaming->launch.groups = streaming->vectors / shape.share / shape.group_size;
+}
+
+static void shape_dot(struct streaming *streaming, struct shape shape)
+{
+    struct launch *launch = &streaming->launch;
+    launch->group_size = shape.group_size;
+    launch->groups = streaming->vectors / 2 / shape.share / shape.group_size;
+    launch->arguments[launch->argument_count - 1] = ARG_UINT(shape.share);
+}
+
+/* Leaves the launch in the fastest shape. The figure comes from later runs, not from this race. */
+static bool search(struct bench *bench, struct streaming *streaming, shape_function *apply,
+                   const struct shape *shapes, size_t count, struct measurement *row,
+                   struct error *error)
+{
+    struct session *session = bench->session;
+    struct sampling sampling = bench_point_sampling(bench);
+    struct work work = work_of_launch(session, &streaming->launch);
+    struct shape best = shapes[0];
+    double best_s = INFINITY;
+    sampling.samples = 1;
+    while (best.group_size > 1 && best.group_size > session->max_group_size)
+        best.group_size /= 2;
+
+    for (size_t i = 0; i < count && !session->is_cpu; i++) {
+        struct timing timing;
+        if (shapes[i].group_size > session->max_group_size)
+            continue;
+        apply(streaming, shapes[i]);
+        if (!sample(&work, &sampling, &timing, error)) {
+            /* A group may be too large for the registers that this kernel needs. */
+            if (i == 0 || error->kind == ERROR_DEVICE_LOST || error->kind == ERROR_CANCELLED)
+                return false;
+        } else if (timing.run_s < best_s) {
+            best = shapes[i];
+            best_s = timing.run_s;
+        }
+    }
+
+    apply(streaming, best);
+    size_t item_bytes =
+        streaming->vectors * VECTOR_BYTES / streaming->launch.groups / best.group_size;
+    if (!session->is_cpu)
+        facts_set_text(&row->conditions, CONDITION_SHAPE,
+                       pool_printf(bench->pool, "%zu threads a block, %zu bytes a thread",
+                                   best.group_size, item_bytes),
+                       NULL);
+    return true;
+}
+
+static bool search_stream(struct bench *bench, struct streaming *streaming, struct measurement *row,
+                          struct error *error)
+{
+    return search(bench, streaming, shape_stream, stream_shapes, ARRAY_SIZE(stream_shapes), row,
+                  error);
+}
+
+static bool succeed(struct measurement *row, size_t array_bytes, unsigned arrays, double run_s)
+{
+    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)array_bytes, NULL);
+    measurement_succeed(row, (double)array_bytes * arrays / run_s);
+    return true;
+}
+
+/* The output is spoilt first, so that only the timed runs can have made it right. */
+static bool measure_output(struct bench *bench, struct work *work, const struct buffer *output,
+                           struct mixture due, unsigned arrays, struct measurement *row,
+                           struct error *error)
+{
+    double run_s;
+    return pattern_fill(bench, output, SEED_SPOILT, error) &&
+           bench_sample(bench, work, row, &run_s, error) &&
+           pattern_check(bench, output, due, error) && succeed(row, output->bytes, arrays, run_s);
+}
+
+static bool read_pattern_a(struct bench *bench, const struct buffer *input, struct measurement *row,
+                           struct error *error)
+{
+    size_t vectors = input->bytes / VECTOR_BYTES;
+    struct streaming streaming = {.name = "read", .vectors = vectors};
+    struct work work = work_of_launch(bench->session, &streaming.launch);
+    double run_s;
+    SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(input), ARG_BUFFER(&bench->tally),
+                  ARG_UINT(vectors), ARG_UINT(SEED_A));
+    return tally_clear(bench, error) && search_stream(bench, &streaming, row, error) &&
+           tally_clear(bench, error) && bench_sample(bench, &work, row, &run_s, error) &&
+           tally_check(bench, work.runs * beacons_within(vectors), error) &&
+           succeed(row, input->bytes, 1, run_s);
+}
+
+static bool write_pattern(struct bench *bench, const struct buffer *output, struct measurement *row,
+                          struct error *error)
+{
+    struct streaming streaming = {.name = "write", .vectors = output->bytes / VECTOR_BYTES};
+    struct work work = work_of_launch(bench->session, &streaming.launch);
+    SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(output), ARG_UINT(streaming.vectors),
+                  ARG_UINT(SEED_WRITTEN));
+    return search_stream(bench, &streaming, row, error) &&
+           measure_output(bench, &work, output, ONLY(SEED_WRITTEN), 1, row, error);
+}
+
+bool measure_read(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    return arrays && read_pattern_a(bench, &arrays->a, row, error);
+}
+
+bool measure_write(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    return arrays && write_pattern(bench, &arrays->c, row, error);
+}
+
+bool measure_stream(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    if (!arrays)
+        return false;
+    const struct stream *stream = streams;
+    while (!text_equal(stream->id, row->id))
+        stream++;
+
+    struct streaming streaming = {.name = stream->name, .vectors = arrays->vectors};
+    struct work work = work_of_launch(bench->session, &streaming.launch);
+    struct mixture due = {SEED_A, SEED_B, stream->weight_a, stream->weight_b};
+    SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
+                  ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors), ARG_FLOAT(SCALAR));
+    return search_stream(bench, &streaming, row, error) &&
+           measure_output(bench, &work, &arrays->c, due, stream->arrays, row, error);
+}
+
+/* Reads the sums that `dot` left in C, and compares them with sums of the patterns themselves. */
+static bool check_dot(struct bench *bench, const struct arrays *arrays, const struct launch *dot,
+                      struct error *error)
+{
+    struct session *session = bench->session;
+    size_t bytes = dot->groups * sizeof(float), products = 4 * arrays->vectors / dot->groups;
+    float *found = pool_alloc(bench->pool, bytes), *wanted = pool_alloc(bench->pool, bytes);
+    struct launch expected = *dot;
+    expected.kernel = "memory_dot_expected";
+    expected.arguments[1] = ARG_UINT(SEED_A);
+    expected.arguments[2] = ARG_UINT(SEED_B);
+    if (!buffer_read(session, &arrays->c, 0, found, bytes, error) ||
+        !pattern_fill(bench, &arrays->c, SEED_WRITTEN, error) ||
+        !session->backend->launch(session, &expected, error) ||
+        !buffer_read(session, &arrays->c, 0, wanted, bytes, error))
+        return false;
+
+    for (size_t i = 0; i < dot->groups; i++)
+        if (!(fabsf(found[i] - wanted[i]) <= DOT_TOLERANCE * sqrt((double)products)))
+            return fail(error, ERROR_WRONG_RESULTS, "a partial sum is %g, and %g was due", found[i],
+                        wanted[i]);
+    return true;
+}
+
+bool measure_dot(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    if (!arrays)
+        return false;
+
+    struct streaming streaming = {
+        .vectors = arrays->vectors,
+        .launch = {.program = &memory_program,
+                   .kernel = "memory_dot",
+                   LAUNCH_ARGUMENTS(ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
+                                    ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors),
+                                    ARG_UINT(0))}};
+    struct work work = work_of_launch(bench->session, &streaming.launch);
+    const struct shape native = {DOT_TURNS_CPU, 1};
+    bool is_native = bench->session->backend == &cpu_backend;
+    double run_s;
+    return search(bench, &streaming, shape_dot, is_native ? &native : dot_shapes,
+                  is_native ? 1 : ARRAY_SIZE(dot_shapes), row, error) &&
+           pattern_fill(bench, &arrays->c, SEED_SPOILT, error) &&
+           bench_sample(bench, &work, row, &run_s, error) &&
+           check_dot(bench, arrays, &streaming.launch, error) &&
+           succeed(row, arrays->bytes, 2, run_s);
+}
+
+bool measure_memcpy(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    if (!arrays) {
+        bool lacks_kernels = error->kind == ERROR_UNSUPPORTED || error->kind == ERROR_FAILED;
+        return lacks_kernels && measure_memcpy_by_host(bench, row, error);
+    }
+    struct copy copy = {.to = &arrays->c, .from = &arrays->a, .bytes = arrays->bytes};
+    struct work work = work_of_copy(bench->session, &copy);
+    return measure_output(bench, &work, &arrays->c, ONLY(SEED_A), 2, row, error);
+}
+
+static bool measure_mapped(struct bench *bench, bool reading, struct measurement *row,
+                           struct error *error)
+{
+    struct buffer mapped;
+    if (!buffer_allocate(bench->session, MEMORY_MAPPED, bench->effort.transfer_bytes_max, MIB,
+                         &mapped, error))
+        return false;
+    bool measured = reading ? pattern_fill(bench, &mapped, SEED_A, error) &&
+                                  read_pattern_a(bench, &mapped, row, error)
+                            : write_pattern(bench, &mapped, row, error);
+    bench->session->backend->finish(bench->session, NULL);
+    buffer_release(bench->session, &mapped);
+    return measured;
+}
+
+bool measure_kernel_reading_host(struct bench *bench, struct measurement *row, struct error *error)
+{
+    return measure_mapped(bench, true, row, error);
+}
+
+bool measure_kernel_writing_host(struct bench *bench, struct measurement *row, struct error *error)
+{
+    return measure_mapped(bench, false, row, error);
+}

@@ -1,0 +1,146 @@
+/* Ways of reaching memory that miss its peak, each against what makes it worse. */
+#include "base/units.h"
+#include "measure/bench/arrays.h"
+#include "measure/bench/benchmarks.h"
+#include "measure/bench/buffers.h"
+
+#define WORD_BYTES sizeof(uint32_t)
+#define RANDOM_SHARE 4 /* of the array that is read, since small chunks are slow */
+#define OCCUPANCY_GROUP_SIZE 128
+
+/* Measures at one `x`, or gives an unknown rate where the device cannot have that. */
+typedef bool rate_function(struct bench *bench, const struct arrays *arrays, size_t x, double *rate,
+                           struct error *error);
+
+static struct launch copying_words(const struct session *session, const struct arrays *arrays,
+                                   size_t offset_bytes)
+{
+    size_t words = arrays->bytes / WORD_BYTES;
+    struct launch launch = launch_over(session, &access_program, "access_copy", words);
+    SET_ARGUMENTS(&launch, ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a), ARG_UINT(words),
+                  ARG_UINT(offset_bytes / WORD_BYTES));
+    return launch;
+}
+
+bool measure_plain(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    if (!arrays)
+        return false;
+
+    struct launch launch = copying_words(bench->session, arrays, 0);
+    struct work work = work_of_launch(bench->session, &launch);
+    double run_s;
+    if (!pattern_fill(bench, &arrays->c, SEED_SPOILT, error) ||
+        !bench_sample(bench, &work, row, &run_s, error) ||
+        !pattern_check(bench, &arrays->c, ONLY(SEED_A), error))
+        return false;
+    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)arrays->bytes, NULL);
+    measurement_succeed(row, 2 * (double)arrays->bytes / run_s);
+    return true;
+}
+
+static bool misaligned_rate(struct bench *bench, const struct arrays *arrays, size_t offset_bytes,
+                            double *rate, struct error *error)
+{
+    struct launch launch = copying_words(bench->session, arrays, offset_bytes);
+    struct work work = work_of_launch(bench->session, &launch);
+    double run_s;
+    if (!pattern_fill(bench, &arrays->c, SEED_SPOILT, error) ||
+        !bench_sample_point(bench, &work, &run_s, error))
+        return false;
+    *rate = 2 * (double)arrays->bytes / run_s;
+    return pattern_check(bench, &arrays->c, ONLY(SEED_A), error);
+}
+
+/* For a kernel that reads `count` elements and checks them as it goes. */
+static bool reading_rate(struct bench *bench, const struct launch *launch, size_t count,
+                         size_t element_bytes, double *rate, struct error *error)
+{
+    struct work work = work_of_launch(bench->session, launch);
+    double run_s;
+    if (!tally_clear(bench, error) || !bench_sample_point(bench, &work, &run_s, error))
+        return false;
+    *rate = (double)(count * element_bytes) / run_s;
+    return tally_check(bench, work.runs * beacons_within(count), error);
+}
+
+static bool strided_rate(struct bench *bench, const struct arrays *arrays, size_t stride,
+                         double *rate, struct error *error)
+{
+    struct session *session = bench->session;
+    size_t words = arrays->bytes / WORD_BYTES, count = words / stride;
+    struct launch fill = launch_over(session, &access_program, "access_fill_words", words);
+    struct launch read =
+        launch_over(session, &access_program, "access_strided", count / STRIDE_LOADS);
+    SET_ARGUMENTS(&fill, ARG_BUFFER(&arrays->c), ARG_UINT(words));
+    SET_ARGUMENTS(&read, ARG_BUFFER(&arrays->c), ARG_BUFFER(&bench->tally), ARG_UINT(count),
+                  ARG_UINT(stride));
+    return session->backend->launch(session, &fill, error) &&
+           reading_rate(bench, &read, count, WORD_BYTES, rate, error);
+}
+
+static bool random_rate(struct bench *bench, const struct arrays *arrays, size_t chunk_bytes,
+                        double *rate, struct error *error)
+{
+    size_t count = arrays->vectors / RANDOM_SHARE;
+    struct launch launch = launch_over(bench->session, &access_program, "access_random", count);
+    SET_ARGUMENTS(&launch, ARG_BUFFER(&arrays->a), ARG_BUFFER(&bench->tally), ARG_UINT(count),
+                  ARG_UINT(SEED_A), ARG_UINT(bits_for(chunk_bytes / VECTOR_BYTES)),
+                  ARG_UINT(bits_for(arrays->bytes / chunk_bytes)));
+    return reading_rate(bench, &launch, count, VECTOR_BYTES, rate, error);
+}
+
+static bool occupancy_rate(struct bench *bench, const struct arrays *arrays, size_t items_per_unit,
+                           double *rate, struct error *error)
+{
+    const struct session *session = bench->session;
+    size_t group_size = min_size(OCCUPANCY_GROUP_SIZE, session->max_group_size);
+    struct launch launch = {.program = &access_program,
+                            .kernel = "access_looped",
+                            .groups = session->units * items_per_unit / group_size,
+                            .group_size = group_size,
+                            LAUNCH_ARGUMENTS(ARG_BUFFER(&arrays->a), ARG_BUFFER(&bench->tally),
+                                             ARG_UINT(arrays->vectors), ARG_UINT(SEED_A))};
+    *rate = UNKNOWN;
+    return items_per_unit > max_size(session->items_per_unit, OCCUPANCY_GROUP_SIZE) ||
+           reading_rate(bench, &launch, arrays->vectors, VECTOR_BYTES, rate, error);
+}
+
+/* clang-format off */
+static const struct pattern {
+    const char *id, *x_label, *x_unit;
+    rate_function *rate;
+    size_t count, xs[10];
+} patterns[] = {
+    {"pattern.stride", "Stride in words", NULL, strided_rate, 6, {1, 2, 4, 8, 16, 32}},
+    {"pattern.misaligned", "Offset", UNIT_BYTES, misaligned_rate, 7, {0, 4, 16, 32, 64, 96, 128}},
+    {"pattern.random", "Chunk size", UNIT_BYTES, random_rate, 10,
+     {16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192}},
+    {"pattern.occupancy", "Threads per SM", NULL, occupancy_rate, 8,
+     {128, 256, 384, 512, 768, 1024, 1536, 2048}},
+};
+/* clang-format on */
+
+bool measure_pattern(struct bench *bench, struct measurement *row, struct error *error)
+{
+    const struct arrays *arrays = arrays_get(bench, error);
+    if (!arrays)
+        return false;
+    const struct pattern *pattern = patterns;
+    while (!text_equal(pattern->id, row->id))
+        pattern++;
+
+    row->x_label = pattern->x_label;
+    row->x_unit = pattern->x_unit;
+    for (size_t i = 0; i < pattern->count; i++) {
+        double rate;
+        if (!pattern->rate(bench, arrays, pattern->xs[i], &rate, error))
+            return false;
+        if (known(rate))
+            measurement_add_point(row, (double)pattern->xs[i], rate);
+    }
+    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)arrays->bytes, NULL);
+    succeed_with_worst_point(row);
+    return true;
+}

@@ -1,0 +1,132 @@
+#include "measure/bench/sampler.h"
+
+#include "base/stats.h"
+
+#define RUNS_MAX 256         /* more would fill the driver's queue, and time the host */
+#define LEAD_IN_BELOW_S 6e-3 /* beyond this, the microseconds that a launch takes are lost */
+#define STEADY 0.01
+#define SCATTERED 0.02
+#define RETAKE_BELOW_S 0.1
+#define WINDOWS_MAX 12
+
+static bool queue_launch(struct session *session, const void *launch, struct error *error)
+{
+    return session->backend->launch(session, launch, error);
+}
+
+static bool queue_copy(struct session *session, const void *copy, struct error *error)
+{
+    return session->backend->copy(session, copy, error);
+}
+
+struct work work_of_launch(struct session *session, const struct launch *launch)
+{
+    return (struct work){.session = session, .queue = queue_launch, .what = launch};
+}
+
+struct work work_of_copy(struct session *session, const struct copy *copy)
+{
+    return (struct work){.session = session, .queue = queue_copy, .what = copy};
+}
+
+bool may_go_on(const struct sampling *sampling, struct error *error)
+{
+    return !sampling->cancelled || !sampling->cancelled(sampling->context) ||
+           fail(error, ERROR_CANCELLED, "interrupted");
+}
+
+static bool queue_runs(struct work *work, size_t runs, struct error *error)
+{
+    for (; runs > 0; runs--, work->runs++)
+        if (!work->queue(work->session, work->what, error))
+            return false;
+    return true;
+}
+
+bool time_runs(struct work *work, size_t runs, double *run_s, struct error *error)
+{
+    const struct backend *backend = work->session->backend;
+    double elapsed_s = 0;
+    if (!backend->start_timer(work->session, error))
+        return false;
+
+    /* Even after a failure, what was queued must end before its buffers may go. */
+    bool queued = queue_runs(work, runs, error);
+    if (!backend->stop_timer(work->session, &elapsed_s, queued ? error : NULL) || !queued)
+        return false;
+    *run_s = elapsed_s / (double)runs;
+    return (known(elapsed_s) && elapsed_s > 0) ||
+           fail(error, ERROR_FAILED, "the device's timer did not advance");
+}
+
+static size_t runs_within(double duration_s, double run_s)
+{
+    return (size_t)fmin(fmax(round(duration_s / run_s), 1), RUNS_MAX);
+}
+
+static bool take_samples(struct work *work, const struct sampling *sampling, double run_s,
+                         struct timing *timing, struct error *error)
+{
+    double times_s[SAMPLES_MAX];
+    size_t count = min_size(sampling->samples, SAMPLES_MAX);
+    size_t lead_in = !work->session->is_cpu && run_s < LEAD_IN_BELOW_S;
+    for (size_t i = 0; i < count; i++)
+        if (!may_go_on(sampling, error) || !queue_runs(work, lead_in, error) ||
+            !time_runs(work, runs_within(sampling->sample_s, run_s), &times_s[i], error))
+            return false;
+    *timing = (struct timing){stats_median(times_s, count), stats_spread(times_s, count), count};
+    return true;
+}
+
+bool sample(struct work *work, const struct sampling *sampling, struct timing *timing,
+            struct error *error)
+{
+    double run_s;
+    size_t warm_up = !work->session->is_cpu; /* there, the run that sizes the samples will do */
+    if (!may_go_on(sampling, error) || !queue_runs(work, warm_up, error) ||
+        !time_runs(work, 1, &run_s, error) || !take_samples(work, sampling, run_s, timing, error))
+        return false;
+
+    /* The steadier take is kept, not the faster. */
+    for (size_t i = 0; i < sampling->retakes; i++) {
+        struct timing again;
+        if (!(timing->spread > SCATTERED) || run_s * (double)timing->samples > RETAKE_BELOW_S)
+            break;
+        if (!take_samples(work, sampling, timing->run_s, &again, error))
+            return false;
+        if (again.spread < timing->spread)
+            *timing = again;
+    }
+    return true;
+}
+
+bool settle(struct work *work, const struct sampling *sampling, double window_s,
+            struct error *error)
+{
+    double run_s, before_s = UNKNOWN;
+    if (!queue_runs(work, 1, error) || !time_runs(work, 1, &run_s, error))
+        return false;
+
+    /* Only a gain means that the clock still rises. */
+    for (int i = 0; i < WINDOWS_MAX && !(run_s > before_s * (1 - STEADY)); i++) {
+        before_s = i ? run_s : UNKNOWN;
+        if (!may_go_on(sampling, error) ||
+            !time_runs(work, runs_within(window_s, run_s), &run_s, error))
+            return false;
+    }
+    return true;
+}
+
+bool outlast_slowness(struct work *work, const struct sampling *sampling, double slow_run_s,
+                      double patience_s, struct error *error)
+{
+    double run_s = INFINITY, spent_s = 0;
+    while (run_s > slow_run_s && spent_s < patience_s) {
+        size_t runs = runs_within(patience_s / WINDOWS_MAX, run_s);
+        if (!may_go_on(sampling, error) || !queue_runs(work, 1, error) ||
+            !time_runs(work, runs, &run_s, error))
+            return false;
+        spent_s += run_s * (double)(runs + 1);
+    }
+    return true;
+}

@@ -1,0 +1,62 @@
+/*
+ * A kernel that keeps one kind of unit busy for a chosen time, and whose results can be checked.
+ *
+ * Many items do the very same work. The first copy is held against a reference from the host, and
+ * all others against the first, bit for bit, so one wrong operation anywhere on the chip shows.
+ */
+#ifndef GG_MEASURE_BENCH_WORKLOAD_H
+#define GG_MEASURE_BENCH_WORKLOAD_H
+
+#include "backend/backend.h"
+
+enum tensor_path { TENSOR_BEST, TENSOR_WGMMA, TENSOR_MMA, TENSOR_WMMA };
+
+struct workload_request {
+    const char *id;  /* "compute.*", "tensor.*", "cache.shared", "pattern.banks" or ".divergence" */
+    double launch_s; /* aimed at. A check bounds the work of a launch, at some 30 ms of an H100 */
+    unsigned ways;   /* of the two patterns */
+    enum tensor_path path;
+};
+
+struct workload {
+    struct launch launch; /* launch it as often as wanted, and in either queue */
+    double work;          /* of one launch, in operations or bytes */
+    size_t results;       /* that one check compares */
+    const char *instruction;
+    bool lower_bound; /* the chip has a faster instruction than this */
+
+    /* The rest is for the files that make workloads: see recipe.h. */
+    struct session *session;
+    struct pool *pool;
+    const struct recipe *recipe;
+    struct workload_request request;
+    struct buffer out, timing, operands;
+    unsigned char *fetched;
+    double work_per_turn;
+    uint32_t turns, max_turns;
+    size_t result_bytes, period, detail_bytes;
+    const void *reference;
+};
+
+/*
+ * Compiles, checks a short run closely, and finds the launch's length. `pool` must outlive the
+ * session. Fails with ERROR_UNSUPPORTED where the device lacks the unit.
+ */
+struct workload *workload_open(struct session *session, const struct device *device,
+                               const struct workload_request *request, struct pool *pool,
+                               struct error *error);
+void workload_close(struct workload *workload); /* accepts NULL */
+
+/*
+ * Waits for the device, and checks what the latest launch left: ERROR_WRONG_RESULTS. Then spoils
+ * the output, so that the next check needs a new launch. Takes under a millisecond.
+ */
+bool workload_check(struct workload *workload, struct error *error);
+
+/* The real clock during the latest launch; UNKNOWN where a kernel cannot read it. */
+bool workload_clock(struct workload *workload, double *clock_hz, struct error *error);
+
+/* The tensor type that stands for a device: "tensor.bf16", or "tensor.fp16" before Ampere. */
+const char *workload_main_tensor(const struct device *device);
+
+#endif

@@ -1,0 +1,130 @@
+#include "measure/peer/endpoint.h"
+
+#include "base/units.h"
+#include "measure/bench/buffers.h"
+#include "measure/bench/programs.h"
+#include "probe/numa.h"
+
+#define GROUP_SIZE 256
+#define LEAST_BYTES MIB
+#define SEED_OF_NOBODY 0
+
+/* Launches one item for each vector of `bytes`, a power of two. `launch` has the arguments. */
+static bool start(struct endpoint *endpoint, const char *kernel, size_t bytes, struct launch launch,
+                  struct error *error)
+{
+    size_t vectors = bytes / VECTOR_BYTES;
+    launch.program = &memory_program;
+    launch.kernel = kernel;
+    launch.group_size = min_size(min_size(GROUP_SIZE, endpoint->session->max_group_size), vectors);
+    launch.groups = vectors / launch.group_size;
+    return endpoint->session->backend->launch(endpoint->session, &launch, error);
+}
+
+static bool fill(struct endpoint *endpoint, const struct buffer *buffer, size_t bytes,
+                 uint32_t seed, struct error *error)
+{
+    struct launch launch = {
+        LAUNCH_ARGUMENTS(ARG_BUFFER(buffer), ARG_UINT(bytes / VECTOR_BYTES), ARG_UINT(seed))};
+    return start(endpoint, "memory_write_x1", bytes, launch, error) &&
+           endpoint->session->backend->finish(endpoint->session, error);
+}
+
+bool endpoint_pin(struct endpoint *endpoint, double node, struct buffer *buffer,
+                  struct error *error)
+{
+    struct session *session = endpoint->session;
+    struct numa_binding *binding = numa_bind_thread(node);
+    bool pinned = session->backend->allocate(
+        session, MEMORY_PINNED, min_size(PEER_PCIE_BYTES, endpoint->source.bytes), buffer, error);
+    if (pinned)
+        memset(buffer->host, 0, buffer->bytes);
+    else
+        *buffer = (struct buffer){0};
+    numa_unbind_thread(binding);
+    return pinned;
+}
+
+static bool allocate_buffers(struct endpoint *endpoint, size_t bytes, struct error *error)
+{
+    struct session *session = endpoint->session;
+    const struct backend *backend = session->backend;
+    size_t free_bytes;
+    if (!backend->free_bytes(session, &free_bytes, error))
+        return false;
+    while (bytes > LEAST_BYTES && (bytes > free_bytes / 3 || bytes > session->max_buffer_bytes))
+        bytes /= 2;
+
+    return backend->allocate(session, MEMORY_DEVICE, bytes, &endpoint->source, error) &&
+           backend->allocate(session, MEMORY_DEVICE, bytes, &endpoint->target, error) &&
+           backend->allocate(session, MEMORY_DEVICE, 2 * sizeof(uint32_t), &endpoint->tally, error);
+}
+
+bool endpoint_open(struct endpoint *endpoint, const struct backend *backend, struct device *device,
+                   size_t number, size_t bytes, struct error *error)
+{
+    *endpoint = (struct endpoint){.device = device,
+                                  .session = backend->open(device, error),
+                                  .seed = SEED_OF_NOBODY + 1 + (uint32_t)number};
+    if (!endpoint->session || !allocate_buffers(endpoint, bytes, error) ||
+        !fill(endpoint, &endpoint->source, endpoint->source.bytes, endpoint->seed, error)) {
+        endpoint_close(endpoint);
+        return false;
+    }
+    endpoint_pin(endpoint, facts_number(&device->facts, FACT_NUMA_NODE), &endpoint->host,
+                 &endpoint->host_error);
+    return true;
+}
+
+void endpoint_close(struct endpoint *endpoint)
+{
+    struct session *session = endpoint->session;
+    if (!session)
+        return;
+
+    buffer_release(session, &endpoint->source);
+    buffer_release(session, &endpoint->target);
+    buffer_release(session, &endpoint->tally);
+    buffer_release(session, &endpoint->host);
+    session->backend->close(session);
+    endpoint->session = NULL;
+}
+
+bool endpoint_clear(struct endpoint *endpoint, size_t bytes, struct error *error)
+{
+    return fill(endpoint, &endpoint->target, bytes, SEED_OF_NOBODY, error);
+}
+
+bool endpoint_send_by_kernel(struct endpoint *endpoint, const struct buffer *to, size_t bytes,
+                             struct error *error)
+{
+    const struct buffer *from = &endpoint->source;
+    struct launch launch = {LAUNCH_ARGUMENTS(ARG_BUFFER(to), ARG_BUFFER(from), ARG_BUFFER(from),
+                                             ARG_UINT(bytes / VECTOR_BYTES), ARG_FLOAT(1))};
+    return start(endpoint, "memory_copy_x1", bytes, launch, error);
+}
+
+/* The receiver does the checking: a sender that reads back through a broken path may agree. */
+bool endpoint_check(struct endpoint *endpoint, const struct endpoint *sender, size_t bytes,
+                    struct error *error)
+{
+    struct session *session = endpoint->session;
+    size_t vectors = bytes / VECTOR_BYTES;
+    uint32_t counts[2] = {0};
+    struct launch launch = {LAUNCH_ARGUMENTS(
+        ARG_BUFFER(&endpoint->target), ARG_BUFFER(&endpoint->tally), ARG_UINT(vectors),
+        ARG_UINT(sender->seed), ARG_UINT(sender->seed), ARG_FLOAT(1), ARG_FLOAT(0))};
+
+    if (!buffer_write(session, &endpoint->tally, 0, counts, sizeof(counts), error) ||
+        !start(endpoint, "memory_verify", bytes, launch, error) ||
+        !buffer_read(session, &endpoint->tally, 0, counts, sizeof(counts), error))
+        return false;
+
+    if (counts[TALLY_ERRORS])
+        return fail(error, ERROR_WRONG_RESULTS, "%s of %s 16-byte blocks arrived changed",
+                    grouped(counts[TALLY_ERRORS], 0).text, grouped((double)vectors, 0).text);
+    if (counts[TALLY_PROOFS] != (vectors + BEACON_PERIOD - 1) / BEACON_PERIOD)
+        return fail(error, ERROR_WRONG_RESULTS,
+                    "the kernel that checks the data did not run whole");
+    return true;
+}

@@ -1,0 +1,235 @@
+#include "measure/stress/stress.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "measure/stress/timeline.h"
+#include "worker/outcome.h"
+
+#define PUBLISH_INTERVAL_S 2.0
+#define REST_BEFORE_BURST_S 0.2
+
+const struct load *const stress_loads[] = {&memory_load, &fp32_load, &tensor_load, &mixed_load,
+                                           NULL};
+
+static const struct counter {
+    const char *fact, *condition;
+} counters[] = {
+    {FACT_ECC_CORRECTED, CONDITION_NEW_ECC_CORRECTED},
+    {FACT_ECC_UNCORRECTED, CONDITION_NEW_ECC_UNCORRECTED},
+    {FACT_RETIRED_PAGES, CONDITION_NEW_RETIRED_PAGES},
+    {FACT_REMAPPED_ROWS, CONDITION_NEW_REMAPPED_ROWS},
+    {FACT_PCIE_REPLAYS, CONDITION_NEW_PCIE_REPLAYS},
+};
+
+struct stress {
+    struct job *job;
+    struct device *device;
+    struct session *session;
+    struct telemetry *telemetry;
+    struct facts counters; /* as last read */
+    double began_s, published_s;
+    double limit_c; /* may be unknown */
+    bool too_hot, temperature_seen;
+};
+
+static void count_new_errors(struct stress *stress, struct measurement *row)
+{
+    struct facts now = {.pool = row->pool};
+    telemetry_read_counters(stress->telemetry, &now);
+    for (const struct counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
+         counter++) {
+        double added =
+            facts_number(&now, counter->fact) - facts_number(&stress->counters, counter->fact);
+        if (added >= 0)
+            facts_set_number(&row->conditions, counter->condition, added, NULL);
+    }
+    facts_set_all(&stress->counters, &now);
+}
+
+static void publish(struct stress *stress)
+{
+    job_publish(stress->job);
+    stress->published_s = clock_now_s();
+}
+
+static void show(const struct stress *stress, const struct measurement *row, const char *detail)
+{
+    job_step(stress->job, row->id, detail,
+             fmin((clock_now_s() - stress->began_s) / stress->job->request->stress_s, 1));
+}
+
+static void take_in(struct stress *stress, struct measurement *row, const struct reading *reading)
+{
+    show(stress, row, reading->line);
+
+    stress->temperature_seen |= known(reading->temperature_c);
+    stress->too_hot = reading->temperature_c >= stress->limit_c;
+    if (stress->too_hot)
+        facts_set_number(&row->conditions, CONDITION_STOPPED_AT, stress->limit_c, NULL);
+
+    /* If the GPU dies, its last seconds are what its owner will want to see. */
+    if (clock_now_s() - stress->published_s >= PUBLISH_INTERVAL_S)
+        publish(stress);
+}
+
+/* Runs slices until `end_s`, and for longer if the load has not yet checked enough to pass. */
+static bool hold(struct stress *stress, const struct load *load, void *state,
+                 struct timeline *timeline, double end_s, struct error *error)
+{
+    struct measurement *row = timeline->row;
+    struct slice slice = {0};
+    for (bool first = true, last = false; !last && !stress->too_hot; first = false) {
+        slice = (struct slice){.clock_hz = UNKNOWN};
+        if (!load->step(state, &slice, error))
+            return false;
+        if (first && load->has_burst)
+            facts_set_number(&row->conditions, CONDITION_BURST, slice.work / slice.elapsed_s, NULL);
+
+        struct reading reading;
+        last = (slice.conclusive && clock_now_s() >= end_s) || job_cancelled(stress->job);
+        if (timeline_add(timeline, &slice, last, &reading))
+            take_in(stress, row, &reading);
+    }
+    return slice.conclusive || fail(error, ERROR_CANCELLED, "stopped before it had checked enough");
+}
+
+static bool is_cancelled(void *job)
+{
+    return job_cancelled(job);
+}
+
+static void leave_incomplete(const struct stress *stress, const struct measurement *row,
+                             const char *why)
+{
+    outcome_incomplete(stress->job->report, "%s: %s: %s", stress->device->id, row->id, why);
+}
+
+static bool run_load(struct stress *stress, const struct load *load, struct measurement *row,
+                     double duration_s, struct error *error)
+{
+    double end_s = clock_now_s() + duration_s;
+    struct load_site site = {
+        stress->session, stress->device,        row, stress->job->request->stress_memory_bytes,
+        is_cancelled,    .context = stress->job};
+    void *state = load->start(&site, error);
+    if (!state)
+        return false;
+    if (site.shortfall)
+        leave_incomplete(stress, row, site.shortfall);
+    if (load->has_burst && !stress->session->is_cpu)
+        clock_sleep_s(REST_BEFORE_BURST_S);
+
+    struct timeline timeline =
+        timeline_begin(row, stress->telemetry, stress->began_s, stress->job->request->stress_s);
+    bool passed = hold(stress, load, state, &timeline, end_s, error);
+    double rate = timeline_end(&timeline);
+    load->stop(state);
+    if (!passed)
+        return false;
+    if (!known(rate))
+        return fail(error, ERROR_FAILED, "the device's timer did not advance");
+    measurement_succeed(row, rate);
+    return true;
+}
+
+static void record_failure(struct stress *stress, struct measurement *row,
+                           const struct error *error)
+{
+    bool memory_errors = facts_number(&row->conditions, CONDITION_MEMORY_ERRORS) > 0;
+    bool stopped = error->kind == ERROR_CANCELLED;
+    measurement_give_up(row, stopped && !memory_errors ? STATUS_SKIPPED : STATUS_ERROR, "%s",
+                        error->message);
+    if (error->kind == ERROR_WRONG_RESULTS) {
+        if (!memory_errors)
+            facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
+    } else if (!stopped && error->kind != ERROR_DEVICE_LOST) {
+        leave_incomplete(stress, row, error->message);
+    }
+}
+
+/* Returns false if nothing more can be run. */
+static bool take_turn(struct stress *stress, const struct load *load, struct measurement *row,
+                      double duration_s, struct error *error)
+{
+    /* What the row says if the process ends before the load does. */
+    measurement_give_up(row, STATUS_ERROR, "it did not finish");
+    show(stress, row, NULL);
+    publish(stress);
+
+    bool passed = run_load(stress, load, row, duration_s, error);
+    if (!passed && load->optional && error->kind == ERROR_UNSUPPORTED)
+        measurement_give_up(row, STATUS_UNSUPPORTED, "%s", error->message);
+    else if (!passed)
+        record_failure(stress, row, error);
+    count_new_errors(stress, row);
+    publish(stress);
+
+    if (!passed && error->kind == ERROR_DEVICE_LOST)
+        return false;
+    return !job_cancelled(stress->job) || fail(error, ERROR_CANCELLED, "interrupted");
+}
+
+/* A load gets its share even if those before it ran over, and a part of what they left unused. */
+static double time_for(const struct stress *stress, const struct load *const *load)
+{
+    double share = (*load)->time_share, shares_left = 0;
+    for (; *load; load++)
+        shares_left += (*load)->time_share;
+    double run_s = stress->job->request->stress_s;
+    return fmax(run_s * share, (stress->began_s + run_s - clock_now_s()) * share / shares_left);
+}
+
+static bool run_loads(struct stress *stress, const struct load *const *loads, struct error *error)
+{
+    const struct run_request *request = stress->job->request;
+    struct measurements *rows = &stress->device->measurements;
+    for (const struct load *const *load = loads; *load; load++)
+        measurements_add(rows, (*load)->id)->tool = TOOL_GPUGAUGE;
+
+    for (const struct load *const *load = loads; *load; load++) {
+        struct measurement *row = measurements_find(rows, (*load)->id);
+        if (stress->too_hot)
+            measurement_give_up(row, STATUS_SKIPPED, "the test stopped at %s",
+                                quantity(stress->limit_c, UNIT_CELSIUS).text);
+        else if (!take_turn(stress, *load, row, time_for(stress, load), error))
+            return false;
+    }
+
+    if (known(request->max_temperature_c) && !stress->temperature_seen)
+        device_add_note(stress->device,
+                        "This device's temperature cannot be read, so --max-temp had no effect.");
+    publish(stress);
+    return true;
+}
+
+bool stress_session(struct job *job, struct session *session, const struct load *const *loads,
+                    struct error *error)
+{
+    struct device *device = job->devices[0];
+    struct stress stress = {
+        .job = job,
+        .device = device,
+        .session = session,
+        .telemetry = telemetry_open(device),
+        .counters = {.pool = device->pool},
+        .began_s = clock_now_s(),
+        .limit_c = fmin(job->request->max_temperature_c,
+                        facts_number(&device->facts, FACT_TEMPERATURE_SLOWDOWN)),
+    };
+    telemetry_read_counters(stress.telemetry, &stress.counters);
+    bool finished = run_loads(&stress, loads, error);
+    telemetry_close(stress.telemetry);
+    return finished;
+}
+
+bool stress_job(struct job *job, struct error *error)
+{
+    const struct backend *backend = backend_of(job->devices[0]->id);
+    job_step(job, "opening the device", NULL, 0);
+    struct session *session = backend->open(job->devices[0], error);
+    if (!session)
+        return false;
+    bool finished = stress_session(job, session, stress_loads, error);
+    backend->close(session);
+    return finished;
+}

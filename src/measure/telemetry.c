@@ -1,0 +1,203 @@
+#include "measure/telemetry.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/stats.h"
+#include "vendor/nvidia/nvml.h"
+#include "vendor/nvidia/nvml_api.h"
+
+#define FIRST_INTERVAL_NS 10000000L
+#define KEPT 64
+
+enum { CLOCK, MEMORY_CLOCK, POWER, SERIES_COUNT };
+static const char *const series_ids[] = {CONDITION_CLOCK_SAMPLED, CONDITION_MEMORY_CLOCK,
+                                         CONDITION_POWER};
+
+struct window {
+    bool read_link;
+    double series[SERIES_COUNT][KEPT];
+    size_t count;
+    long interval_ns;
+    double temperature_c, pcie_generation, pcie_width, processes;
+    double replays_before;
+    bool throttle_known, seen_awake;
+    uint64_t throttle;
+};
+
+struct telemetry {
+    struct nvml_device device;
+    struct window window; /* the thread's, while it runs */
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool running, stopping;
+};
+
+struct telemetry *telemetry_open(const struct device *device)
+{
+    struct nvml_device found;
+    struct telemetry *telemetry = nvml_find(device, &found) ? calloc(1, sizeof(*telemetry)) : NULL;
+    if (!telemetry)
+        return NULL;
+
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&telemetry->wake, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&telemetry->lock, NULL);
+    telemetry->device = found;
+    return telemetry;
+}
+
+/* Drops every other sample and slows down, so that those kept still span the window evenly. */
+static void thin_out(struct window *window)
+{
+    window->count /= 2;
+    window->interval_ns *= 2;
+    for (size_t series = 0; series < SERIES_COUNT; series++)
+        for (size_t i = 0; i < window->count; i++)
+            window->series[series][i] = window->series[series][2 * i + 1];
+}
+
+static void take_sample(const struct nvml_device *device, struct window *window)
+{
+    struct nvml_sample sample = nvml_sample(device, window->read_link);
+    if (window->count == 0)
+        window->processes = nvml_process_count(device);
+    if (window->count == KEPT)
+        thin_out(window);
+
+    window->series[CLOCK][window->count] = sample.clock_hz;
+    window->series[MEMORY_CLOCK][window->count] = sample.memory_clock_hz;
+    window->series[POWER][window->count] = sample.power_w;
+    window->count++;
+
+    /* fmax passes over an unknown. */
+    window->temperature_c = fmax(window->temperature_c, sample.temperature_c);
+    window->pcie_generation = fmax(window->pcie_generation, sample.pcie_generation);
+    window->pcie_width = fmax(window->pcie_width, sample.pcie_width);
+    if (sample.throttle_known) {
+        window->throttle_known = true;
+        window->throttle |= sample.throttle;
+        window->seen_awake |= !(sample.throttle & ML_THROTTLE_IDLE);
+    }
+}
+
+/* Returns false as soon as the window is to end. */
+static bool wait_for_next_sample(struct telemetry *telemetry)
+{
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due.tv_nsec += telemetry->window.interval_ns;
+    due.tv_sec += due.tv_nsec / 1000000000L;
+    due.tv_nsec %= 1000000000L;
+
+    pthread_mutex_lock(&telemetry->lock);
+    while (!telemetry->stopping &&
+           pthread_cond_timedwait(&telemetry->wake, &telemetry->lock, &due) == 0)
+        continue;
+    bool go_on = !telemetry->stopping;
+    pthread_mutex_unlock(&telemetry->lock);
+    return go_on;
+}
+
+static void *sample_until_stopped(void *argument)
+{
+    struct telemetry *telemetry = argument;
+    do
+        take_sample(&telemetry->device, &telemetry->window);
+    while (wait_for_next_sample(telemetry));
+    return NULL;
+}
+
+static void stop(struct telemetry *telemetry)
+{
+    if (!telemetry->running)
+        return;
+    pthread_mutex_lock(&telemetry->lock);
+    telemetry->stopping = true;
+    pthread_cond_signal(&telemetry->wake);
+    pthread_mutex_unlock(&telemetry->lock);
+    pthread_join(telemetry->thread, NULL);
+    telemetry->running = telemetry->stopping = false;
+}
+
+void telemetry_close(struct telemetry *telemetry)
+{
+    if (!telemetry)
+        return;
+    stop(telemetry);
+    pthread_cond_destroy(&telemetry->wake);
+    pthread_mutex_destroy(&telemetry->lock);
+    free(telemetry);
+}
+
+void telemetry_begin(struct telemetry *telemetry, bool read_link)
+{
+    if (!telemetry)
+        return;
+    stop(telemetry);
+    telemetry->window = (struct window){
+        .read_link = read_link,
+        .interval_ns = FIRST_INTERVAL_NS,
+        .temperature_c = UNKNOWN,
+        .pcie_generation = UNKNOWN,
+        .pcie_width = UNKNOWN,
+        .processes = UNKNOWN,
+        .replays_before = read_link ? nvml_pcie_replays(&telemetry->device) : UNKNOWN,
+    };
+    telemetry->running =
+        pthread_create(&telemetry->thread, NULL, sample_until_stopped, telemetry) == 0;
+}
+
+static double median_of_known(const double *samples, size_t count)
+{
+    double values[KEPT];
+    size_t value_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (known(samples[i]))
+            values[value_count++] = samples[i];
+    return stats_median(values, value_count);
+}
+
+void telemetry_end(struct telemetry *telemetry, struct facts *conditions)
+{
+    if (!telemetry)
+        return;
+    stop(telemetry);
+
+    struct window *window = &telemetry->window;
+    if (window->count == 0) /* a limit on threads */
+        take_sample(&telemetry->device, window);
+
+    for (size_t series = 0; series < SERIES_COUNT; series++)
+        facts_set_number(conditions, series_ids[series],
+                         median_of_known(window->series[series], window->count), NULL);
+    facts_set_number(conditions, CONDITION_TEMPERATURE, window->temperature_c, NULL);
+    facts_set_number(conditions, CONDITION_PCIE_GENERATION, window->pcie_generation, NULL);
+    facts_set_number(conditions, CONDITION_PCIE_WIDTH, window->pcie_width, NULL);
+    if (window->read_link) {
+        double replays = nvml_pcie_replays(&telemetry->device) - window->replays_before;
+        if (replays >= 0) /* the counter can wrap */
+            facts_set_number(conditions, CONDITION_NEW_PCIE_REPLAYS, replays, NULL);
+    }
+
+    /* One of them is this process, whose id NVML gives as the host sees it and not as we do. */
+    if (window->processes > 1)
+        facts_set_number(conditions, CONDITION_OTHER_PROCESSES, window->processes - 1, NULL);
+
+    /* A sample may fall between two launches. */
+    if (window->seen_awake)
+        window->throttle &= ~(uint64_t)ML_THROTTLE_IDLE;
+    if (window->throttle_known)
+        nvml_name_throttle(window->throttle, conditions, NULL);
+}
+
+void telemetry_read_counters(struct telemetry *telemetry, struct facts *counters)
+{
+    if (telemetry)
+        nvml_read_counters(&telemetry->device, counters);
+}

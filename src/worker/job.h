@@ -1,0 +1,36 @@
+/* A piece of a run that calls a driver, and so runs in a worker when there are workers. */
+#ifndef GG_WORKER_JOB_H
+#define GG_WORKER_JOB_H
+
+#include "measure/run.h"
+
+struct job {
+    const struct run_request *request;
+    struct report *report;   /* the job's own copy; only what it publishes reaches the caller */
+    struct device **devices; /* in that copy: one, or the set of a peer test */
+    size_t device_count;
+    struct job_channel *channel;
+};
+
+/*
+ * Returns false only if it could not go on: the device would not open, was lost, or was cancelled.
+ */
+typedef bool job_function(struct job *job, struct error *error);
+
+/* Names what happens next, for the progress line and for the message if it never ends. */
+void job_step(struct job *job, const char *step, const char *detail, double fraction);
+
+/* Sends the job's report as it stands. Call it after each finished row; a row may be sent again. */
+void job_publish(struct job *job);
+
+/* Asking is also a sign of life: a job that makes none of these calls for a minute has hung. */
+bool job_cancelled(struct job *job);
+
+/*
+ * Brackets work that the jobs of other GPUs would disturb, such as host copies. Waits until no
+ * other job is between the two calls.
+ */
+void job_claim_host(struct job *job);
+void job_release_host(struct job *job);
+
+#endif
