@@ -1,13 +1,13 @@
-# libgpugauge. It takes the core's archive by name, so as not to inherit the static jansson and
-# hwloc, which cannot go into a shared library.
+# libgpugauge. It takes the core's archive by name, so as not to inherit the static libraries,
+# which cannot go into a shared library.
 set(version_script ${CMAKE_CURRENT_LIST_DIR}/gpugauge.map)
 file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
 add_library(gpugauge_shared SHARED ${api_sources})
 add_dependencies(gpugauge_shared gpugauge_core)
 target_include_directories(gpugauge_shared PRIVATE src include
                            INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(gpugauge_shared PRIVATE $<TARGET_FILE:gpugauge_core> PkgConfig::JANSSON
-                                              PkgConfig::HWLOC ${system_libraries})
+target_link_libraries(gpugauge_shared PRIVATE $<TARGET_FILE:gpugauge_core> ${shared_libraries}
+                                              ${system_libraries})
 target_link_options(gpugauge_shared PRIVATE LINKER:--version-script=${version_script})
 set_target_properties(gpugauge_shared PROPERTIES
                       OUTPUT_NAME gpugauge EXPORT_NAME gpugauge LINK_DEPENDS ${version_script}

@@ -13,4 +13,10 @@ const char *text_valid(struct pool *pool, const char *text);
  */
 const char *text_printable(struct pool *pool, const char *text);
 
+/* The columns that it takes on a terminal: two for a wide character, and none for an accent. */
+size_t text_width(const char *text);
+
+/* The length of its longest start that fits `width` columns and splits no character. */
+size_t text_bytes_within(const char *text, size_t width);
+
 #endif

@@ -7,6 +7,7 @@
 #include "diagnose/judge.h"
 #include "diagnose/machine.h"
 #include "model/checks.h"
+#include "model/report_types.h"
 
 #define NOT_IN_THE_LOG "the log does not show it"
 #define NOT_IN_THE_RUN "not part of this run"
@@ -18,7 +19,7 @@ struct subject {
 
 static bool is_log(const struct subject *subject)
 {
-    return text_equal(subject->machine->report->command, "explain");
+    return report_type(subject->machine->report)->from_logs;
 }
 
 static bool has_like_pair(const struct machine *machine, bool measured)
@@ -160,7 +161,7 @@ static void weigh_evidence(const struct subject *subject, const struct check_kin
         check->needed = kind->evidence == BY_WHOLE_RUN && check->status == CHECK_NOT_CHECKED;
     } else if (subject->device) {
         weigh_figures(subject, kind, &subject->device->measurements, check);
-        check->needed |= kind->essential && text_equal(machine->report->command, "check") &&
+        check->needed |= kind->essential && report_type(machine->report)->needs_essentials &&
                          !has_sound_figure(subject->device, kind->figures);
     } else {
         for (size_t i = 0; i < machine->pair_count; i++)

@@ -1,5 +1,6 @@
 /* Why a GPU shows no picture, as far as sysfs tells. */
 #include "diagnose/identity.h"
+#include "model/report_types.h"
 
 struct reading {
     const char *summary, *evidence, *advice;
@@ -75,7 +76,7 @@ static bool goes_without_saying(const struct report *report, size_t index)
 void identity_no_display(struct report *report)
 {
     /* Whoever measures a GPU has not asked about monitors. */
-    if (!text_equal(report->command, "info"))
+    if (!report_type(report)->asks_about_displays)
         return;
 
     struct pool *pool = report->pool;

@@ -1,6 +1,7 @@
 /* What a run set out to measure and did not. */
 #include "diagnose/figure.h"
 #include "diagnose/rules.h"
+#include "model/report_types.h"
 
 static bool stopped_for_heat(const struct measurements *rows)
 {
@@ -59,7 +60,7 @@ void rule_not_measured(struct report *report, struct device *device)
     const struct measurement *row = first_missing(report, &device->measurements);
     if (row) {
         report_row(report, device, device->id, row);
-    } else if (report_measures_each_device(report) && !device->measurements.count &&
+    } else if (report_type(report)->measures_each_device && !device->measurements.count &&
                !report->partial) {
         struct finding *finding =
             report_add_finding(report, "not-measured", SEVERITY_WARN, device,

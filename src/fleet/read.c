@@ -13,6 +13,7 @@
 #include "fleet/skim.h"
 #include "import/import.h"
 #include "model/json.h"
+#include "model/report_types.h"
 
 /* Parsing is nearly all of the work. Each thread holds one whole report, so they are few. */
 #define MOST_THREADS 8
@@ -62,16 +63,6 @@ static struct report *read_file(const struct fleet_request *request, const struc
     return report;
 }
 
-/* The fleet's own output often lands in the folder that it reads. */
-static bool describes_a_machine(const struct report *report)
-{
-    static const char *const others[] = {"fleet", "compare", "spec", "peak"};
-    for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-        if (text_equal(report->command, others[i]))
-            return false;
-    return true;
-}
-
 /* Returns false when no file is left. */
 static bool read_next(struct reading *reading)
 {
@@ -84,7 +75,8 @@ static bool read_next(struct reading *reading)
 
     struct error error = {0};
     struct report *report = read_file(reading->request, file, &error);
-    file->passed_over = report ? !describes_a_machine(report) : file->beside_report;
+    /* The fleet's own output often lands in the folder that it reads. */
+    file->passed_over = report ? report_type(report)->of_no_machine : file->beside_report;
     if (!file->passed_over) {
         pthread_mutex_lock(&reading->lock);
         if (report)

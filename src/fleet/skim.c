@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/json.h"
+#include "model/report_types.h"
 
 #define DEEPEST 16
 
@@ -189,8 +190,7 @@ static bool skim_value(struct skimmer *skimmer, const struct keep *keep, int dep
 /* In these, a row's tool, buffer size and verdict decide what it is compared with. */
 static bool needs_whole_rows(const struct report *report)
 {
-    return text_equal(report->command, "explain") ||
-           report_find_finding(report, "small-buffer", NULL);
+    return report_type(report)->from_logs || report_find_finding(report, "small-buffer", NULL);
 }
 
 struct report *skim_report(const char *text, size_t length, struct error *error)

@@ -209,12 +209,6 @@ bool report_has_like_before(const struct report *report, size_t index)
     return false;
 }
 
-bool report_measures_each_device(const struct report *report)
-{
-    return text_equal(report->command, "check") || text_equal(report->command, "bench") ||
-           text_equal(report->command, "stress");
-}
-
 bool device_is_bus_only(const struct device *device)
 {
     return text_starts(device->id, PCI_DEVICE_PREFIX);

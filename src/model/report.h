@@ -165,9 +165,6 @@ void device_add_note(struct device *device, const char *format, ...) PRINTF_LIKE
 /* Whether an earlier device of its host has the name of this one. A host's devices are adjacent. */
 bool report_has_like_before(const struct report *report, size_t index);
 
-/* Whether its command sets out to measure every device that it lists. */
-bool report_measures_each_device(const struct report *report);
-
 bool device_is_cpu(const struct device *device);
 bool device_is_bus_only(const struct device *device); /* one of the "pci:N" */
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "model/members.h"
+#include "model/report_types.h"
 #include "render/formats.h"
 #include "render/hosts.h"
 
@@ -341,7 +342,7 @@ static void scrub_record(const struct scrubber *scrubber, const struct record *r
 /* An empty list is not saved, but checks came with it. A fleet can carry older reports' words. */
 static bool predates_file_list(const struct report *report)
 {
-    return !report->file_count && (!report->check_count || text_equal(report->command, "fleet"));
+    return !report->file_count && (!report->check_count || report_type(report)->of_many_hosts);
 }
 
 static struct report *scrubbed_copy(const struct report *report, bool keep_hosts)
@@ -365,7 +366,7 @@ struct report *anonymous_copy(const struct report *report)
 /* A log's host is its file's name. In a sentence, "nvidia-smi" or "H100" means something else. */
 static bool is_named_by_a_common_word(const struct report *report)
 {
-    if (!text_equal(report->command, "explain") || !report->host)
+    if (!report_type(report)->from_logs || !report->host)
         return false;
     const char *card = report->device_count ? report->devices[0]->name : NULL;
     return !strpbrk(report->host, "0123456789") || (card && strstr(card, report->host));
@@ -374,7 +375,7 @@ static bool is_named_by_a_common_word(const struct report *report)
 struct report *shareable_copy(const struct report *report)
 {
     struct pool *pool = pool_new();
-    bool several = text_equal(report->command, "fleet") || hosts_named(pool, report).count > 1;
+    bool several = report_type(report)->of_many_hosts || hosts_named(pool, report).count > 1;
     pool_free(pool);
 
     /* Of a lone machine, a page shows these two names alone. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/report_types.h"
+
 /* A host's entries stand together, so most repeats end here. */
 static void add(struct pool *pool, struct hosts *hosts, const char *name)
 {
@@ -42,7 +44,7 @@ struct hosts hosts_named(struct pool *pool, const struct report *report)
 struct hosts hosts_in_doubt(struct pool *pool, const struct report *report)
 {
     /* The machine that sums up a fleet is not to blame for it. */
-    const char *own = text_equal(report->command, "fleet") ? NULL : report->host;
+    const char *own = report_type(report)->of_many_hosts ? NULL : report->host;
     struct hosts hosts = {0};
     if (report->partial || report->incomplete)
         add(pool, &hosts, own);

@@ -3,6 +3,7 @@
 #include <locale.h>
 
 #include "model/json.h"
+#include "model/report_types.h"
 #include "render/formats.h"
 
 struct format {
@@ -60,7 +61,7 @@ bool render(const struct report *report, const struct format *format,
     struct report *copy = options->anonymous                     ? anonymous_copy(report)
                           : format->shared && !options->identify ? shareable_copy(report)
                                                                  : NULL;
-    if (text_equal(report->command, "bandwidthTest") &&
+    if (report_type(report)->view == VIEW_BANDWIDTH_TEST &&
         (format->write == write_text || format->write == write_csv))
         write_bandwidth_test(report, format->write == write_csv, stream);
     else

@@ -1,4 +1,5 @@
 /* What a device is: its title, facts and peaks. */
+#include "model/report_types.h"
 #include "model/terms.h"
 #include "render/layout/parts.h"
 
@@ -78,7 +79,7 @@ void add_device_title(struct layout *layout, const struct device *device)
 {
     const char *driver = facts_text(&device->facts, FACT_DRIVER_VERSION);
     const char *aside = NULL;
-    if (!text_equal(layout->report->command, "spec"))
+    if (report_type(layout->report)->view != VIEW_CARDS)
         aside = device_place(layout, device->id, device->host);
     if (driver)
         aside = with(layout, aside, DOT, pool_printf(layout->pool, "driver %s", driver));

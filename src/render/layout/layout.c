@@ -1,3 +1,4 @@
+#include "model/report_types.h"
 #include "render/layout/parts.h"
 
 #define MOST_DEVICES 1024
@@ -88,33 +89,20 @@ static void lay_out_arithmetic(struct layout *layout)
     }
 }
 
-static const struct command_layout {
-    const char *command, *title;
-    void (*lay_out)(struct layout *layout);
-    bool judges;        /* the verdict is its answer; the others show one only if it is bad */
-    bool headline_only; /* in a terminal or a post */
-    bool why;
-    bool sums_up; /* its devices have no sections of their own */
-} layouts[] = {
-    {"check", "GPU check", lay_out_devices, .judges = true, .headline_only = true},
-    {"bench", "GPU benchmark", lay_out_devices, .judges = true},
-    {"stress", "GPU stress test", lay_out_devices, .judges = true},
-    {"explain", "GPU log, explained", lay_out_devices, .judges = true, .why = true},
-    {"fleet", "GPU fleet", add_groups, .judges = true, .sums_up = true},
-    {"info", "GPUs in this machine", .lay_out = lay_out_devices},
-    {"topo", "GPU wiring", .lay_out = lay_out_wiring},
-    {"spec", "GPU specification", .lay_out = lay_out_cards},
-    {"peak", "Peak arithmetic", .lay_out = lay_out_arithmetic},
-    {"compare", "GPU comparison", add_comparison, .sums_up = true},
-    {NULL, "GPU report", lay_out_devices, .judges = true}, /* any other command */
+static void (*const views[])(struct layout *layout) = {
+    [VIEW_DEVICES] = lay_out_devices,
+    [VIEW_WIRING] = lay_out_wiring,
+    [VIEW_CARDS] = lay_out_cards,
+    [VIEW_ARITHMETIC] = lay_out_arithmetic,
+    [VIEW_COMPARISON] = add_comparison,
+    [VIEW_FLEET] = add_groups,
+    [VIEW_BANDWIDTH_TEST] = lay_out_devices,
 };
 
-static const struct command_layout *layout_of(const char *command)
+/* Whether its devices have no sections of their own. */
+static bool sums_up(const struct report_type *type)
 {
-    const struct command_layout *entry = layouts;
-    while (entry->command && !text_equal(entry->command, command))
-        entry++;
-    return entry;
+    return type->view == VIEW_FLEET || type->view == VIEW_COMPARISON;
 }
 
 static bool spans_hosts(const struct report *report)
@@ -150,14 +138,14 @@ static const char *readable_time(struct layout *layout, const char *time)
     return pool_printf(layout->pool, "%.10s %.5s UTC", time, time + 11);
 }
 
-static void set_titles(struct layout *layout, const struct command_layout *entry)
+static void set_titles(struct layout *layout, const struct report_type *type)
 {
     const struct report *report = layout->report;
-    const char *title = entry->title, *origin = "gpugauge";
+    const char *title = type->title, *origin = "gpugauge";
     if (report->device_count == 1 && device_is_cpu(report->devices[0]) &&
         text_starts(title, "GPU "))
         title = pool_printf(layout->pool, "CPU%s", title + strlen("GPU"));
-    if (report->device_count == 1 && report->devices[0]->name && !entry->sums_up)
+    if (report->device_count == 1 && report->devices[0]->name && !sums_up(type))
         title = pool_printf(layout->pool, "%s: %s", title, report->devices[0]->name);
 
     const char *parts[] = {report->program_version, report->command, report->host,
@@ -170,13 +158,13 @@ static void set_titles(struct layout *layout, const struct command_layout *entry
     layout->page->origin = page_text(layout->page, origin);
 }
 
-static void add_blocks(struct layout *layout, const struct command_layout *entry)
+static void add_blocks(struct layout *layout, const struct report_type *type)
 {
     const struct report *report = layout->report;
-    bool judges = entry->judges || has_measured_links(report);
+    bool judges = type->judges || has_measured_links(report);
     bool shows_verdict = judges || report->partial || report->incomplete;
-    bool shows_overview = entry->judges && !entry->sums_up && !layout->quiet;
-    bool notes_first = entry->sums_up && layout->medium != MEDIUM_TERMINAL;
+    bool shows_overview = type->judges && !sums_up(type) && !layout->quiet;
+    bool notes_first = sums_up(type) && layout->medium != MEDIUM_TERMINAL;
     bool verdict_alone = judges && layout->quiet;
 
     if (layout->medium != MEDIUM_TERMINAL) {
@@ -189,7 +177,7 @@ static void add_blocks(struct layout *layout, const struct command_layout *entry
     if (notes_first)
         add_report_notes(layout);
     if (!verdict_alone) {
-        entry->lay_out(layout);
+        views[type->view](layout);
         if (layout->verbose || is_document(layout))
             add_checks(layout);
         if (layout->verbose)
@@ -198,7 +186,7 @@ static void add_blocks(struct layout *layout, const struct command_layout *entry
             add_report_notes(layout);
     }
     if (layout->medium == MEDIUM_TERMINAL) {
-        if (verdict_alone || entry->sums_up)
+        if (verdict_alone || sums_up(type))
             add_all_findings(layout);
         else
             add_machine_findings(layout);
@@ -239,11 +227,11 @@ static bool cut_to_size(struct pool *pool, struct report *view)
 struct page *layout_report(const struct report *report, const struct render_options *options,
                            enum medium medium)
 {
-    const struct command_layout *entry = layout_of(report->command);
+    const struct report_type *type = report_type(report);
     struct page *page = page_new(options->units);
     bool document = medium == MEDIUM_DOCUMENT;
     struct report view = *report;
-    bool cut = entry->lay_out != add_groups && cut_to_size(page->pool, &view);
+    bool cut = !type->of_many_hosts && cut_to_size(page->pool, &view);
     struct layout layout = {
         .report = &view,
         .page = page,
@@ -251,17 +239,17 @@ struct page *layout_report(const struct report *report, const struct render_opti
         .medium = medium,
         .quiet = options->quiet && medium == MEDIUM_TERMINAL,
         .verbose = options->verbose,
-        .why = options->why || entry->why || document,
+        .why = options->why || type->shows_gaps || document,
         .every_gap = options->why || options->verbose,
-        .every_row = !entry->headline_only || options->verbose || document,
-        .sums_up_hosts = entry->lay_out == add_groups,
-        .many_hosts = entry->lay_out == add_groups || spans_hosts(report),
+        .every_row = !type->headline_only || options->verbose || document,
+        .sums_up_hosts = type->of_many_hosts,
+        .many_hosts = type->of_many_hosts || spans_hosts(report),
     };
-    set_titles(&layout, entry);
+    set_titles(&layout, type);
     if (cut)
         page_add(page, BLOCK_PARAGRAPH, TONE_WARN,
                  "This report is too long to show in full. The JSON has all of it, and "
                  "`gpugauge fleet` sums up any number of GPUs.");
-    add_blocks(&layout, entry);
+    add_blocks(&layout, type);
     return page;
 }

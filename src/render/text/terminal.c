@@ -2,18 +2,7 @@
 
 #include <ctype.h>
 
-static bool starts_character(char byte)
-{
-    return ((unsigned char)byte & 0xC0) != 0x80;
-}
-
-size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text++)
-        width += starts_character(*text);
-    return width;
-}
+#define WIDEST_CHARACTER 2 /* a narrower line might hold nothing, and never end */
 
 /* A figure stays with its unit. */
 static bool is_good_break(const char *line, const char *space)
@@ -28,14 +17,12 @@ static bool is_good_break(const char *line, const char *space)
 
 static const char *end_of_line(const char *text, size_t width)
 {
-    const char *end = text, *any_break = NULL, *good_break = NULL;
-    for (size_t used = 0; *end; end++) {
-        if (*end == ' ') {
-            any_break = end;
-            good_break = is_good_break(text, end) ? end : good_break;
+    const char *end = text + text_bytes_within(text, width), *any_break = NULL, *good_break = NULL;
+    for (const char *at = text; at <= end; at++) {
+        if (*at == ' ') {
+            any_break = at;
+            good_break = is_good_break(text, at) ? at : good_break;
         }
-        if (starts_character(*end) && used++ == width)
-            break;
     }
     if (!*end || !any_break || any_break == text)
         return end;
@@ -46,7 +33,8 @@ struct lines text_wrap(struct pool *pool, const char *text, size_t width)
 {
     struct lines lines = {0};
     do {
-        const char *end = end_of_line(text, max_size(width, 1)), *next = end + strspn(end, " ");
+        const char *end = end_of_line(text, max_size(width, WIDEST_CHARACTER)),
+                   *next = end + strspn(end, " ");
         while (end > text && end[-1] == ' ')
             end--;
         POOL_PUSH(pool, lines.items, lines.count, pool_strndup(pool, text, (size_t)(end - text)));
@@ -59,10 +47,7 @@ const char *text_cut(struct pool *pool, const char *text, size_t width)
 {
     if (text_width(text) <= width)
         return text;
-    const char *end = text;
-    for (size_t used = 0; !starts_character(*end) || ++used < width;)
-        end++;
-    return pool_printf(pool, "%.*s…", (int)(end - text), text);
+    return pool_printf(pool, "%.*s…", (int)text_bytes_within(text, max_size(width, 1) - 1), text);
 }
 
 void terminal_put(struct terminal *terminal, int style, const char *text)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "render/page.h"
 
 #define SCREEN_COLUMNS 80
@@ -19,8 +20,6 @@ struct terminal {
     size_t margin;          /* before each line of a table, chart or tree */
     size_t column, written; /* spaces are held back, so that no line ends in one */
 };
-
-size_t text_width(const char *text);
 
 struct lines {
     const char **items;
