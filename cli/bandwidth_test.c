@@ -118,7 +118,7 @@ static bool read_bound(const struct test *test, enum flag flag, double *bytes)
     if (parse_quantity(test->given[flag], DIMENSION_BYTES, bytes, &error))
         return true;
     return refuse(pool_printf(test->pool, "Illegal argument - %s: %s", flags[flag].name,
-                              text_printable(test->pool, error.message)));
+                              text_printable(test->pool, error_text(&error).text)));
 }
 
 static bool add_range_sizes(struct test *test)

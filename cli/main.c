@@ -40,7 +40,7 @@ static int exit_code_of(const struct invocation *invocation, const gg_report *re
 
 static int refuse(const struct error *error)
 {
-    cli_complain("%s", error->message);
+    cli_complain("%s", error_text(error).text);
     return error->kind == ERROR_INPUT ? GG_BAD_INPUT : GG_FAILED;
 }
 

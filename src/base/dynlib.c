@@ -35,8 +35,8 @@ bool dynlib_load(const char *soname, const struct dynlib_symbol *symbols, size_t
     for (size_t i = 0; i < symbol_count; i++) {
         void *address = dlsym(library, symbols[i].name);
         if (!address && symbols[i].required)
-            return fail(error, ERROR_FAILED, "%s lacks %s; reinstall or update the driver", soname,
-                        symbols[i].name);
+            return fail_with_remedy(error, ERROR_FAILED, "reinstall or update the driver",
+                                    "%s lacks %s", soname, symbols[i].name);
         memcpy((char *)functions + symbols[i].offset, &address, sizeof(address));
     }
     return true;

@@ -17,13 +17,28 @@ enum error_kind {
 
 struct error {
     enum error_kind kind;
-    char message[1024]; /* the cause, then the remedy; no full stop at the end */
+    char message[1024]; /* the cause; like the remedy, it has no full stop at the end */
+    char remedy[256];   /* what the user can do about it; may be empty */
 };
+
+struct error_text {
+    char text[sizeof(struct error)];
+};
+
+/* What a user is shown: "cause; remedy", or the cause alone. */
+struct error_text error_text(const struct error *error);
 
 /* Always returns false, so that `return fail(...)` reads well. `error` may be NULL. */
 bool fail(struct error *error, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Puts "CONTEXT: " before the message and keeps the kind. Returns false. */
+/* Likewise. `remedy` may be NULL. */
+bool fail_with_remedy(struct error *error, enum error_kind kind, const char *remedy,
+                      const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* Passes an earlier failure on, whole. Returns false. */
+bool fail_as(struct error *error, const struct error *cause);
+
+/* Puts "CONTEXT: " before the message, and keeps the kind and the remedy. Returns false. */
 bool fail_within(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -6,8 +6,8 @@
 #define GG_CATALOGUE_CATALOGUE_H
 
 #include "base/pool.h"
+#include "model/maker.h"
 
-#define VENDOR_NVIDIA "NVIDIA"
 #define STILL_SUPPORTED "current" /* as a last driver or toolkit */
 
 /* Traits of an architecture. */

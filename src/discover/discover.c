@@ -3,7 +3,7 @@
 #include "discover/no_gpu.h"
 #include "discover/selection.h"
 #include "probe/pci.h"
-#include "vendor/nvidia/nvml.h"
+#include "vendor/vendor.h"
 #include "worker/outcome.h"
 
 static bool list_devices(struct job *job, const char *step,
@@ -22,7 +22,7 @@ static bool cuda_job(struct job *job, struct error *error)
 
 static bool nvml_job(struct job *job, struct error *error)
 {
-    return list_devices(job, "asking NVML", nvml_discover, error);
+    return list_devices(job, "asking NVML", nvidia_vendor.inventory, error);
 }
 
 static bool opencl_job(struct job *job, struct error *error)
@@ -136,7 +136,7 @@ static bool survey_machine(struct search *search, struct error *error)
         ask_nvidia(search, false);
 
     for (size_t i = 0; i < survey->found->device_count; i++)
-        nvml_join(survey->found->devices[i], survey->inventory);
+        vendor_join(survey->found->devices[i], survey->inventory);
     pci_add_unseen_gpus(survey->found);
     pci_describe_devices(survey->found);
 
@@ -145,7 +145,7 @@ static bool survey_machine(struct search *search, struct error *error)
         (!request->device_count && !no_gpu_any_sign_of_gpu(survey)))
         ask(search, cpu_job, &cpu_backend, &cpu);
     return cpu.kind == ERROR_NONE || survey->cut_short ||
-           fail(error, ERROR_FAILED, "cannot read the CPU: %s", cpu.message);
+           fail(error, ERROR_FAILED, "cannot read the CPU: %s", error_text(&cpu).text);
 }
 
 static bool not_there(const struct survey *survey, const char *id, struct error *error)
@@ -153,7 +153,7 @@ static bool not_there(const struct survey *survey, const char *id, struct error 
     const struct backend *backend = backend_of(id);
     const struct error *cause = backend == &cuda_backend ? &survey->cuda : &survey->opencl;
     if (backend && backend != &cpu_backend && cause->kind != ERROR_NONE)
-        return fail(error, ERROR_FAILED, "there is no device %s: %s", id, cause->message);
+        return fail(error, ERROR_FAILED, "there is no device %s: %s", id, error_text(cause).text);
 
     const char *others = NULL;
     for (size_t i = 0; i < survey->found->device_count; i++)
@@ -192,12 +192,12 @@ static void tell_of_nvml(const struct survey *survey, struct report *report)
 {
     for (size_t i = 0; i < report->device_count; i++) {
         struct device *device = report->devices[i];
-        if (is_driven_gpu(device) && device_is_nvidia(device) && !nvml_joined(device))
+        if (is_driven_gpu(device) && device_is_nvidia(device) && !vendor_joined(device))
             device_add_note(device,
                             "Without NVML, the temperature, power, throttling and PCIe link "
                             "are unknown: %s.",
                             survey->nvml.kind == ERROR_NONE ? "it does not list this GPU"
-                                                            : survey->nvml.message);
+                                                            : error_text(&survey->nvml).text);
     }
 }
 

@@ -94,15 +94,6 @@ static void hidden(struct report *report, bool measuring, const char *cause_and_
         report_add_note(report, "%s", sentence(report->pool, cause_and_remedy));
 }
 
-/* A back end's message is the cause, a semicolon and the remedy. */
-static void driver_fails(struct report *report, bool measuring, const char *message)
-{
-    const char *remedy = strstr(message, "; ");
-    no_driver(report, measuring,
-              remedy ? pool_strndup(report->pool, message, (size_t)(remedy - message)) : message,
-              remedy ? remedy + 2 : NULL);
-}
-
 bool no_gpu_explain_cuda(const struct survey *survey, bool measuring, struct report *report)
 {
     if (first(survey, is_usable_nvidia) || !sign_of_nvidia(survey))
@@ -118,7 +109,8 @@ bool no_gpu_explain_cuda(const struct survey *survey, bool measuring, struct rep
                                  "the GPU in (docker run --gpus all)"
                                : "install NVIDIA's driver");
     else if (survey->cuda.kind != ERROR_NONE)
-        driver_fails(report, measuring, survey->cuda.message);
+        no_driver(report, measuring, survey->cuda.message,
+                  *survey->cuda.remedy ? survey->cuda.remedy : NULL);
     else if (visible && survey->nvml.kind != ERROR_FAILED)
         hidden(report, measuring,
                pool_printf(pool,
@@ -132,9 +124,9 @@ bool no_gpu_explain_cuda(const struct survey *survey, bool measuring, struct rep
                "that a card in MIG mode has an instance");
     else if (!survey->inventory->finding_count)
         no_driver(report, measuring,
-                  survey->nvml.kind == ERROR_FAILED
-                      ? pool_printf(pool, "CUDA finds no GPU, and %s", survey->nvml.message)
-                      : "CUDA finds no GPU",
+                  survey->nvml.kind == ERROR_FAILED ? pool_printf(pool, "CUDA finds no GPU, and %s",
+                                                                  error_text(&survey->nvml).text)
+                                                    : "CUDA finds no GPU",
                   "`dmesg | grep NVRM` says why the driver did not take the card");
     return true;
 }

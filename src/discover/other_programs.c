@@ -1,7 +1,7 @@
 #include "discover/other_programs.h"
 
 #include "base/clock.h"
-#include "vendor/nvidia/nvml.h"
+#include "vendor/vendor.h"
 #include "worker/outcome.h"
 
 #define QUIET 0.10               /* a utilisation below this is no use */
@@ -9,13 +9,13 @@
 #define CONTEXT_BYTES (96 * MIB) /* more than a display server that draws nothing */
 #define INTERVAL_S 0.05
 #define QUIET_SAMPLES 5  /* in a row, so that a pause between bursts is not taken for the end */
-#define WATCH_SAMPLES 30 /* NVML's period is a second at most */
+#define WATCH_SAMPLES 30 /* a driver's period is a second at most */
 #define LATE_SAMPLES 10
 /* A period that held our last launch may end a second after it, and is then shown for another. */
 #define AFTER_WORK_SAMPLES (40 + LATE_SAMPLES)
 #define STEP "looking for other programs"
 
-static bool watch(struct job *job, const struct nvml_device *nvml, int samples, struct error *error)
+static bool watch(struct job *job, const struct gpu_handle *gpu, int samples, struct error *error)
 {
     double utilization = UNKNOWN, late_sum = 0;
     int quiet = 0;
@@ -24,7 +24,7 @@ static bool watch(struct job *job, const struct nvml_device *nvml, int samples, 
         if (job_cancelled(job))
             return fail(error, ERROR_CANCELLED, "interrupted");
         clock_sleep_s(i ? INTERVAL_S : 0);
-        utilization = nvml_utilization(nvml);
+        utilization = gpu->vendor->utilization(gpu);
         if (!known(utilization))
             break;
         quiet = utilization >= QUIET ? 0 : quiet + 1;
@@ -35,47 +35,48 @@ static bool watch(struct job *job, const struct nvml_device *nvml, int samples, 
 
     struct facts *facts = &job->devices[0]->facts;
     facts_set_number(facts, FACT_UTILIZATION,
-                     fmax(utilization, facts_number(facts, FACT_UTILIZATION)), SOURCE_NVML);
+                     fmax(utilization, facts_number(facts, FACT_UTILIZATION)), gpu->vendor->source);
     job_publish(job);
     return true;
 }
 
 static bool watch_job(struct job *job, struct error *error)
 {
-    struct nvml_device nvml;
+    struct gpu_handle gpu;
     job_step(job, STEP, NULL, UNKNOWN);
-    return !nvml_find(job->devices[0], &nvml) || watch(job, &nvml, WATCH_SAMPLES, error);
+    return !vendor_find(job->devices[0], &gpu) || watch(job, &gpu, WATCH_SAMPLES, error);
 }
 
 bool other_programs_look_again(struct job *job, struct error *error)
 {
     struct facts *facts = &job->devices[0]->facts;
-    struct nvml_device nvml;
-    if (facts_number(facts, FACT_UTILIZATION) >= QUIET || !nvml_find(job->devices[0], &nvml))
+    struct gpu_handle gpu;
+    if (facts_number(facts, FACT_UTILIZATION) >= QUIET || !vendor_find(job->devices[0], &gpu))
         return true;
 
     /* A desktop always holds some memory, and must not make each run wait. */
-    double used_bytes = nvml_memory_used_bytes(&nvml);
+    double used_bytes = gpu.vendor->memory_used_bytes(&gpu);
     double usual_bytes =
         facts_true(facts, FACT_DISPLAY_ACTIVE) || facts_number(facts, FACT_OTHER_PROCESSES) > 0
             ? facts_number(facts, FACT_MEMORY_USED_BYTES)
             : 0;
     if (!(used_bytes >= usual_bytes + CONTEXT_BYTES))
         return true;
-    facts_set_number(facts, FACT_MEMORY_USED_BYTES, used_bytes, SOURCE_NVML);
-    return watch(job, &nvml, AFTER_WORK_SAMPLES, error);
+    facts_set_number(facts, FACT_MEMORY_USED_BYTES, used_bytes, gpu.vendor->source);
+    return watch(job, &gpu, AFTER_WORK_SAMPLES, error);
 }
 
 bool other_programs_suspect_job(struct job *job, struct error *error)
 {
     const struct facts *facts = &job->devices[0]->facts;
-    struct nvml_device nvml;
+    struct gpu_handle gpu;
     job_step(job, STEP, NULL, UNKNOWN);
-    if (facts_number(facts, FACT_UTILIZATION) >= QUIET || !nvml_find(job->devices[0], &nvml))
+    if (facts_number(facts, FACT_UTILIZATION) >= QUIET || !vendor_find(job->devices[0], &gpu))
         return true;
 
-    bool held = nvml_process_count(&nvml) > 0 || nvml_memory_used_bytes(&nvml) >= HELD_BYTES;
-    return !held || watch(job, &nvml, AFTER_WORK_SAMPLES, error);
+    bool held =
+        gpu.vendor->process_count(&gpu) > 0 || gpu.vendor->memory_used_bytes(&gpu) >= HELD_BYTES;
+    return !held || watch(job, &gpu, AFTER_WORK_SAMPLES, error);
 }
 
 static bool worth_watching(const struct run_request *request, const struct facts *facts)

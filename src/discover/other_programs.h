@@ -5,16 +5,16 @@
 #include "worker/supervisor.h"
 
 /*
- * NVML's utilisation lags, so just after a run it shows that run. This leaves in FACT_UTILIZATION
- * only what other programs do, and removes it where that cannot be told. It takes no time on a GPU
- * that nobody holds. Call it before any context is created.
+ * A driver's utilisation lags, so just after a run it shows that run. This leaves in
+ * FACT_UTILIZATION only what other programs do, and removes it where that cannot be told. It takes
+ * no time on a GPU that nobody holds. Call it before any context is created.
  */
 void other_programs_observe(const struct run_request *request, struct supervisor *supervisor,
                             struct report *report);
 
 /*
- * For a job that has measured its GPU and closed it. Where memory is held by a program that NVML
- * did not list, which may have come or woken since, raises FACT_UTILIZATION to what that one does
+ * For a job that has measured its GPU and closed it. Where memory is held by a program that was
+ * not listed, which may have come or woken since, raises FACT_UTILIZATION to what that one does
  * now.
  */
 bool other_programs_look_again(struct job *job, struct error *error);

@@ -220,7 +220,7 @@ static bool add_row(struct trial *trial, struct device *device, struct error *er
         measurement_succeed(row, sweep_value(row));
     } else {
         row->point_count = 0;
-        measurement_give_up(row, STATUS_ERROR, "%s", error->message);
+        measurement_give_up(row, STATUS_ERROR, "%s", error_text(error).text);
         if (error->kind == ERROR_WRONG_RESULTS)
             facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
     }

@@ -116,7 +116,7 @@ static void give_up(struct measurement *row, const struct error *cause)
                              : STATUS_ERROR;
     row->value = row->spread = row->samples = UNKNOWN;
     row->point_count = 0;
-    measurement_give_up(row, status, "%s", cause->message);
+    measurement_give_up(row, status, "%s", error_text(cause).text);
     if (cause->kind == ERROR_WRONG_RESULTS)
         facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
 }
@@ -142,7 +142,7 @@ static bool run_benchmark(struct runner *runner, const struct benchmark *benchma
         give_up(row, &cause);
     }
     job_publish(runner->job);
-    return !ends_the_job(&cause) || fail(error, cause.kind, "%s", cause.message);
+    return !ends_the_job(&cause) || fail_as(error, &cause);
 }
 
 /* After all bursts, none of which should start on a chip that is already hot. */
@@ -164,7 +164,7 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
             give_up(row, &cause);
         job_publish(runner->job);
         if (ends_the_job(&cause))
-            return fail(error, cause.kind, "%s", cause.message);
+            return fail_as(error, &cause);
     }
     return true;
 }

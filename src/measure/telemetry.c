@@ -5,8 +5,7 @@
 #include <time.h>
 
 #include "base/stats.h"
-#include "vendor/nvidia/nvml.h"
-#include "vendor/nvidia/nvml_api.h"
+#include "vendor/vendor.h"
 
 #define FIRST_INTERVAL_NS 10000000L
 #define KEPT 64
@@ -22,12 +21,12 @@ struct window {
     long interval_ns;
     double temperature_c, pcie_generation, pcie_width, processes;
     double replays_before;
-    bool throttle_known, seen_awake;
-    uint64_t throttle;
+    struct sensor_sample reasons; /* every throttle reason that was seen */
+    bool seen_awake;
 };
 
 struct telemetry {
-    struct nvml_device device;
+    struct gpu_handle device;
     struct window window; /* the thread's, while it runs */
     pthread_t thread;
     pthread_mutex_t lock;
@@ -37,8 +36,9 @@ struct telemetry {
 
 struct telemetry *telemetry_open(const struct device *device)
 {
-    struct nvml_device found;
-    struct telemetry *telemetry = nvml_find(device, &found) ? calloc(1, sizeof(*telemetry)) : NULL;
+    struct gpu_handle found;
+    struct telemetry *telemetry =
+        vendor_find(device, &found) ? calloc(1, sizeof(*telemetry)) : NULL;
     if (!telemetry)
         return NULL;
 
@@ -62,11 +62,11 @@ static void thin_out(struct window *window)
             window->series[series][i] = window->series[series][2 * i + 1];
 }
 
-static void take_sample(const struct nvml_device *device, struct window *window)
+static void take_sample(const struct gpu_handle *device, struct window *window)
 {
-    struct nvml_sample sample = nvml_sample(device, window->read_link);
+    struct sensor_sample sample = device->vendor->sample(device, window->read_link);
     if (window->count == 0)
-        window->processes = nvml_process_count(device);
+        window->processes = device->vendor->process_count(device);
     if (window->count == KEPT)
         thin_out(window);
 
@@ -79,11 +79,14 @@ static void take_sample(const struct nvml_device *device, struct window *window)
     window->temperature_c = fmax(window->temperature_c, sample.temperature_c);
     window->pcie_generation = fmax(window->pcie_generation, sample.pcie_generation);
     window->pcie_width = fmax(window->pcie_width, sample.pcie_width);
-    if (sample.throttle_known) {
-        window->throttle_known = true;
-        window->throttle |= sample.throttle;
-        window->seen_awake |= !(sample.throttle & ML_THROTTLE_IDLE);
+    bool idle = false;
+    for (size_t i = 0; i < THROTTLE_SLOTS; i++) {
+        idle |= text_equal(sample.throttle[i], THROTTLE_IDLE);
+        if (sample.throttle[i])
+            window->reasons.throttle[i] = sample.throttle[i];
     }
+    window->reasons.throttle_known |= sample.throttle_known;
+    window->seen_awake |= sample.throttle_known && !idle;
 }
 
 /* Returns false as soon as the window is to end. */
@@ -147,7 +150,8 @@ void telemetry_begin(struct telemetry *telemetry, bool read_link)
         .pcie_generation = UNKNOWN,
         .pcie_width = UNKNOWN,
         .processes = UNKNOWN,
-        .replays_before = read_link ? nvml_pcie_replays(&telemetry->device) : UNKNOWN,
+        .replays_before =
+            read_link ? telemetry->device.vendor->pcie_replays(&telemetry->device) : UNKNOWN,
     };
     telemetry->running =
         pthread_create(&telemetry->thread, NULL, sample_until_stopped, telemetry) == 0;
@@ -180,24 +184,26 @@ void telemetry_end(struct telemetry *telemetry, struct facts *conditions)
     facts_set_number(conditions, CONDITION_PCIE_GENERATION, window->pcie_generation, NULL);
     facts_set_number(conditions, CONDITION_PCIE_WIDTH, window->pcie_width, NULL);
     if (window->read_link) {
-        double replays = nvml_pcie_replays(&telemetry->device) - window->replays_before;
+        double replays =
+            telemetry->device.vendor->pcie_replays(&telemetry->device) - window->replays_before;
         if (replays >= 0) /* the counter can wrap */
             facts_set_number(conditions, CONDITION_NEW_PCIE_REPLAYS, replays, NULL);
     }
 
-    /* One of them is this process, whose id NVML gives as the host sees it and not as we do. */
+    /* One of them is this process, whose id the driver gives as the host sees it and not as we do.
+     */
     if (window->processes > 1)
         facts_set_number(conditions, CONDITION_OTHER_PROCESSES, window->processes - 1, NULL);
 
     /* A sample may fall between two launches. */
-    if (window->seen_awake)
-        window->throttle &= ~(uint64_t)ML_THROTTLE_IDLE;
-    if (window->throttle_known)
-        nvml_name_throttle(window->throttle, conditions, NULL);
+    for (size_t i = 0; window->seen_awake && i < THROTTLE_SLOTS; i++)
+        if (text_equal(window->reasons.throttle[i], THROTTLE_IDLE))
+            window->reasons.throttle[i] = NULL;
+    sensor_sample_set_throttle(&window->reasons, conditions, NULL);
 }
 
 void telemetry_read_counters(struct telemetry *telemetry, struct facts *counters)
 {
     if (telemetry)
-        nvml_read_counters(&telemetry->device, counters);
+        telemetry->device.vendor->read_counters(&telemetry->device, counters);
 }

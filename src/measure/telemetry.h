@@ -6,7 +6,7 @@
 
 struct telemetry;
 
-/* Returns NULL where NVML does not know the device. The other calls accept that and do nothing. */
+/* Returns NULL where the device has no sensors. The other calls accept that and do nothing. */
 struct telemetry *telemetry_open(const struct device *device);
 void telemetry_close(struct telemetry *telemetry);
 

@@ -47,14 +47,15 @@ static void lose_device(struct report *report, const struct task *task, const ch
     struct finding *finding = report_add_finding(report, "device-lost", SEVERITY_FAIL, device,
                                                  "The %s%s, and nothing more could be run on it.",
                                                  what, during(pool, task));
-    finding->evidence = pool_printf(pool, "%s.", task->error.message);
+    finding->evidence = pool_printf(pool, "%s.", error_text(&task->error).text);
     finding->advice = device && device_is_cpu(device)
                           ? "Run it again. If it crashes at the same step, report it as a bug."
                           : "Look in `dmesg` for the driver's own account (NVIDIA's lines say "
                             "Xid). If it happens again after a reboot, check the card's power, "
                             "seating and cooling.";
     give_up(report, task,
-            pool_printf(pool, "the %s%s (%s)", what, during(pool, task), task->error.message));
+            pool_printf(pool, "the %s%s (%s)", what, during(pool, task),
+                        error_text(&task->error).text));
 }
 
 void outcome_of_ending(const struct run_request *request, struct report *report,
@@ -110,5 +111,5 @@ void outcome_collect(const struct run_request *request, struct report *report, s
     else if (task->error.kind == ERROR_DEVICE_LOST)
         lose_device(report, task, "device was lost");
     else if (task->error.kind != ERROR_NONE)
-        give_up(report, task, task->error.message);
+        give_up(report, task, error_text(&task->error).text);
 }

@@ -13,55 +13,54 @@ static const struct dynlib_symbol symbols[] = {CUDA_FUNCTIONS(REQUIRED, OPTIONAL
 struct failure {
     unsigned status;
     enum error_kind kind;
-    const char *cause_and_remedy; /* NULL where the driver's own words serve */
+    const char *cause, *remedy; /* NULL where the driver's own words serve */
 };
 
 static const struct failure failures[] = {
-    {DRV_OUT_OF_MEMORY, ERROR_NO_MEMORY, NULL},
+    {DRV_OUT_OF_MEMORY, ERROR_NO_MEMORY, NULL, NULL},
     {DRV_STUB_LIBRARY, ERROR_FAILED,
-     "libcuda.so.1 is the CUDA toolkit's stub, not the driver's library; take the stubs folder "
-     "out of LD_LIBRARY_PATH, and install NVIDIA's driver if it is missing"},
+     "libcuda.so.1 is the CUDA toolkit's stub, not the driver's library",
+     "take the stubs folder out of LD_LIBRARY_PATH, and install NVIDIA's driver if it is missing"},
     {DRV_DEVICE_UNAVAILABLE, ERROR_FAILED,
-     "the GPU is reserved for another process, or closed to compute; `nvidia-smi` shows its "
-     "compute mode and who holds it"},
-    {DRV_NO_BINARY_FOR_GPU, ERROR_UNSUPPORTED, NULL},
-    {DRV_PEER_ACCESS_UNSUPPORTED, ERROR_UNSUPPORTED, NULL},
-    {DRV_JIT_COMPILER_NOT_FOUND, ERROR_FAILED,
-     "the driver's PTX compiler is not installed; install the package that has "
-     "libnvidia-ptxjitcompiler.so.1"},
-    {DRV_UNSUPPORTED_PTX_VERSION, ERROR_UNSUPPORTED,
-     "the driver is too old for this instruction; update it"},
-    {DRV_JIT_COMPILATION_DISABLED, ERROR_FAILED,
-     "the driver's PTX compiler is switched off; unset CUDA_DISABLE_PTX_JIT"},
-    {DRV_NOT_SUPPORTED, ERROR_UNSUPPORTED, NULL},
-    {DRV_SYSTEM_NOT_READY, ERROR_FAILED,
-     "the GPUs' NVSwitch fabric is not ready; start nvidia-fabricmanager, of the driver's version"},
+     "the GPU is reserved for another process, or closed to compute",
+     "`nvidia-smi` shows its compute mode and who holds it"},
+    {DRV_NO_BINARY_FOR_GPU, ERROR_UNSUPPORTED, NULL, NULL},
+    {DRV_PEER_ACCESS_UNSUPPORTED, ERROR_UNSUPPORTED, NULL, NULL},
+    {DRV_JIT_COMPILER_NOT_FOUND, ERROR_FAILED, "the driver's PTX compiler is not installed",
+     "install the package that has libnvidia-ptxjitcompiler.so.1"},
+    {DRV_UNSUPPORTED_PTX_VERSION, ERROR_UNSUPPORTED, "the driver is too old for this instruction",
+     "update it"},
+    {DRV_JIT_COMPILATION_DISABLED, ERROR_FAILED, "the driver's PTX compiler is switched off",
+     "unset CUDA_DISABLE_PTX_JIT"},
+    {DRV_NOT_SUPPORTED, ERROR_UNSUPPORTED, NULL, NULL},
+    {DRV_SYSTEM_NOT_READY, ERROR_FAILED, "the GPUs' NVSwitch fabric is not ready",
+     "start nvidia-fabricmanager, of the driver's version"},
     {DRV_SYSTEM_DRIVER_MISMATCH, ERROR_FAILED,
-     "libcuda.so.1 and the kernel module are of different driver versions; reboot, or reload the "
-     "module, to finish the update"},
+     "libcuda.so.1 and the kernel module are of different driver versions",
+     "reboot, or reload the module, to finish the update"},
     {DRV_COMPAT_NOT_SUPPORTED_ON_DEVICE, ERROR_FAILED,
-     "libcuda.so.1 is newer than the kernel module, which this GPU does not allow; reboot after an "
-     "update, or take CUDA's compat folder out of LD_LIBRARY_PATH"},
+     "libcuda.so.1 is newer than the kernel module, which this GPU does not allow",
+     "reboot after an update, or take CUDA's compat folder out of LD_LIBRARY_PATH"},
 
     /* After any of these the context is dead. */
-    {DRV_LAUNCH_TIMEOUT, ERROR_DEVICE_LOST,
-     "the display's watchdog stopped a kernel; close what else uses the GPU, and try again"},
-    {DRV_ECC_UNCORRECTABLE, ERROR_DEVICE_LOST, NULL},
-    {DRV_NVLINK_UNCORRECTABLE, ERROR_DEVICE_LOST, NULL},
-    {DRV_ILLEGAL_ADDRESS, ERROR_DEVICE_LOST, NULL},
-    {DRV_CONTEXT_IS_DESTROYED, ERROR_DEVICE_LOST, NULL},
-    {DRV_HARDWARE_STACK_ERROR, ERROR_DEVICE_LOST, NULL},
-    {DRV_ILLEGAL_INSTRUCTION, ERROR_DEVICE_LOST, NULL},
-    {DRV_MISALIGNED_ADDRESS, ERROR_DEVICE_LOST, NULL},
-    {DRV_INVALID_ADDRESS_SPACE, ERROR_DEVICE_LOST, NULL},
-    {DRV_INVALID_PC, ERROR_DEVICE_LOST, NULL},
-    {DRV_LAUNCH_FAILED, ERROR_DEVICE_LOST, NULL},
-    {DRV_CONTAINED, ERROR_DEVICE_LOST, NULL},
-    {DRV_ASSERT, ERROR_DEVICE_LOST, NULL},
-    {DRV_TENSOR_MEMORY_LEAK, ERROR_DEVICE_LOST, NULL},
-    {DRV_MPS_CLIENT_TERMINATED, ERROR_DEVICE_LOST, NULL},
-    {DRV_EXTERNAL_DEVICE, ERROR_DEVICE_LOST, NULL},
-    {DRV_UNKNOWN, ERROR_DEVICE_LOST, NULL},
+    {DRV_LAUNCH_TIMEOUT, ERROR_DEVICE_LOST, "the display's watchdog stopped a kernel",
+     "close what else uses the GPU, and try again"},
+    {DRV_ECC_UNCORRECTABLE, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_NVLINK_UNCORRECTABLE, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_ILLEGAL_ADDRESS, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_CONTEXT_IS_DESTROYED, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_HARDWARE_STACK_ERROR, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_ILLEGAL_INSTRUCTION, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_MISALIGNED_ADDRESS, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_INVALID_ADDRESS_SPACE, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_INVALID_PC, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_LAUNCH_FAILED, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_CONTAINED, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_ASSERT, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_TENSOR_MEMORY_LEAK, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_MPS_CLIENT_TERMINATED, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_EXTERNAL_DEVICE, ERROR_DEVICE_LOST, NULL, NULL},
+    {DRV_UNKNOWN, ERROR_DEVICE_LOST, NULL, NULL},
 };
 
 static struct failure failure_of(unsigned status)
@@ -69,7 +68,7 @@ static struct failure failure_of(unsigned status)
     for (size_t i = 0; i < ARRAY_SIZE(failures); i++)
         if (failures[i].status == status)
             return failures[i];
-    return (struct failure){status, ERROR_FAILED, NULL};
+    return (struct failure){status, ERROR_FAILED, NULL, NULL};
 }
 
 bool cuda_check(unsigned status, const char *function, struct error *error)
@@ -77,8 +76,8 @@ bool cuda_check(unsigned status, const char *function, struct error *error)
     if (status == DRV_SUCCESS)
         return true;
     struct failure failure = failure_of(status);
-    if (failure.cause_and_remedy)
-        return fail(error, failure.kind, "%s", failure.cause_and_remedy);
+    if (failure.cause)
+        return fail_with_remedy(error, failure.kind, failure.remedy, "%s", failure.cause);
 
     const char *text = NULL;
     if (!cuda_api.cuGetErrorString || cuda_api.cuGetErrorString(status, &text) != DRV_SUCCESS)
@@ -105,13 +104,12 @@ static bool will_not_start(unsigned status, const char *function, struct error *
 {
     struct error cause;
     cuda_check(status, function, &cause);
-    if (failure_of(status).cause_and_remedy)
-        return fail(error, ERROR_FAILED, "%s", cause.message);
-    return fail(error, ERROR_FAILED, "%s; %s", cause.message,
-                status == DRV_OUT_OF_MEMORY
-                    ? "the driver needs much address space, so lift any `ulimit -v`"
-                    : "check that the nvidia and nvidia_uvm modules are loaded, and read "
-                      "`dmesg | grep NVRM`");
+    const char *remedy = status == DRV_OUT_OF_MEMORY
+                             ? "the driver needs much address space, so lift any `ulimit -v`"
+                             : "check that the nvidia and nvidia_uvm modules are loaded, and read "
+                               "`dmesg | grep NVRM`";
+    return fail_with_remedy(error, ERROR_FAILED, *cause.remedy ? cause.remedy : remedy, "%s",
+                            cause.message);
 }
 
 bool cuda_start(int *device_count, struct error *error)
@@ -119,7 +117,7 @@ bool cuda_start(int *device_count, struct error *error)
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
     pthread_once(&loaded, load);
     if (load_error.kind != ERROR_NONE)
-        return fail(error, load_error.kind, "%s", load_error.message);
+        return fail_as(error, &load_error);
 
     *device_count = 0;
     unsigned status = cuda_api.cuInit(0);

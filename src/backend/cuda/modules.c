@@ -57,7 +57,7 @@ drv_function cuda_function(struct cuda_session *session, const struct program *p
 {
     struct cuda_module *module = find_or_load(session, program);
     if (module->failure.kind != ERROR_NONE) {
-        fail(error, module->failure.kind, "%s", module->failure.message);
+        fail_as(error, &module->failure);
         return NULL;
     }
     for (size_t i = 0; i < module->function_count; i++)

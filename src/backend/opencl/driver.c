@@ -119,7 +119,7 @@ bool opencl_list_devices(struct opencl_devices *devices, struct error *error)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_drivers);
     if (!drivers.installed)
-        return fail(error, drivers.error.kind, "%s", drivers.error.message);
+        return fail_as(error, &drivers.error);
     *devices = drivers.devices;
     return true;
 }

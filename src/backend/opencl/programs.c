@@ -86,7 +86,7 @@ cl_kernel opencl_kernel(struct opencl_session *session, const struct program *so
 {
     struct opencl_program *program = find_or_build(session, source);
     if (program->failure.kind != ERROR_NONE) {
-        fail(error, program->failure.kind, "%s", program->failure.message);
+        fail_as(error, &program->failure);
         return NULL;
     }
     for (size_t i = 0; i < program->kernel_count; i++)

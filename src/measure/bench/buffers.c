@@ -7,7 +7,7 @@ bool buffer_allocate(struct session *session, enum memory_kind kind, size_t byte
     while (!session->backend->allocate(session, kind, bytes, buffer, &cause)) {
         bytes /= 2;
         if (cause.kind != ERROR_NO_MEMORY || bytes < least_bytes)
-            return fail(error, cause.kind, "%s", cause.message);
+            return fail_as(error, &cause);
     }
     return true;
 }

@@ -98,7 +98,7 @@ static bool hold_back(const struct flow *flow, struct error *error)
     if (copies_in_a_run(flow) == 1)
         return true;
     if (!endpoint->host.bytes)
-        return fail(error, endpoint->host_error.kind, "%s", endpoint->host_error.message);
+        return fail_as(error, &endpoint->host_error);
     return copy_locally(endpoint, &endpoint->host, &endpoint->source, endpoint->host.bytes, error);
 }
 
@@ -199,7 +199,7 @@ bool flow_give_up(struct measurement *row, const struct error *error)
     enum status status = error->kind == ERROR_UNSUPPORTED ? STATUS_UNSUPPORTED
                          : error->kind == ERROR_CANCELLED ? STATUS_SKIPPED
                                                           : STATUS_ERROR;
-    measurement_give_up(row, status, "%s", error->message);
+    measurement_give_up(row, status, "%s", error_text(error).text);
     if (error->kind == ERROR_WRONG_RESULTS)
         facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
     return error->kind != ERROR_DEVICE_LOST && error->kind != ERROR_CANCELLED;

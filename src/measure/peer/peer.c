@@ -200,7 +200,7 @@ static bool open_endpoints(struct job *job, struct endpoint *endpoints, struct e
         fail_within(error, "%s", device->id);
         if (error->kind == ERROR_DEVICE_LOST)
             return false;
-        outcome_incomplete(report, "%s", error->message);
+        outcome_incomplete(report, "%s", error_text(error).text);
     }
     job_publish(job);
     return true;

@@ -138,12 +138,12 @@ static void record_failure(struct stress *stress, struct measurement *row,
     bool memory_errors = facts_number(&row->conditions, CONDITION_MEMORY_ERRORS) > 0;
     bool stopped = error->kind == ERROR_CANCELLED;
     measurement_give_up(row, stopped && !memory_errors ? STATUS_SKIPPED : STATUS_ERROR, "%s",
-                        error->message);
+                        error_text(error).text);
     if (error->kind == ERROR_WRONG_RESULTS) {
         if (!memory_errors)
             facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
     } else if (!stopped && error->kind != ERROR_DEVICE_LOST) {
-        leave_incomplete(stress, row, error->message);
+        leave_incomplete(stress, row, error_text(error).text);
     }
 }
 
@@ -158,7 +158,7 @@ static bool take_turn(struct stress *stress, const struct load *load, struct mea
 
     bool passed = run_load(stress, load, row, duration_s, error);
     if (!passed && load->optional && error->kind == ERROR_UNSUPPORTED)
-        measurement_give_up(row, STATUS_UNSUPPORTED, "%s", error->message);
+        measurement_give_up(row, STATUS_UNSUPPORTED, "%s", error_text(error).text);
     else if (!passed)
         record_failure(stress, row, error);
     count_new_errors(stress, row);
