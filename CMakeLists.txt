@@ -29,13 +29,17 @@ include(cmake/dependencies.cmake)
 
 # Everything below the public header. The program, the shared library and the tests link it.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-add_library(gpugauge_core STATIC ${core_sources})
+# Of the folders in src/os/, only the one that is named after this system is built.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+file(GLOB system_sources CONFIGURE_DEPENDS src/os/${system}/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/os/[a-z]+/[a-z_]+[.]c$")
+add_library(gpugauge_core STATIC ${core_sources} ${system_sources})
 target_include_directories(gpugauge_core PUBLIC src include ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(gpugauge_core PUBLIC gpugauge_dependencies)
 
-include(cmake/catalogue.cmake OPTIONAL)
-include(cmake/kernels.cmake OPTIONAL)
-include(cmake/render.cmake OPTIONAL)
+include(cmake/catalogue.cmake)
+include(cmake/kernels.cmake)
+include(cmake/render.cmake)
 
 include(GNUInstallDirs)
 add_subdirectory(cli)

@@ -1,10 +1,10 @@
 #include "arguments.h"
 
 #include <getopt.h>
-#include <unistd.h>
 
 #include "base/suggest.h"
 #include "help.h"
+#include "os/file.h"
 
 enum { GETOPT_ARGUMENT = 1, GETOPT_FIRST_ROW = 256 };
 
@@ -135,7 +135,7 @@ static bool refuse_command(const char *word, struct error *error)
     if (nearest.best)
         return fail(error, ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word,
                     nearest.best);
-    if (access(word, F_OK) == 0)
+    if (file_info(word).kind != FILE_MISSING)
         return fail(error, ERROR_INPUT, "unknown command '%s'; to read that file: gpugauge %s %s",
                     word, text_equal(gg_format_of_path(word), "json") ? "show" : "explain", word);
     if (strchr(word, ':'))

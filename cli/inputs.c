@@ -1,30 +1,11 @@
 #include "inputs.h"
 
-#include <fts.h>
-#include <unistd.h>
+#include "os/file.h"
 
-bool same_file(const struct stat *a, const struct stat *b)
+static bool is_another_file(const char *path, struct file_info info, bool is_root, void *output)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* It searches as `fleet` does: to any depth and through links, less hidden entries. */
-static bool folder_holds(struct pool *pool, const char *folder, const struct stat *file)
-{
-    char *roots[] = {pool_strdup(pool, folder), NULL};
-    FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    if (!tree)
-        return true;
-
-    bool found = false;
-    for (FTSENT *entry; !found && (entry = fts_read(tree));) {
-        if (entry->fts_level != FTS_ROOTLEVEL && entry->fts_name[0] == '.')
-            fts_set(tree, entry, FTS_SKIP);
-        else
-            found = entry->fts_info == FTS_F && same_file(entry->fts_statp, file);
-    }
-    fts_close(tree);
-    return found;
+    (void)path, (void)is_root;
+    return !file_same(info, *(struct file_info *)output);
 }
 
 /* Only JSON can prove it: the whole file must parse, so no node's log can be hiding in it. */
@@ -41,20 +22,19 @@ static bool is_report_of_a_fleet(const char *path)
 
 bool is_input(const struct invocation *invocation, const char *path)
 {
-    struct stat output, input;
-    if (invocation->command->completion != COMPLETE_FILES || stat(path, &output) != 0 ||
-        !S_ISREG(output.st_mode))
+    struct file_info output = file_info(path);
+    if (invocation->command->completion != COMPLETE_FILES || output.kind != FILE_REGULAR)
         return false;
 
     bool in_a_folder = false;
     for (size_t i = 0; i < invocation->argument_count; i++) {
         const char *argument = invocation->arguments[i];
-        if ((text_equal(argument, "-") ? fstat(STDIN_FILENO, &input) : stat(argument, &input)) != 0)
-            continue;
-        if (same_file(&input, &output))
+        struct file_info input =
+            text_equal(argument, "-") ? file_info_of_stream(stdin) : file_info(argument);
+        if (file_same(input, output))
             return true;
-        if (!in_a_folder && invocation->command->bit == FLEET && S_ISDIR(input.st_mode))
-            in_a_folder = folder_holds(invocation->pool, argument, &output);
+        if (!in_a_folder && invocation->command->bit == FLEET && input.kind == FILE_FOLDER)
+            in_a_folder = !folder_walk(argument, is_another_file, &output);
     }
     return in_a_folder && !is_report_of_a_fleet(path);
 }

@@ -2,11 +2,7 @@
 #ifndef GG_CLI_INPUTS_H
 #define GG_CLI_INPUTS_H
 
-#include <sys/stat.h>
-
 #include "arguments.h"
-
-bool same_file(const struct stat *a, const struct stat *b);
 
 /*
  * Whether `path` is a regular file that the run reads, under any name: an argument, standard input

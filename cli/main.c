@@ -1,8 +1,8 @@
 #include <errno.h>
-#include <signal.h>
 
 #include "bandwidth_test.h"
 #include "help.h"
+#include "os/console.h"
 #include "output.h"
 #include "run.h"
 
@@ -91,11 +91,8 @@ static int carry_out(const struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe and a file size limit become errors of the write, which are handled. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
-    if (text_equal(program_invocation_short_name, "bandwidthTest"))
+    console_prepare();
+    if (argc > 0 && text_equal(basename(argv[0]), "bandwidthTest"))
         return bandwidth_test_main(argc, argv);
     if (argc > 1 && text_equal(argv[1], "bandwidthTest"))
         return bandwidth_test_main(argc - 1, argv + 1);

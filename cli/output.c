@@ -1,21 +1,13 @@
 #include "output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/host.h"
 #include "inputs.h"
+#include "os/console.h"
+#include "os/file.h"
+#include "os/host.h"
 #include "run.h"
-
-static const char *folder_of(struct pool *pool, const char *path)
-{
-    return dirname(pool_strdup(pool, path));
-}
 
 static const char *node_and_task(struct pool *pool)
 {
@@ -34,7 +26,7 @@ static const char *expand(struct pool *pool, const char *pattern)
         path = pool_printf(pool, "%s%.*s%s", path, (int)(mark - rest), rest, node_and_task(pool));
     path = pool_printf(pool, "%s%s", path, rest);
     if (rest != pattern)
-        mkdir(folder_of(pool, path), 0777);
+        folder_make(folder_of(pool, path));
     return path;
 }
 
@@ -45,57 +37,34 @@ static bool names_stdout(const char *path)
 
 static enum delivery delivery_for(const char *path)
 {
-    struct stat file, standard_output;
+    struct file_info file = file_info(path);
     if (names_stdout(path))
         return DELIVER_TO_STDOUT;
-    if (stat(path, &file) != 0)
+    if (file.kind == FILE_MISSING)
         return DELIVER_BY_RENAME;
-    if (fstat(STDOUT_FILENO, &standard_output) == 0 && same_file(&file, &standard_output))
+    if (file_same(file, file_info_of_stream(stdout)))
         return DELIVER_TO_STDOUT;
 
     bool descriptor = text_equal(path, "/dev/stderr") || text_starts(path, "/dev/fd/") ||
                       text_starts(path, "/proc/self/fd/");
-    return descriptor || !S_ISREG(file.st_mode) ? DELIVER_IN_PLACE : DELIVER_BY_RENAME;
-}
-
-/* Unlike realpath, it also follows a link to a file that is not there yet. */
-static const char *through_links(struct pool *pool, const char *path)
-{
-    char target[PATH_MAX];
-    ssize_t length;
-    for (int hops = 0; hops < 40 && (length = readlink(path, target, sizeof(target))) > 0; hops++) {
-        const char *next = pool_strndup(pool, target, (size_t)length);
-        path = *next == '/' ? next : pool_printf(pool, "%s/%s", folder_of(pool, path), next);
-    }
-    return path;
-}
-
-/* Hidden, and with no extension, so that collectors and `fleet` pass over a half-written file. */
-static int open_temporary(struct pool *pool, const char *beside, char **path)
-{
-    *path = pool_printf(pool, "%s/.gpugauge-XXXXXX", folder_of(pool, beside));
-    return mkostemp(*path, O_CLOEXEC);
+    return descriptor || file.kind != FILE_REGULAR ? DELIVER_IN_PLACE : DELIVER_BY_RENAME;
 }
 
 /* Sets errno if not. */
 static bool can_write(struct pool *pool, const struct output *output)
 {
-    struct stat file;
-    bool exists = stat(output->path, &file) == 0;
-    if (!exists && errno != ENOENT)
-        return false;
-    if (exists && S_ISDIR(file.st_mode)) {
-        errno = EISDIR;
-        return false;
-    }
-    if (exists && access(output->path, W_OK) != 0)
+    struct file_info file = file_info(output->path);
+    errno = file.kind == FILE_FOLDER ? EISDIR : file.cause;
+    if (errno ? errno != ENOENT : !file_writable(output->path))
         return false;
     if (output->delivery == DELIVER_IN_PLACE)
         return true;
 
-    char *temporary;
-    int descriptor = open_temporary(pool, output->path, &temporary);
-    return descriptor >= 0 && close(descriptor) == 0 && unlink(temporary) == 0;
+    struct replacement trial;
+    if (!replacement_begin(&trial, pool, output->path))
+        return false;
+    replacement_discard(&trial);
+    return true;
 }
 
 static bool wants_color(const char *when)
@@ -103,7 +72,7 @@ static bool wants_color(const char *when)
     if (when && !text_equal(when, "auto"))
         return text_equal(when, "always");
     const char *no_color = getenv("NO_COLOR");
-    return isatty(STDOUT_FILENO) && !(no_color && *no_color) && !text_equal(getenv("TERM"), "dumb");
+    return console_is_terminal(stdout) && !(no_color && *no_color);
 }
 
 static bool plan(struct output *output, const struct invocation *invocation, const char *pattern,
@@ -132,7 +101,7 @@ static bool plan(struct output *output, const struct invocation *invocation, con
     }
 
     if (output->delivery == DELIVER_BY_RENAME) {
-        output->path = through_links(pool, name);
+        output->path = file_through_links(pool, name);
         output->write_flags &= ~GG_WRITE_QUIET; /* that is for the screen */
         if (!output->format)
             return fail(error, ERROR_INPUT,
@@ -171,44 +140,25 @@ static int write_stream(const struct output *output, const gg_report *report, FI
     return errno ? errno : EIO;
 }
 
-static int write_and_close(const struct output *output, const gg_report *report, int descriptor)
+static int write_in_place(const struct output *output, const gg_report *report)
 {
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    FILE *stream = file_open_to_append(output->path);
     if (!stream)
         return errno;
-
     int cause = write_stream(output, report, stream);
-    if (!cause && output->delivery == DELIVER_BY_RENAME && fsync(descriptor) != 0)
-        cause = errno;
-    if (fclose(stream) != 0 && !cause)
-        cause = errno;
-    return cause;
-}
-
-static mode_t mode_for(const char *path)
-{
-    struct stat old;
-    if (stat(path, &old) == 0)
-        return old.st_mode & 0777;
-
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
+    return fclose(stream) != 0 && !cause ? errno : cause;
 }
 
 static int write_by_rename(struct pool *pool, const struct output *output, const gg_report *report)
 {
-    char *temporary;
-    int descriptor = open_temporary(pool, output->path, &temporary);
-    if (descriptor < 0)
+    struct replacement file;
+    if (!replacement_begin(&file, pool, output->path))
         return errno;
 
-    fchmod(descriptor, mode_for(output->path));
-    int cause = write_and_close(output, report, descriptor);
-    if (!cause && rename(temporary, output->path) != 0)
-        cause = errno;
-    if (cause)
-        unlink(temporary);
+    int cause = write_stream(output, report, file.stream);
+    if (!cause)
+        return replacement_commit(&file) ? 0 : errno;
+    replacement_discard(&file);
     return cause;
 }
 
@@ -218,7 +168,7 @@ static int write_one(struct pool *pool, const struct output *output, const gg_re
         return write_stream(output, report, stdout);
     if (output->delivery == DELIVER_BY_RENAME)
         return write_by_rename(pool, output, report);
-    return write_and_close(output, report, open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC));
+    return write_in_place(output, report);
 }
 
 bool outputs_write(const struct outputs *outputs, const gg_report *report)

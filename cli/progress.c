@@ -1,27 +1,14 @@
 #include "progress.h"
 
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "base/text.h"
+#include "os/console.h"
 
 #define ERASE_LINE_END "\033[K"
 #define ERASE_BELOW "\033[J"
 
 bool progress_possible(void)
 {
-    pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    return isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb") &&
-           (foreground <= 0 || foreground == getpgrp());
-}
-
-static struct winsize terminal_size(void)
-{
-    struct winsize size;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
-        return (struct winsize){.ws_row = 24, .ws_col = 80};
-    return size;
+    return console_is_terminal(stderr) && console_in_foreground(stderr);
 }
 
 static int bytes_that_fit(const char *text, size_t columns)
@@ -44,13 +31,13 @@ static const char *back_to_start(struct pool *pool, const struct progress *progr
 /* In one write, and never into the last column: a wrapped line could not be taken back. */
 static void draw(struct pool *pool, struct progress *progress)
 {
-    struct winsize size = terminal_size();
+    struct console_size size = console_size(stderr);
     const char *frame = back_to_start(pool, progress);
-    progress->drawn_count = min_size(progress->line_count, size.ws_row);
+    progress->drawn_count = min_size(progress->line_count, size.rows);
     for (size_t i = 0; i < progress->drawn_count; i++) {
         const char *text = text_printable(pool, progress->lines[i].text);
         frame = pool_printf(pool, "%s%s%.*s" ERASE_LINE_END, frame, i ? "\n" : "",
-                            bytes_that_fit(text, size.ws_col - 1U), text);
+                            bytes_that_fit(text, size.columns - 1U), text);
     }
     fputs(frame, stderr);
 }

@@ -1,9 +1,9 @@
 #include "run.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "base/text.h"
+#include "os/console.h"
 #include "progress.h"
 
 static gg_request *_Atomic running;
@@ -27,21 +27,6 @@ static void cancel_running(int signal_number)
     gg_request *request = atomic_load(&running);
     if (request)
         gg_request_cancel(request);
-}
-
-/*
- * The handlers stay until the exit, because srun and timeout(1) can deliver a signal twice, and the
- * second must not cost the partial report. A write that is blocked still ends, with EINTR.
- */
-static void catch_signals(void)
-{
-    struct sigaction action = {.sa_handler = cancel_running}, hangup;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-
-    bool under_nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
-    if (!under_nohup)
-        sigaction(SIGHUP, &action, NULL);
 }
 
 static gg_report *conclude(const gg_request *request, gg_status status, gg_report *report,
@@ -68,7 +53,8 @@ gg_report *cli_run(gg_request *request, bool show_progress, int *exit_code)
         gg_request_on_progress(request, progress_show, &progress);
     gg_request_set(request, "workers", NULL);
     atomic_store(&running, request);
-    catch_signals();
+    /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
+    console_on_interrupt(cancel_running);
 
     gg_report *report;
     gg_status status = gg_run(request, &report);

@@ -1,8 +1,7 @@
 /* The commands that start from the catalogue: spec, peak and compare. */
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "api/request.h"
+#include "os/file.h"
 
 static const char *joined(struct pool *pool, const char *const *words, size_t count)
 {
@@ -45,9 +44,9 @@ static bool names_device(const char *word)
 /* A missing file is still a file, so that its error is not about an unknown card. */
 static bool names_file(const char *word)
 {
-    struct stat status;
+    enum file_kind kind = file_info(word).kind;
     const char *extension = strrchr(word, '.');
-    return text_equal(word, "-") || (stat(word, &status) == 0 && !S_ISDIR(status.st_mode)) ||
+    return text_equal(word, "-") || kind == FILE_REGULAR || kind == FILE_SPECIAL ||
            (strchr(word, '/') && !text_starts(word, "NVIDIA")) || gg_format_of_path(word) ||
            text_equal(extension, ".log") || text_equal(extension, ".out");
 }

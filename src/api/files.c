@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "api/request.h"
-#include "base/file.h"
 #include "catalogue/spec.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/verdict.h"
@@ -10,6 +9,7 @@
 #include "import/import.h"
 #include "model/checks.h"
 #include "model/json.h"
+#include "os/file.h"
 
 static const char *host_of(struct pool *pool, const char *path)
 {

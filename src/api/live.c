@@ -1,9 +1,9 @@
 /* The commands that look at this machine. */
 #include "api/request.h"
-#include "base/host.h"
 #include "base/parse.h"
 #include "diagnose/diagnose.h"
 #include "measure/runner.h"
+#include "os/host.h"
 
 static void forward_progress(const struct run_progress *progress, void *context)
 {

@@ -1,6 +1,6 @@
 /* Reading and writing a finished report. */
-#include "api/c_locale.h"
 #include "api/request.h"
+#include "os/locale.h"
 #include "render/render.h"
 
 void gg_report_free(gg_report *report)
@@ -160,7 +160,7 @@ gg_status gg_report_write(const gg_report *report, const char *format, unsigned 
         .anonymous = flags & GG_WRITE_ANONYMOUS,
         .identify = flags & GG_WRITE_IDENTIFY,
     };
-    struct c_locale locale = c_locale_enter();
+    void *locale = c_locale_enter();
     bool written = render(report->report, chosen, &options, stream);
     c_locale_leave(locale);
     return written && fflush(stream) == 0 ? GG_OK : GG_FAILED;

@@ -3,8 +3,9 @@
 
 #include <time.h>
 
-#include "api/c_locale.h"
 #include "measure/runner.h"
+#include "os/clock.h"
+#include "os/locale.h"
 
 #define ANY SIZE_MAX
 
@@ -86,12 +87,7 @@ struct report *report_begin(const char *command)
 {
     struct report *report = report_new(command);
     report->program_version = GPUGAUGE_VERSION;
-
-    struct tm utc;
-    char created[32];
-    time_t now = time(NULL);
-    if (gmtime_r(&now, &utc) && strftime(created, sizeof(created), "%Y-%m-%dT%H:%M:%SZ", &utc))
-        report->created = pool_strdup(report->pool, created);
+    report->created = clock_date_of(report->pool, (double)time(NULL));
     return report;
 }
 
@@ -128,7 +124,7 @@ gg_status gg_run(gg_request *request, gg_report **report)
         return GG_BAD_INPUT;
 
     struct error error = {0};
-    struct c_locale locale = c_locale_enter();
+    void *locale = c_locale_enter();
     struct report *result = run_command(request, &error);
     c_locale_leave(locale);
     if (!result) {

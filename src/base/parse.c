@@ -1,7 +1,6 @@
 #include "base/parse.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 #define MAX_DIGITS 18

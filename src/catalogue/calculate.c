@@ -1,5 +1,4 @@
 /* `peak`: the arithmetic, for figures that a person types. */
-#include <strings.h>
 
 #include "base/parse.h"
 #include "base/units.h"

@@ -1,7 +1,6 @@
 #include "catalogue/catalogue.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 const struct architecture architectures[] = {
 #include "architectures.inc"

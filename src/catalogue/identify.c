@@ -1,7 +1,5 @@
 #include "catalogue/identify.h"
 
-#include <fnmatch.h>
-
 #include "catalogue/names.h"
 
 /* How much each disagreement with a row counts. */

@@ -1,7 +1,5 @@
 #include "diagnose/floors.h"
 
-#include <strings.h>
-
 #define FAIL_UNDER 0.75
 
 /* Percentages are of the peak. Memory figures are STREAM triad unless they say otherwise. */

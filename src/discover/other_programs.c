@@ -1,7 +1,7 @@
 #include "discover/other_programs.h"
 
-#include "base/clock.h"
 #include "vendor/vendor.h"
+#include "os/clock.h"
 #include "worker/outcome.h"
 
 #define QUIET 0.10               /* a utilisation below this is no use */

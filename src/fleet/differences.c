@@ -1,9 +1,9 @@
 #include "fleet/differences.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/stats.h"
+#include "os/clock.h"
 
 #define HOSTS_NAMED 8
 
@@ -203,10 +203,8 @@ static const char *without_domain(struct pool *pool, const char *name)
 
 static const char *day_of(struct pool *pool, double seconds)
 {
-    time_t when = (time_t)seconds;
-    struct tm date = {0};
-    gmtime_r(&when, &date);
-    return pool_printf(pool, "%04d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+    const char *date = clock_date_of(pool, seconds);
+    return date ? pool_strndup(pool, date, strcspn(date, "T")) : "an unknown day";
 }
 
 static bool is_expected(struct pool *pool, const struct hostlist *expected, const char *host)

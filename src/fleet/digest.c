@@ -8,6 +8,7 @@
 #include "catalogue/pcie.h"
 #include "fleet/testimony.h"
 #include "model/kinds.h"
+#include "os/clock.h"
 
 #define STALE_AFTER_S (STALE_AFTER_DAYS * 86400.0)
 
@@ -194,13 +195,6 @@ static void keep_figures(const struct intake *intake, struct card *card,
         keep_figure(pool, card, figures[i], count - i - 1);
 }
 
-static double seconds_of(const char *created)
-{
-    struct tm date = {0};
-    return created && strptime(created, "%Y-%m-%dT%H:%M:%S", &date) ? (double)timegm(&date)
-                                                                    : UNKNOWN;
-}
-
 static bool holds_figures(const struct report *report)
 {
     for (size_t d = 0; d < report->device_count; d++)
@@ -216,7 +210,7 @@ static bool holds_figures(const struct report *report)
 void digest_add(struct digest *digest, const struct report *report, const char *host, size_t file)
 {
     struct origin *origin = pool_alloc(digest->pool, sizeof(*origin));
-    *origin = (struct origin){seconds_of(report->created), file, holds_figures(report)};
+    *origin = (struct origin){clock_seconds_of(report->created), file, holds_figures(report)};
     struct intake intake = {digest, report, report->host ? report->host : host, origin, pool_new()};
     if (report->device_count == 0)
         digest_host(&intake, NULL);

@@ -1,19 +1,12 @@
 #include "fleet/files.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
+#include "os/file.h"
 
 static char *without_extension(struct pool *pool, const char *path)
 {
-    const char *name = base_name(path), *dot = strrchr(name, '.');
+    const char *name = basename(path), *dot = strrchr(name, '.');
     return dot && dot != name ? pool_strndup(pool, path, (size_t)(dot - path))
                               : pool_strdup(pool, path);
 }
@@ -22,7 +15,7 @@ static struct fleet_file *add(struct pool *pool, struct fleet_files *files, cons
 {
     POOL_PUSH(pool, files->items, files->count,
               (struct fleet_file){.path = pool_strdup(pool, path),
-                                  .host = without_extension(pool, base_name(path))});
+                                  .host = without_extension(pool, basename(path))});
     return &files->items[files->count - 1];
 }
 
@@ -30,54 +23,28 @@ static bool lies_beside_report(struct pool *pool, const char *path)
 {
     if (text_equal(strrchr(path, '.'), ".json"))
         return false;
-    return access(pool_printf(pool, "%s.json", without_extension(pool, path)), F_OK) == 0;
+    return file_info(pool_printf(pool, "%s.json", without_extension(pool, path))).kind !=
+           FILE_MISSING;
 }
 
-static bool add_entry(struct pool *pool, struct fleet_files *files, const FTSENT *entry,
-                      struct error *error)
-{
-    bool named = entry->fts_level == FTS_ROOTLEVEL;
-    switch (entry->fts_info) {
-    case FTS_DNR:
-    case FTS_ERR:
-    case FTS_NS:
-    case FTS_SLNONE: {
-        const char *cause = strerror(entry->fts_errno ? entry->fts_errno : ENOENT);
-        if (named)
-            return fail(error, ERROR_INPUT, "cannot read %s: %s", entry->fts_path, cause);
-        add(pool, files, entry->fts_path)->damage = pool_strdup(pool, cause);
-        return true;
-    }
-    case FTS_F:
-        add(pool, files, entry->fts_path)->beside_report =
-            !named && lies_beside_report(pool, entry->fts_path);
-        return true;
-    case FTS_DEFAULT: /* a pipe that nobody named might never be written */
-        if (named)
-            add(pool, files, entry->fts_path);
-        return true;
-    default:
-        return true;
-    }
-}
+struct folder_search {
+    struct pool *pool;
+    struct fleet_files *files;
+    struct error *error;
+};
 
-static bool search(struct pool *pool, struct fleet_files *files, const char *path,
-                   struct error *error)
+static bool add_found(const char *path, struct file_info info, bool named, void *context)
 {
-    char *roots[] = {pool_strdup(pool, path), NULL};
-    FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    if (!tree)
-        return fail(error, ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    const struct folder_search *search = context;
+    struct pool *pool = search->pool;
+    if (info.kind == FILE_MISSING && named)
+        return fail(search->error, ERROR_INPUT, "cannot read %s: %s", path, strerror(info.cause));
 
-    bool ok = true;
-    for (FTSENT *entry; ok && (entry = fts_read(tree));) {
-        if (entry->fts_level != FTS_ROOTLEVEL && entry->fts_name[0] == '.')
-            fts_set(tree, entry, FTS_SKIP);
-        else
-            ok = add_entry(pool, files, entry, error);
-    }
-    fts_close(tree);
-    return ok;
+    if (info.kind == FILE_MISSING)
+        add(pool, search->files, path)->damage = pool_strdup(pool, strerror(info.cause));
+    else if (named || info.kind == FILE_REGULAR) /* a pipe that nobody named may stay empty */
+        add(pool, search->files, path)->beside_report = !named && lies_beside_report(pool, path);
+    return true;
 }
 
 static int compare_files(const void *left, const void *right)
@@ -89,8 +56,8 @@ static int compare_files(const void *left, const void *right)
 
 static bool in_one_folder(const char *a, const char *b)
 {
-    size_t length = (size_t)(base_name(a) - a);
-    return length == (size_t)(base_name(b) - b) && strncmp(a, b, length) == 0;
+    size_t length = (size_t)(basename(a) - a);
+    return length == (size_t)(basename(b) - b) && strncmp(a, b, length) == 0;
 }
 
 /* node1/bandwidth.txt and node2/bandwidth.txt are two hosts. */
@@ -113,7 +80,7 @@ bool fleet_files_list(struct pool *pool, const char *const *paths, size_t path_c
     for (size_t i = 0; i < path_count; i++) {
         if (text_equal(paths[i], "-"))
             add(pool, files, "-")->host = "stdin";
-        else if (!search(pool, files, paths[i], error))
+        else if (!folder_walk(paths[i], add_found, &(struct folder_search){pool, files, error}))
             return false;
     }
     if (!files->items)

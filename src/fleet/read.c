@@ -1,12 +1,8 @@
 #include "fleet/read.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/quota.h"
 #include "catalogue/commands.h"
 #include "catalogue/spec.h"
 #include "diagnose/diagnose.h"
@@ -14,6 +10,10 @@
 #include "import/import.h"
 #include "model/json.h"
 #include "model/report_types.h"
+#include "os/file.h"
+#include "os/host.h"
+#include "os/quota.h"
+#include "os/thread.h"
 
 /* Parsing is nearly all of the work. Each thread holds one whole report, so they are few. */
 #define MOST_THREADS 8
@@ -23,7 +23,7 @@ struct reading {
     const struct fleet_request *request;
     struct fleet_files *files;
     atomic_size_t next;
-    pthread_mutex_t lock; /* of the digest and its pool */
+    struct semaphore *lock; /* of the digest and its pool */
     struct digest *digest;
 };
 
@@ -78,12 +78,12 @@ static bool read_next(struct reading *reading)
     /* The fleet's own output often lands in the folder that it reads. */
     file->passed_over = report ? report_type(report)->of_no_machine : file->beside_report;
     if (!file->passed_over) {
-        pthread_mutex_lock(&reading->lock);
+        semaphore_take(reading->lock);
         if (report)
             digest_add(reading->digest, report, file->host, index);
         else
             file->damage = pool_strdup(reading->digest->pool, error.message);
-        pthread_mutex_unlock(&reading->lock);
+        semaphore_give(reading->lock);
     }
     report_free(report);
     return true;
@@ -99,14 +99,13 @@ static void *read_the_rest(void *reading)
 bool fleet_read(const struct fleet_request *request, struct fleet_files *files,
                 struct digest *digest)
 {
-    struct reading reading = {request, files, 0, PTHREAD_MUTEX_INITIALIZER, digest};
-    double cpus = fmin(quota_now().cpus, (double)sysconf(_SC_NPROCESSORS_ONLN));
+    struct reading reading = {request, files, 0, semaphore_new(1), digest};
+    double cpus = fmin(quota_now().cpus, host_cpu_count());
     size_t wanted =
         min_size((size_t)fmin(fmax(cpus, 1), MOST_THREADS), files->count / FILES_PER_THREAD);
-    pthread_t helpers[MOST_THREADS];
+    struct thread *helpers[MOST_THREADS];
     size_t started = 0;
-    while (started + 1 < wanted &&
-           pthread_create(&helpers[started], NULL, read_the_rest, &reading) == 0)
+    while (started + 1 < wanted && (helpers[started] = thread_start(read_the_rest, &reading)))
         started++;
 
     bool cancelled = false;
@@ -114,7 +113,7 @@ bool fleet_read(const struct fleet_request *request, struct fleet_files *files,
         cancelled = request->cancelled && request->cancelled(request->context);
     atomic_store(&reading.next, files->count);
     for (size_t i = 0; i < started; i++)
-        pthread_join(helpers[i], NULL);
-    pthread_mutex_destroy(&reading.lock);
+        thread_join(helpers[i]);
+    semaphore_free(reading.lock);
     return !cancelled;
 }

@@ -1,37 +1,25 @@
 #include "import/lines.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
-#include <strings.h>
 
-#define UTF8_GROWTH 3 /* the most bytes that one byte of another encoding usually becomes */
+#include "os/locale.h"
+
 #define DIGITS "0123456789"
 
 static char *to_utf8(const char *bytes, size_t length, const char *encoding, struct error *error)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) {
-        fail(error, ERROR_INPUT, "--encoding: '%s' is unknown; 'iconv -l' lists them", encoding);
-        return NULL;
-    }
-
-    size_t left = length, room = UTF8_GROWTH * length;
-    char *text = malloc(room + 1), *from = (char *)bytes, *to = text;
-    /* EINVAL is a last character that was cut in two. */
-    bool converted =
-        text && (iconv(converter, &from, &left, &to, &room) != (size_t)-1 || errno == EINVAL);
-    iconv_close(converter);
-    if (converted && !memchr(text, '\0', (size_t)(to - text))) {
-        *to = '\0';
+    char *text = utf8_from(encoding, bytes, &length);
+    if (text && strlen(text) == length)
         return text;
-    }
 
-    if (text)
+    if (!text && errno == EINVAL)
+        fail(error, ERROR_INPUT, "--encoding: '%s' is unknown; 'iconv -l' lists them", encoding);
+    else if (text || errno != ENOMEM)
         fail(error, ERROR_INPUT,
              "it %s %s text; if it is text, name its encoding, as in --encoding UTF-16 (from "
              "PowerShell) or --encoding WINDOWS-1252",
-             converted ? "holds NUL bytes, so it is not" : "is not", encoding);
+             text ? "holds NUL bytes, so it is not" : "is not", encoding);
     else
         fail(error, ERROR_FAILED, "there is not enough memory to read it");
     free(text);

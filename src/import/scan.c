@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #define NUMBER_MOST_CHARACTERS 40
 

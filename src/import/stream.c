@@ -1,5 +1,4 @@
 /* McCalpin's STREAM, its ports to CUDA, and BabelStream (once GPU-STREAM), as a table or as CSV. */
-#include <strings.h>
 
 #include "import/reader.h"
 

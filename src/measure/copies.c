@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "backend/backend.h"
-#include "base/clock.h"
 #include "base/units.h"
 #include "model/sweep.h"
+#include "os/clock.h"
 
 /* The sample takes the mean of 100 copies with no warm-up, and scripts know its figures. */
 #define COPIES 100

@@ -1,6 +1,5 @@
 #include "measure/runner.h"
 
-#include "base/quota.h"
 #include "base/suggest.h"
 #include "measure/again.h"
 #include "measure/bench/benchmarks.h"
@@ -9,6 +8,7 @@
 #include "measure/bench/staging.h"
 #include "measure/bench/workload.h"
 #include "measure/telemetry.h"
+#include "os/quota.h"
 #include "probe/numa.h"
 #include "probe/sysfs.h"
 

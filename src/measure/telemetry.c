@@ -1,11 +1,10 @@
 #include "measure/telemetry.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/stats.h"
 #include "vendor/vendor.h"
+#include "os/thread.h"
 
 #define FIRST_INTERVAL_NS 10000000L
 #define KEPT 64
@@ -27,11 +26,9 @@ struct window {
 
 struct telemetry {
     struct gpu_handle device;
-    struct window window; /* the thread's, while it runs */
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    bool running, stopping;
+    struct window window;  /* the thread's, while it runs */
+    struct thread *thread; /* NULL between windows */
+    struct semaphore *stop;
 };
 
 struct telemetry *telemetry_open(const struct device *device)
@@ -42,12 +39,7 @@ struct telemetry *telemetry_open(const struct device *device)
     if (!telemetry)
         return NULL;
 
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&telemetry->wake, &attributes);
-    pthread_condattr_destroy(&attributes);
-    pthread_mutex_init(&telemetry->lock, NULL);
+    telemetry->stop = semaphore_new(0);
     telemetry->device = found;
     return telemetry;
 }
@@ -89,43 +81,22 @@ static void take_sample(const struct gpu_handle *device, struct window *window)
     window->seen_awake |= sample.throttle_known && !idle;
 }
 
-/* Returns false as soon as the window is to end. */
-static bool wait_for_next_sample(struct telemetry *telemetry)
-{
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_nsec += telemetry->window.interval_ns;
-    due.tv_sec += due.tv_nsec / 1000000000L;
-    due.tv_nsec %= 1000000000L;
-
-    pthread_mutex_lock(&telemetry->lock);
-    while (!telemetry->stopping &&
-           pthread_cond_timedwait(&telemetry->wake, &telemetry->lock, &due) == 0)
-        continue;
-    bool go_on = !telemetry->stopping;
-    pthread_mutex_unlock(&telemetry->lock);
-    return go_on;
-}
-
 static void *sample_until_stopped(void *argument)
 {
     struct telemetry *telemetry = argument;
     do
         take_sample(&telemetry->device, &telemetry->window);
-    while (wait_for_next_sample(telemetry));
+    while (!semaphore_take_within(telemetry->stop, (double)telemetry->window.interval_ns * 1e-9));
     return NULL;
 }
 
 static void stop(struct telemetry *telemetry)
 {
-    if (!telemetry->running)
+    if (!telemetry->thread)
         return;
-    pthread_mutex_lock(&telemetry->lock);
-    telemetry->stopping = true;
-    pthread_cond_signal(&telemetry->wake);
-    pthread_mutex_unlock(&telemetry->lock);
-    pthread_join(telemetry->thread, NULL);
-    telemetry->running = telemetry->stopping = false;
+    semaphore_give(telemetry->stop);
+    thread_join(telemetry->thread);
+    telemetry->thread = NULL;
 }
 
 void telemetry_close(struct telemetry *telemetry)
@@ -133,8 +104,7 @@ void telemetry_close(struct telemetry *telemetry)
     if (!telemetry)
         return;
     stop(telemetry);
-    pthread_cond_destroy(&telemetry->wake);
-    pthread_mutex_destroy(&telemetry->lock);
+    semaphore_free(telemetry->stop);
     free(telemetry);
 }
 
@@ -153,8 +123,7 @@ void telemetry_begin(struct telemetry *telemetry, bool read_link)
         .replays_before =
             read_link ? telemetry->device.vendor->pcie_replays(&telemetry->device) : UNKNOWN,
     };
-    telemetry->running =
-        pthread_create(&telemetry->thread, NULL, sample_until_stopped, telemetry) == 0;
+    telemetry->thread = thread_start(sample_until_stopped, telemetry);
 }
 
 static double median_of_known(const double *samples, size_t count)

@@ -1,8 +1,9 @@
 #include "probe/numa.h"
 
 #include <hwloc.h>
-#include <pthread.h>
 #include <stdlib.h>
+
+#include "os/thread.h"
 
 #define PAGES_SAMPLED 15
 
@@ -30,8 +31,8 @@ static void load_machine(void)
 
 static int node_count(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_machine);
+    static atomic_int once;
+    thread_once(&once, load_machine);
     return machine ? hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE) : 0;
 }
 

@@ -1,11 +1,10 @@
 #include "probe/sysfs.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+#include "os/file.h"
 
 #define LINE_BYTES 4096
 
@@ -22,7 +21,7 @@ static const char *path_of(struct pool *pool, const char *folder, const char *na
 
 size_t sysfs_read(struct pool *pool, const char *folder, const char *name, void *bytes, size_t size)
 {
-    FILE *file = fopen(path_of(pool, folder, name), "re");
+    FILE *file = file_open_to_read(path_of(pool, folder, name));
     if (!file)
         return 0;
     size_t length = fread(bytes, 1, size, file);
@@ -53,9 +52,7 @@ double sysfs_number(struct pool *pool, const char *folder, const char *name)
 
 const char *sysfs_link_target(struct pool *pool, const char *folder, const char *name)
 {
-    char target[PATH_MAX];
-    ssize_t length = readlink(path_of(pool, folder, name), target, sizeof(target));
-    return length > 0 ? pool_strndup(pool, target, (size_t)length) : NULL;
+    return file_link_target(pool, path_of(pool, folder, name));
 }
 
 const char *sysfs_link_name(struct pool *pool, const char *folder, const char *name)
@@ -66,29 +63,10 @@ const char *sysfs_link_name(struct pool *pool, const char *folder, const char *n
 
 bool sysfs_exists(struct pool *pool, const char *folder, const char *name)
 {
-    return access(path_of(pool, folder, name), F_OK) == 0;
-}
-
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
+    return file_info(path_of(pool, folder, name)).kind != FILE_MISSING;
 }
 
 const char *const *sysfs_list(struct pool *pool, const char *folder)
 {
-    struct dirent **entries = NULL;
-    int found = scandir(path_of(pool, folder, ""), &entries, is_visible, by_name);
-    size_t count = found > 0 ? (size_t)found : 0;
-    const char **names = pool_alloc(pool, (count + 1) * sizeof(*names));
-    for (size_t i = 0; i < count; i++) {
-        names[i] = pool_strdup(pool, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    return names;
+    return folder_list(pool, path_of(pool, folder, ""));
 }

@@ -1,9 +1,9 @@
 /* Gauges for node_exporter's textfile collector, which refuses a file with a repeated series. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/text.h"
 #include "model/members.h"
+#include "os/clock.h"
 #include "render/formats.h"
 
 struct series {
@@ -150,10 +150,9 @@ static void add_run(struct gauges *gauges, const struct report *report)
     add_gauge(gauges, "report_complete", "1 if all that was asked for was measured.", run,
               !report->partial && !report->incomplete);
 
-    struct tm created = {0};
-    if (report->created && strptime(report->created, "%Y-%m-%dT%H:%M:%S", &created))
-        add_gauge(gauges, "report_timestamp_seconds", "When the report was made.", run,
-                  (double)timegm(&created));
+    double created_s = clock_seconds_of(report->created);
+    if (known(created_s))
+        add_gauge(gauges, "report_timestamp_seconds", "When the report was made.", run, created_s);
 }
 
 static int by_identity(const struct series *a, const struct series *b)

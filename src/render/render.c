@@ -1,9 +1,8 @@
 #include "render/render.h"
 
-#include <locale.h>
-
 #include "model/json.h"
 #include "model/report_types.h"
+#include "os/locale.h"
 #include "render/formats.h"
 
 struct format {
@@ -57,7 +56,7 @@ bool render(const struct report *report, const struct format *format,
             const struct render_options *options, FILE *stream)
 {
     /* A program that links the library may have chosen a locale with a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
+    void *locale = c_locale_enter();
     struct report *copy = options->anonymous                     ? anonymous_copy(report)
                           : format->shared && !options->identify ? shareable_copy(report)
                                                                  : NULL;
@@ -67,7 +66,6 @@ bool render(const struct report *report, const struct format *format,
     else
         format->write(copy ? copy : report, options, stream);
     report_free(copy);
-    uselocale(callers);
-    freelocale(plain);
+    c_locale_leave(locale);
     return fflush(stream) == 0 && !ferror(stream);
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
 #include "model/json.h"
+#include "os/clock.h"
 #include "worker/channel.h"
 #include "worker/message.h"
 #include "worker/worker.h"

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "model/json.h"
+#include "os/clock.h"
 #include "worker/channel.h"
 #include "worker/message.h"
 

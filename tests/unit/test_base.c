@@ -1,10 +1,10 @@
 #include "check.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/stats.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "os/file.h"
 
 static void quantities_read_as_datasheets_print_them(void **state)
 {

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "catalogue/spec.h"
 #include "check.h"
 #include "diagnose/diagnose.h"
 #include "import/import.h"
 #include "import/scan.h"
+#include "os/file.h"
 
 #define CORPUS_STRIDE_BYTES 41
 #define LAST_DECIMAL 0.1 /* what a figure such as 0.36 loses with its last digit */

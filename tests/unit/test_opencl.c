@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "backend/opencl/session.h"
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define COUNT 1024
 #define BYTES (COUNT * sizeof(uint32_t))

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/quota.h"
+#include "os/quota.h"
 
 static struct quota quota_of(const char *tree)
 {

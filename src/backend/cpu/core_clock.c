@@ -1,9 +1,7 @@
 #include "backend/cpu/core_clock.h"
 
-#include <time.h>
-
-#include "base/clock.h"
 #include "base/common.h"
+#include "os/clock.h"
 
 #define TURNS 4096
 #define ADDITIONS_PER_TURN 16
@@ -11,13 +9,6 @@
 
 #define HIDE(value) __asm__ volatile("" : "+r"(value))
 #define FOUR_TIMES(statements) statements statements statements statements
-
-double thread_time_s(void)
-{
-    struct timespec time = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 double core_clock_hz(void)
 {

@@ -2,9 +2,6 @@
 #ifndef GG_BACKEND_CPU_CORE_CLOCK_H
 #define GG_BACKEND_CPU_CORE_CLOCK_H
 
-/* How long the thread has had a core. A system call, and so slower than clock_now_s. */
-double thread_time_s(void);
-
 /* Times a chain of additions, which take one cycle each. Lasts some 0.1 ms. */
 double core_clock_hz(void);
 

@@ -1,12 +1,12 @@
 /* The native back end. Work is done when it is queued, so both queues are always empty. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/team.h"
-#include "base/quota.h"
 #include "base/units.h"
+#include "os/host.h"
+#include "os/quota.h"
 
 struct cpu_session {
     struct session base;
@@ -111,11 +111,10 @@ static bool allocate(struct session *session, enum memory_kind kind, size_t byte
                     quantity((double)bytes, UNIT_BYTES).text,
                     quantity((double)room, UNIT_BYTES).text);
 
-    void *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (host == MAP_FAILED)
+    void *host = host_pages_allocate(bytes);
+    if (!host)
         return fail(error, ERROR_NO_MEMORY, "cannot map %s: %s",
                     quantity((double)bytes, UNIT_BYTES).text, strerror(errno));
-    madvise(host, bytes, MADV_HUGEPAGE);
     *buffer = (struct buffer){.bytes = bytes, .host = host, .kind = kind};
     team_run(cpu_session(session)->team, touch_share, buffer);
     return true;
@@ -125,7 +124,7 @@ static void release(struct session *session, struct buffer *buffer)
 {
     (void)session;
     if (buffer->host)
-        munmap(buffer->host, buffer->bytes);
+        host_pages_free(buffer->host, buffer->bytes);
     *buffer = (struct buffer){0};
 }
 

@@ -3,8 +3,8 @@
 
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/machine.h"
-#include "base/quota.h"
 #include "base/text.h"
+#include "os/quota.h"
 
 /*
  * FP32 multiply-adds that one core finishes in a cycle, from the vendors' optimisation guides. No

@@ -1,20 +1,17 @@
 #include "backend/cpu/team.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <semaphore.h>
-#include <signal.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "backend/cpu/core_clock.h"
-#include "base/clock.h"
+#include "os/clock.h"
+#include "os/thread.h"
 
 struct member {
     struct team *team;
-    pthread_t thread;
+    struct thread *thread;
     hwloc_const_cpuset_t place;
-    sem_t wake;
+    struct semaphore *wake;
     double start_s, end_s, on_core_s;
 };
 
@@ -23,16 +20,10 @@ struct team {
     team_task *task; /* NULL tells the members to leave */
     void *context;
     atomic_size_t awake;
-    sem_t done;
+    struct semaphore *done;
     size_t size;
     struct member members[];
 };
-
-static void wait_for(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0)
-        continue; /* a signal was handled */
-}
 
 static void *serve(void *argument)
 {
@@ -42,36 +33,31 @@ static void *serve(void *argument)
     /* Where a sandbox refuses the binding, the scheduler still spreads the threads. */
     hwloc_set_cpubind(team->topology, member->place, HWLOC_CPUBIND_THREAD);
 
-    for (wait_for(&member->wake); team->task; wait_for(&member->wake)) {
+    for (semaphore_take(member->wake); team->task; semaphore_take(member->wake)) {
         atomic_fetch_add(&team->awake, 1);
         while (atomic_load(&team->awake) < team->size)
-            sched_yield();
+            thread_yield();
 
-        double before_s = thread_time_s();
+        double before_s = clock_thread_s();
         member->start_s = clock_now_s();
         team->task(team->context, (size_t)(member - team->members), team->size);
         member->end_s = clock_now_s();
-        member->on_core_s = thread_time_s() - before_s;
-        sem_post(&team->done);
+        member->on_core_s = clock_thread_s() - before_s;
+        semaphore_give(team->done);
     }
     return NULL;
 }
 
-/* Signals stay with the caller's threads. Returns an errno value. */
-static int add_member(struct team *team, hwloc_const_cpuset_t place)
+static bool add_member(struct team *team, hwloc_const_cpuset_t place)
 {
     struct member *member = &team->members[team->size];
-    *member = (struct member){.team = team, .place = place};
-    sem_init(&member->wake, 0, 0);
-
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = pthread_create(&member->thread, NULL, serve, member);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (status == 0)
+    *member = (struct member){.team = team, .place = place, .wake = semaphore_new(0)};
+    member->thread = thread_start(serve, member);
+    if (member->thread)
         team->size++;
-    return status;
+    else
+        semaphore_free(member->wake);
+    return member->thread != NULL;
 }
 
 struct team *team_start(const struct cpu_machine *machine, struct error *error)
@@ -82,15 +68,14 @@ struct team *team_start(const struct cpu_machine *machine, struct error *error)
         return NULL;
     }
     team->topology = machine->topology;
-    sem_init(&team->done, 0, 0);
+    team->done = semaphore_new(0);
 
     hwloc_obj_t thread = NULL;
     while ((thread = hwloc_get_next_obj_inside_cpuset_by_type(team->topology, machine->places,
                                                               HWLOC_OBJ_PU, thread))) {
-        int status = add_member(team, thread->cpuset);
-        if (status) {
+        if (!add_member(team, thread->cpuset)) {
             fail(error, ERROR_FAILED, "cannot start %zu threads: %s; raise the limit on processes",
-                 machine->core_count, strerror(status));
+                 machine->core_count, strerror(errno));
             team_stop(team);
             return NULL;
         }
@@ -104,7 +89,7 @@ static void wake_all(struct team *team, team_task *task, void *context)
     team->context = context;
     atomic_store(&team->awake, 0);
     for (size_t i = 0; i < team->size; i++)
-        sem_post(&team->members[i].wake);
+        semaphore_give(team->members[i].wake);
 }
 
 void team_stop(struct team *team)
@@ -113,10 +98,10 @@ void team_stop(struct team *team)
         return;
     wake_all(team, NULL, NULL);
     for (size_t i = 0; i < team->size; i++) {
-        pthread_join(team->members[i].thread, NULL);
-        sem_destroy(&team->members[i].wake);
+        thread_join(team->members[i].thread);
+        semaphore_free(team->members[i].wake);
     }
-    sem_destroy(&team->done);
+    semaphore_free(team->done);
     free(team);
 }
 
@@ -124,7 +109,7 @@ struct team_times team_run(struct team *team, team_task *task, void *context)
 {
     wake_all(team, task, context);
     for (size_t i = 0; i < team->size; i++)
-        wait_for(&team->done);
+        semaphore_take(team->done);
 
     double first_s = UNKNOWN, last_s = UNKNOWN;
     for (size_t i = 0; i < team->size; i++) {

@@ -1,8 +1,7 @@
 #include "backend/cuda/driver.h"
 
-#include <pthread.h>
-
-#include "base/dynlib.h"
+#include "os/dynlib.h"
+#include "os/thread.h"
 
 struct cuda_api cuda_api;
 
@@ -114,8 +113,8 @@ static bool will_not_start(unsigned status, const char *function, struct error *
 
 bool cuda_start(int *device_count, struct error *error)
 {
-    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
-    pthread_once(&loaded, load);
+    static atomic_int loaded;
+    thread_once(&loaded, load);
     if (load_error.kind != ERROR_NONE)
         return fail_as(error, &load_error);
 

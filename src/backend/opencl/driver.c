@@ -1,9 +1,9 @@
 #include "backend/opencl/driver.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "base/dynlib.h"
+#include "os/dynlib.h"
+#include "os/thread.h"
 
 #define MAX_PLATFORMS 16
 #define NVIDIA_ILLEGAL_ACCESS (-9999)
@@ -116,8 +116,8 @@ static void load_drivers(void)
 
 bool opencl_list_devices(struct opencl_devices *devices, struct error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_drivers);
+    static atomic_int once;
+    thread_once(&once, load_drivers);
     if (!drivers.installed)
         return fail_as(error, &drivers.error);
     *devices = drivers.devices;

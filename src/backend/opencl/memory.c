@@ -1,8 +1,8 @@
 /* Buffers on the device, and pinned ones on the host. */
 #include "backend/opencl/properties.h"
 #include "backend/opencl/session.h"
-#include "base/quota.h"
 #include "base/units.h"
+#include "os/quota.h"
 
 bool opencl_free_memory(struct session *base, size_t *bytes, struct error *error)
 {

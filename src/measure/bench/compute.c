@@ -1,9 +1,9 @@
 /* Rows from workloads: steady for the ordinary cores, burst and sustained for the tensor cores. */
-#include "base/clock.h"
 #include "base/stats.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/workload.h"
 #include "model/kinds.h"
+#include "os/clock.h"
 
 /* In samples of the effort, each 2 ms. */
 #define LAUNCH_SAMPLES 2.5

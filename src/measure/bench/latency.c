@@ -1,10 +1,10 @@
 /* The time of one load that must wait for the one before, and of one launch. */
-#include "base/clock.h"
 #include "base/stats.h"
 #include "measure/bench/arrays.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
 #include "measure/bench/curve.h"
+#include "os/clock.h"
 
 #define NODE_BYTES (CHASE_NODE_WORDS * sizeof(uint32_t))
 #define STEPS_PER_S 2e6     /* of an effort's sample: 4,096 steps in all */

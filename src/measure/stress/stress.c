@@ -1,8 +1,8 @@
 #include "measure/stress/stress.h"
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "measure/stress/timeline.h"
+#include "os/clock.h"
 #include "worker/outcome.h"
 
 #define PUBLISH_INTERVAL_S 2.0

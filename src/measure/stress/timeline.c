@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/stats.h"
 #include "base/units.h"
+#include "os/clock.h"
 
 #define POINTS_PER_RUN 240
 #define SHORTEST_READING_S 0.05

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/core_clock.h"
 #include "backend/cpu/kernels/pattern.h"
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define TILE_REGISTERS (CACHE_LOADS / REGISTER_VECTORS)
 #define RUN_CHAINS 4
@@ -96,14 +96,14 @@ TWIN void chase_memory(const struct native_call *call)
             const volatile uint32_t *)nodes)[shuffled(position, count, bits) * CHASE_NODE_WORDS];
 
     size_t at = shuffled(0, count, bits) * CHASE_NODE_WORDS;
-    double before_s = thread_time_s(), start_s = clock_now_s();
+    double before_s = clock_thread_s(), start_s = clock_now_s();
     for (uint32_t steps = uint_argument(call, 2); steps > 0; steps--)
         at = nodes[at];
     out[0] = at;
     double elapsed_s = clock_now_s() - start_s;
 
     /* Less, if another program had the core for a while. */
-    elapsed_s = fmin(elapsed_s, thread_time_s() - before_s);
+    elapsed_s = fmin(elapsed_s, clock_thread_s() - before_s);
     timing[0] = (uint32_t)fmin(elapsed_s * core_clock_hz(), UINT32_MAX);
     timing[1] = (uint32_t)fmin(elapsed_s * 1e9, UINT32_MAX);
 }

@@ -1,4 +1,4 @@
-#include "base/quota.h"
+#include "os/quota.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Driver libraries, opened at run time into a struct of typed function pointers. */
-#ifndef GG_BASE_DYNLIB_H
-#define GG_BASE_DYNLIB_H
+#ifndef GG_OS_DYNLIB_H
+#define GG_OS_DYNLIB_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* How much of the host this process may use, inside whatever container or job it runs. */
-#ifndef GG_BASE_QUOTA_H
-#define GG_BASE_QUOTA_H
+#ifndef GG_OS_QUOTA_H
+#define GG_OS_QUOTA_H
 
 #include "base/common.h"
 

@@ -1,9 +1,8 @@
-#include "base/file.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static char *too_large(struct error *error)
 {
@@ -13,8 +12,7 @@ static char *too_large(struct error *error)
 
 static char *read_stream(FILE *stream, size_t *length, struct error *error)
 {
-    struct stat status;
-    size_t expected = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
+    size_t expected = file_info_of_stream(stream).bytes;
     if (expected > FILE_LIMIT_BYTES)
         return too_large(error);
 
@@ -45,7 +43,7 @@ static char *read_stream(FILE *stream, size_t *length, struct error *error)
 char *file_read(const char *path, size_t *length, struct error *error)
 {
     bool is_stdin = text_equal(path, "-");
-    FILE *stream = is_stdin ? stdin : fopen(path, "rbe");
+    FILE *stream = is_stdin ? stdin : file_open_to_read(path);
     if (!stream) {
         fail(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
         return NULL;

@@ -1,4 +1,4 @@
-#include "base/dynlib.h"
+#include "os/dynlib.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

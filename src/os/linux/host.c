@@ -1,0 +1,38 @@
+#include "os/host.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+const char *host_name(struct pool *pool)
+{
+    static const char *const variables[] = {"GPUGAUGE_HOST", "SLURMD_NODENAME"};
+    for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+        const char *name = getenv(variables[i]);
+        if (name && *name)
+            return pool_strdup(pool, name);
+    }
+
+    struct utsname system;
+    return uname(&system) == 0 ? pool_strdup(pool, system.nodename) : "localhost";
+}
+
+double host_cpu_count(void)
+{
+    return (double)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+void *host_pages_allocate(size_t bytes)
+{
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    return pages;
+}
+
+void host_pages_free(void *pages, size_t bytes)
+{
+    munmap(pages, bytes);
+}
