@@ -7,7 +7,7 @@ const struct backend *const backends[] = {&cuda_backend, &opencl_backend, &cpu_b
 const struct backend *backend_of(const char *device_id)
 {
     for (const struct backend *const *backend = backends; *backend; backend++)
-        if (text_starts(device_id, (*backend)->name) && device_id[strlen((*backend)->name)] == ':')
+        if (device_id_is_of(device_id, (*backend)->name))
             return *backend;
     return NULL;
 }

@@ -11,7 +11,7 @@ static void raise_finding(struct report *report, const struct device *device)
     double count = facts_number(&device->facts, FACT_GPUS_PER_BOARD);
     bool is_amd = text_equal(facts_text(&device->facts, FACT_VENDOR), "AMD");
     struct finding *finding = report_add_finding(
-        report, "dual-gpu-board", SEVERITY_INFO, device,
+        report, FINDING_DUAL_GPU_BOARD, SEVERITY_INFO, device,
         "%s is %s GPUs on one board. They are separate devices, each with its own memory and "
         "shared memory. A kernel, and whatever it launches, runs on one of them, and can reach "
         "another's memory only through peer access.",

@@ -53,7 +53,7 @@ static void note_traits(struct device *device, const struct card *card)
         device_add_note(device, "Its floating-point tensor peaks are halved by the FP32 "
                                 "accumulation that training uses. Advertised figures assume FP16 "
                                 "accumulation, and often sparsity too.");
-    else if (device_find_peak(device, "tensor.tf32"))
+    else if (device_find_peak(device, PEAK_TENSOR_TF32))
         device_add_note(device, "Tensor peaks are dense. Advertised figures often assume sparsity, "
                                 "and are twice as high.");
     if (card_is(card, TRAIT_LAPTOP))

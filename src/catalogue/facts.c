@@ -180,7 +180,7 @@ static void add_family_facts(struct device *device)
 static void name_from_catalogue(const struct subject *subject)
 {
     struct device *device = subject->device;
-    if (!text_starts(device->id, PCI_DEVICE_PREFIX))
+    if (!device_is_bus_only(device))
         return;
     const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     const char *pci_id = facts_text(&device->facts, FACT_PCI_ID);

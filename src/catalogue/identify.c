@@ -171,7 +171,7 @@ static const struct card *likeliest(const struct device *device, const struct id
     double best_rate = UNKNOWN;
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *measurement = device->measurements.items[i];
-        if (measurement->status == STATUS_OK && text_starts(measurement->id, "memory."))
+        if (measurement->status == STATUS_OK && measurement_in(measurement->id, OF_MEMORY))
             best_rate = fmax(best_rate, measurement->value);
     }
     for (size_t i = 0; i < identity->version_count; i++) {
@@ -195,7 +195,7 @@ static bool find_rows(struct search *search)
     /* Drivers older than the card call it "Graphics Device". */
     struct name_key key = name_key(device->name);
     if (!key.text[0] || key.cut_short || text_equal(key.text, "device") ||
-        text_starts(device->id, PCI_DEVICE_PREFIX))
+        device_is_bus_only(device))
         offer_by_pci_id(search);
     if (search->identity.version_count > 0)
         return false;

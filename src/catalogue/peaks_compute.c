@@ -94,7 +94,7 @@ static double fp64_cap(const struct subject *subject)
     double capped_rate = device_peak(subject->device, PEAK_FP32) / card->fp64_ratio;
     bool switched_on =
         card_is(card, TRAIT_FP64_SWITCH) &&
-        measurements_value(&subject->device->measurements, "compute.fp64") > 2 * capped_rate;
+        measurements_value(&subject->device->measurements, KIND_COMPUTE_FP64) > 2 * capped_rate;
     return switched_on ? UNKNOWN : card->fp64_ratio;
 }
 
@@ -138,17 +138,17 @@ static void add_tensor_peaks(const struct subject *subject)
 
     /* clang-format off */
     const struct rate rates[] = {
-        {"tensor.fp16", UNIT_FLOPS, "tensor_fp16", architecture->tensor_fp16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
-        {"tensor.bf16", UNIT_FLOPS, "tensor_bf16", architecture->tensor_bf16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
-        {"tensor.tf32", UNIT_FLOPS, "tensor_tf32", architecture->tensor_tf32, "FLOP", 1, accumulate_cut, clock_hz, doubt},
-        {"tensor.fp8", UNIT_FLOPS, "tensor_fp8", architecture->tensor_fp8, "FLOP", 1, accumulate_cut, clock_hz, doubt},
-        {"tensor.int8", UNIT_OPS, "tensor_int8", architecture->tensor_int8, "OP", 1, cut, clock_hz, doubt},
+        {PEAK_TENSOR_FP16, UNIT_FLOPS, "tensor_fp16", architecture->tensor_fp16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {PEAK_TENSOR_BF16, UNIT_FLOPS, "tensor_bf16", architecture->tensor_bf16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {PEAK_TENSOR_TF32, UNIT_FLOPS, "tensor_tf32", architecture->tensor_tf32, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {PEAK_TENSOR_FP8, UNIT_FLOPS, "tensor_fp8", architecture->tensor_fp8, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {PEAK_TENSOR_INT8, UNIT_OPS, "tensor_int8", architecture->tensor_int8, "OP", 1, cut, clock_hz, doubt},
     };
     /* clang-format on */
     for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
         add_rate(subject, rates[i]);
     if (!card_is(card, TRAIT_FP64_CUT))
-        add_rate(subject, (struct rate){"tensor.fp64", UNIT_FLOPS, "tensor_fp64",
+        add_rate(subject, (struct rate){PEAK_TENSOR_FP64, UNIT_FLOPS, "tensor_fp64",
                                         architecture->tensor_fp64, "FLOP", 1, 1, UNKNOWN, !card});
 }
 
@@ -180,7 +180,7 @@ static void add_other_vendor_peaks(const struct subject *subject)
     peak->unconfirmed = dual_issue || card_doubts(card, "boost_mhz");
     add_published_peak(subject, PEAK_FP64, card->published_fp64,
                        card_doubts(card, "published_fp64"));
-    add_published_peak(subject, "tensor.fp16", card->published_tensor,
+    add_published_peak(subject, PEAK_TENSOR_FP16, card->published_tensor,
                        card_doubts(card, "published_tensor"));
 }
 

@@ -64,8 +64,9 @@ static void give_measurements_their_peaks(struct device *device)
     for (size_t i = 0; i < device->measurements.count; i++) {
         struct measurement *measurement = device->measurements.items[i];
         const struct measurement_kind *kind = measurement_kind(measurement->id);
-        if (kind && kind->peak_id)
-            measurement->peak = device_peak(device, kind->peak_id) * kind->peak_multiple;
+        if (kind->peak_id)
+            measurement->peak =
+                device_peak(device, kind->peak_id) * (kind->direction == DIRECTION_BOTH ? 2 : 1);
     }
 }
 

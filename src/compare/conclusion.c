@@ -94,7 +94,7 @@ static void read_peaks(struct pair *pair)
         say(pair, "In double precision it has %s.",
             list_aspects(pair->report->pool, &(struct aspect){fp64, "rate"}, 1));
 
-    double tensor = ratio_in(pair, peaks, "tensor.fp16");
+    double tensor = ratio_in(pair, peaks, PEAK_TENSOR_FP16);
     double own = facts_number(&devices[pair->column]->facts, FACT_TENSOR_CORES);
     double base = facts_number(&devices[pair->base]->facts, FACT_TENSOR_CORES);
     if (known(tensor))
@@ -130,11 +130,11 @@ static void read_sms(struct pair *pair)
 static void read_measurements(struct pair *pair)
 {
     const struct aspect aspects[] = {
-        {known_or(ratio_in(pair, "measurements", "memory.triad"),
-                  ratio_in(pair, "measurements", "memory.memcpy")),
+        {known_or(ratio_in(pair, "measurements", KIND_MEMORY_TRIAD),
+                  ratio_in(pair, "measurements", KIND_MEMORY_MEMCPY)),
          "memory rate"},
-        {ratio_in(pair, "measurements", "compute.fp32"), "FP32 rate"},
-        {ratio_in(pair, "measurements", "transfer.h2d.pinned"), "copy rate from the host"},
+        {ratio_in(pair, "measurements", KIND_COMPUTE_FP32), "FP32 rate"},
+        {ratio_in(pair, "measurements", KIND_TRANSFER_H2D_PINNED), "copy rate from the host"},
     };
     const char *list = list_aspects(pair->report->pool, aspects, ARRAY_SIZE(aspects));
     if (list)
@@ -155,10 +155,10 @@ static void read_against_peaks(struct pair *pair, size_t measured, size_t on_pap
         return;
 
     const struct aspect aspects[] = {
-        {value_in(pair, "measurements", "memory.triad", measured) /
+        {value_in(pair, "measurements", KIND_MEMORY_TRIAD, measured) /
              value_in(pair, "peaks", PEAK_MEMORY, on_paper),
          "memory bandwidth"},
-        {value_in(pair, "measurements", "compute.fp32", measured) /
+        {value_in(pair, "measurements", KIND_COMPUTE_FP32, measured) /
              value_in(pair, "peaks", PEAK_FP32, on_paper),
          "FP32 rate"},
     };

@@ -47,12 +47,12 @@ static const struct row_kind peak_rows[] = {
     {PEAK_FP32, "FP32", UNIT_FLOPS, ROW_RATIO},
     {PEAK_FP64, "FP64", UNIT_FLOPS, ROW_RATIO},
     {PEAK_FP16, "FP16", UNIT_FLOPS, ROW_RATIO},
-    {"tensor.fp16", "Tensor FP16", UNIT_FLOPS, ROW_RATIO},
-    {"tensor.bf16", "Tensor BF16", UNIT_FLOPS, ROW_RATIO},
-    {"tensor.tf32", "Tensor TF32", UNIT_FLOPS, ROW_RATIO},
-    {"tensor.fp8", "Tensor FP8", UNIT_FLOPS, ROW_RATIO},
-    {"tensor.int8", "Tensor INT8", UNIT_OPS, ROW_RATIO},
-    {"tensor.fp64", "Tensor FP64", UNIT_FLOPS, ROW_RATIO},
+    {PEAK_TENSOR_FP16, "Tensor FP16", UNIT_FLOPS, ROW_RATIO},
+    {PEAK_TENSOR_BF16, "Tensor BF16", UNIT_FLOPS, ROW_RATIO},
+    {PEAK_TENSOR_TF32, "Tensor TF32", UNIT_FLOPS, ROW_RATIO},
+    {PEAK_TENSOR_FP8, "Tensor FP8", UNIT_FLOPS, ROW_RATIO},
+    {PEAK_TENSOR_INT8, "Tensor INT8", UNIT_OPS, ROW_RATIO},
+    {PEAK_TENSOR_FP64, "Tensor FP64", UNIT_FLOPS, ROW_RATIO},
 };
 
 static const struct row_kind total_rows[] = {
@@ -62,22 +62,11 @@ static const struct row_kind total_rows[] = {
     {PEAK_MEMORY, "Memory bandwidth", UNIT_BYTES_PER_S, ROW_RATIO},
     {PEAK_FP32, "FP32", UNIT_FLOPS, ROW_RATIO},
     {PEAK_FP64, "FP64", UNIT_FLOPS, ROW_RATIO},
-    {"tensor.fp16", "Tensor FP16", UNIT_FLOPS, ROW_RATIO},
+    {PEAK_TENSOR_FP16, "Tensor FP16", UNIT_FLOPS, ROW_RATIO},
     {FACT_BOARD_POWER, "Power", UNIT_WATTS, ROW_RATIO},
 };
 
-/* What two healthy runs can differ by even when each is steady. The first prefix counts. */
-static const struct least_noise {
-    const char *prefix;
-    double share;
-} least_noises[] = {
-    {"transfer.h2d.pageable", 0.15},
-    {"transfer.d2h.pageable", 0.15},
-    {"latency.launch", 0.15},
-    {"memory.", 0.02},
-    {"compute.", 0.02},
-    {"", 0.05},
-};
+static const double least_noise[] = {[NOISE_LOW] = 0.02, [NOISE_USUAL] = 0.05, [NOISE_HIGH] = 0.15};
 
 static struct comparison_row *new_row(struct report *report, const char *section,
                                       const struct row_kind *kind)
@@ -172,21 +161,9 @@ static void add_total_rows(struct report *report)
 
 static bool differs_beyond_noise(const struct measurement *before, const struct measurement *after)
 {
-    const struct least_noise *least = least_noises;
-    while (!text_starts(after->id, least->prefix))
-        least++;
+    double least = least_noise[measurement_kind(after->id)->noise];
     double noise = 2 * (known_or(before->spread, 0) + known_or(after->spread, 0));
-    return fabs(after->value / before->value - 1) > fmax(noise, least->share);
-}
-
-/* A kind's label may lean on the row above it, which a comparison may not have. */
-static const char *measurement_label(struct pool *pool, const struct measurement_kind *kind,
-                                     const char *id)
-{
-    const char *label = kind->label, *suffix = strchr(id, '@');
-    if (label[0] == ' ')
-        label = pool_printf(pool, "%s, %s", kind[-1].label, label + strspn(label, " "));
-    return suffix ? pool_printf(pool, "%s (%s)", label, suffix + 1) : label;
+    return fabs(after->value / before->value - 1) > fmax(noise, least);
 }
 
 static void add_measurement_row(struct report *report, const struct measurement_kind *kind,
@@ -197,7 +174,7 @@ static void add_measurement_row(struct report *report, const struct measurement_
             text_equal(report->comparison[i]->id, id))
             return;
 
-    struct row_kind row_kind = {id, measurement_label(report->pool, kind, id), kind->unit,
+    struct row_kind row_kind = {id, measurement_full_label(report->pool, id), kind->unit,
                                 ROW_RATIO};
     struct comparison_row *row = new_row(report, "measurements", &row_kind);
     for (size_t i = 0; i < report->device_count; i++) {

@@ -9,8 +9,9 @@
 #define NEAR_LIMIT_ON_SMALL_CARDS 0.55
 
 /* Shares of the rated clock. */
-#define SMALL_CARD_BASE 0.60   /* a T4's base clock is 37% of its boost, and an L4's 39% */
-#define LEAST_SUSTAINED 0.55   /* T4s hold 61 to 72% at their limit, and so at least this below it \
+#define SMALL_CARD_BASE 0.60 /* a T4's base clock is 37% of its boost, and an L4's 39% */
+#define LEAST_SUSTAINED                                                                            \
+    0.55                       /* T4s hold 61 to 72% at their limit, and so at least this below it \
                                 */
 #define UNLISTED_BASE 0.64     /* a K80's, the lowest of any card that is not made for its limit */
 #define LOWEST_KNOWN_BASE 0.29 /* an L40's and a T400's */
@@ -53,7 +54,7 @@ static bool may_be_at_power_limit(const struct device *device, const struct meas
 static bool is_tensor_work(const struct measurement *row)
 {
     return family_of(row) == FAMILY_TENSOR ||
-           (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, "stress.fp32"));
+           (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, KIND_STRESS_FP32));
 }
 
 static void find_floor(const struct device *device, const struct measurement *row,

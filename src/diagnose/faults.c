@@ -14,11 +14,11 @@ void rule_wrong_results(struct report *report, struct device *device)
         first_reason = first_reason ? first_reason : row->reason;
         ids = pool_join(report->pool, ids, ", ", row->id);
     }
-    if (!ids || report_find_finding(report, "wrong-results", device))
+    if (!ids || report_find_finding(report, FINDING_WRONG_RESULTS, device))
         return;
 
     struct finding *finding = report_add_finding(
-        report, "wrong-results", SEVERITY_FAIL, device,
+        report, FINDING_WRONG_RESULTS, SEVERITY_FAIL, device,
         "This device gave wrong results, so nothing that it computes or copies can be trusted.");
     finding->evidence = pool_printf(report->pool, "In %s: %s.", ids,
                                     first_reason ? first_reason : "the output failed its check");
@@ -113,11 +113,11 @@ void rule_memory_errors(struct report *report, struct device *device)
             facts_number(facts, FACT_ECC_UNCORRECTED));
     if (facts_true(facts, FACT_REMAP_PENDING))
         add(&evidence, "A bad page or row stays in use until the GPU is reset.");
-    if (!evidence.text || report_find_finding(report, "memory-errors", device))
+    if (!evidence.text || report_find_finding(report, FINDING_MEMORY_ERRORS, device))
         return;
 
     struct finding *finding =
-        report_add_finding(report, "memory-errors", SEVERITY_FAIL, device,
+        report_add_finding(report, FINDING_MEMORY_ERRORS, SEVERITY_FAIL, device,
                            "This device's memory has errors, which can corrupt results or end "
                            "programs.");
     finding->evidence = evidence.text;

@@ -6,54 +6,9 @@
 #define TINY_BUFFER_BYTES 1e6
 #define BEYOND_L2 4 /* times its size, from which a kernel's working set measures the DRAM */
 
-static const struct member {
-    const char *kind_id;
-    enum family family;
-    struct traffic traffic;
-} members[] = {
-    {"memory.read", FAMILY_STREAM, {1, 0}},
-    {"memory.write", FAMILY_STREAM, {0, 1}},
-    {"memory.copy", FAMILY_STREAM, {1, 1}},
-    {"memory.scale", FAMILY_STREAM, {1, 1}},
-    {"memory.add", FAMILY_STREAM, {2, 1}},
-    {"memory.triad", FAMILY_STREAM, {2, 1}},
-    {"memory.dot", FAMILY_STREAM, {2, 0}},
-    {"memory.memcpy", FAMILY_MEMCPY, {1, 1}},
-    {"transfer.h2d.pinned", FAMILY_PINNED, {0, 0}},
-    {"transfer.d2h.pinned", FAMILY_PINNED, {0, 0}},
-    {"transfer.duplex.pinned", FAMILY_DUPLEX, {0, 0}},
-    {"transfer.h2d.pageable", FAMILY_PAGEABLE, {0, 0}},
-    {"transfer.d2h.pageable", FAMILY_PAGEABLE, {0, 0}},
-    {"compute.fp32", FAMILY_FLOATING, {0, 0}},
-    {"compute.fp64", FAMILY_FLOATING, {0, 0}},
-};
-
-static const struct member *member_of(const struct measurement *row)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(members); i++)
-        if (measurement_is(row->id, members[i].kind_id))
-            return &members[i];
-    return NULL;
-}
-
 enum family family_of(const struct measurement *row)
 {
-    const struct member *member = member_of(row);
-    if (member)
-        return member->family;
-    if (text_starts(row->id, "compute."))
-        return FAMILY_NARROW;
-    if (text_starts(row->id, "tensor."))
-        return FAMILY_TENSOR;
-    if (text_starts(row->id, "peer."))
-        return FAMILY_PEER;
-    return text_starts(row->id, "stress.") ? FAMILY_STRESS : FAMILY_OTHER;
-}
-
-struct traffic figure_traffic(const struct measurement *row)
-{
-    const struct member *member = member_of(row);
-    return member ? member->traffic : (struct traffic){0, 0};
+    return measurement_kind(row->id)->family;
 }
 
 static bool holds_figure(const struct measurement *row)
@@ -126,7 +81,7 @@ const char *figure_label(const struct measurement *row)
     const struct measurement_kind *kind = measurement_kind(row->id);
     if (family_of(row) == FAMILY_PAGEABLE)
         return figure_is_host_to_device(row) ? "Pageable host to GPU" : "Pageable GPU to host";
-    return kind ? kind->label : row->id;
+    return kind->label ? kind->label : row->id;
 }
 
 double figure_condition(const struct measurement *row, const char *id)
@@ -141,7 +96,7 @@ bool figure_from_log(const struct measurement *row)
 
 bool figure_is_host_to_device(const struct measurement *row)
 {
-    return strstr(row->id, ".h2d.") != NULL;
+    return measurement_kind(row->id)->direction == DIRECTION_TO_GPU;
 }
 
 const char *figure_too_small(const struct device *device, const struct measurement *row)
@@ -152,7 +107,7 @@ const char *figure_too_small(const struct device *device, const struct measureme
     if (!figure_in(row, OF_MEMORY))
         return NULL;
 
-    struct traffic traffic = figure_traffic(row);
+    struct traffic traffic = measurement_kind(row->id)->traffic;
     double moved_bytes = bytes * (traffic.reads + traffic.writes);
     double l2_bytes = facts_number(&device->facts, FACT_L2_BYTES);
     if (moved_bytes <= l2_bytes)
@@ -174,7 +129,7 @@ double figure_clock(const struct measurement *row)
 const struct peak *figure_peak(const struct device *device, const struct measurement *row)
 {
     const struct measurement_kind *kind = measurement_kind(row->id);
-    return kind && kind->peak_id ? device_find_peak(device, kind->peak_id) : NULL;
+    return device_find_peak(device, kind->peak_id);
 }
 
 double figure_peak_at_clock(const struct device *device, const struct measurement *row)

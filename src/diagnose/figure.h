@@ -44,12 +44,6 @@ double figure_condition(const struct measurement *row, const char *id);
 bool figure_from_log(const struct measurement *row);
 bool figure_is_host_to_device(const struct measurement *row);
 
-/* The arrays that a memory row reads and writes in each pass. */
-struct traffic {
-    int reads, writes;
-};
-struct traffic figure_traffic(const struct measurement *row);
-
 /* Why a memory or host copy figure says little about the hardware; NULL if it is large enough. */
 const char *figure_too_small(const struct device *device, const struct measurement *row);
 

@@ -40,7 +40,7 @@ static void account_for_small_buffer(struct account *account)
     const struct measurement *row = account->row;
     const char *why = figure_too_small(account->device, row);
     if (why)
-        step_to(account, "small-buffer", row->value, BASIS_TYPICAL,
+        step_to(account, FINDING_SMALL_BUFFER, row->value, BASIS_TYPICAL,
                 pool_printf(row->pool, "a pass over %s %s",
                             SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), why));
 }
@@ -54,8 +54,8 @@ static double pure_rate(const struct device *device, const char *kind_id)
 /* The rate of this row's reads and writes if each ran as fast as it does alone. */
 static double unmixed_rate(const struct device *device, struct traffic traffic)
 {
-    double read_s = traffic.reads ? traffic.reads / pure_rate(device, "memory.read") : 0;
-    double write_s = traffic.writes ? traffic.writes / pure_rate(device, "memory.write") : 0;
+    double read_s = traffic.reads ? traffic.reads / pure_rate(device, KIND_MEMORY_READ) : 0;
+    double write_s = traffic.writes ? traffic.writes / pure_rate(device, KIND_MEMORY_WRITE) : 0;
     return (traffic.reads + traffic.writes) / (read_s + write_s);
 }
 
@@ -102,7 +102,7 @@ static void account_for_dram(struct account *account, const struct floor *memory
                              double unmixed)
 {
     struct measurement *row = account->row;
-    struct traffic traffic = figure_traffic(row);
+    struct traffic traffic = measurement_kind(row->id)->traffic;
     bool within = unmixed >= healthy;
     descend_to(account, "refresh-and-row-changes", fmax(unmixed, healthy), BASIS_TYPICAL,
                within ? "all DRAM pauses for these, so they are given what even unmixed traffic "
@@ -125,7 +125,7 @@ static void account_for_memory(struct account *account)
     struct measurement *row = account->row;
     const struct device *device = account->device;
     const struct floor *memory = comparable_memory(device);
-    struct traffic traffic = figure_traffic(row);
+    struct traffic traffic = measurement_kind(row->id)->traffic;
     double unmixed = unmixed_rate(device, traffic);
 
     account_for_memory_clock(account);
@@ -212,8 +212,8 @@ static void account_for_staging(struct account *account)
 {
     struct measurement *row = account->row;
     const struct measurement *pinned =
-        figure_find(account->device,
-                    figure_is_host_to_device(row) ? "transfer.h2d.pinned" : "transfer.d2h.pinned");
+        figure_find(account->device, figure_is_host_to_device(row) ? KIND_TRANSFER_H2D_PINNED
+                                                                   : KIND_TRANSFER_D2H_PINNED);
     if (!pinned)
         return;
 
@@ -243,7 +243,7 @@ static void account_for_host_copy(struct account *account)
     struct pcie_link hop = host_link_narrowest(account->device);
     double healthy = floors[FLOOR_PINNED].typical * pcie_rate(hop.generation, hop.width);
     if (figure_too_small(account->device, row))
-        take_loss(account, "small-buffer", healthy, BASIS_TYPICAL,
+        take_loss(account, FINDING_SMALL_BUFFER, healthy, BASIS_TYPICAL,
                   "a copy this short cannot hide the cost of starting it");
     else if (family == FAMILY_PINNED && figure_is_remote(account->device, row))
         take_loss(account, "numa-distance", healthy, BASIS_TYPICAL,
@@ -298,7 +298,7 @@ static void account_for_arithmetic(struct account *account)
                    pool_printf(row->pool, "%s is not this chip's full-rate path",
                                instruction ? instruction : "what was measured"));
     else if (capability >= 21 && capability <= LAST_KEPLER &&
-             measurement_is(row->id, "compute.fp32"))
+             measurement_is(row->id, KIND_COMPUTE_FP32))
         descend_to(account, "instruction-path", account->level * 2 / 3, BASIS_TYPICAL,
                    kepler->evidence);
 }

@@ -148,7 +148,7 @@ void rule_host_link_slow(struct report *report, struct device *device)
     double replays = figure_condition(row, CONDITION_NEW_PCIE_REPLAYS);
     bool link_seen = pcie_link_was_seen(link);
     struct finding *finding = report_add_finding(
-        report, "host-link-slow", severity_of(row->verdict), device,
+        report, FINDING_HOST_LINK_SLOW, severity_of(row->verdict), device,
         "Pinned copies %s the GPU run at %s, where %s usually gives %s or more.%s",
         figure_is_host_to_device(row) ? "to" : "from", RATE(row->value),
         link_seen ? "this link" : "the card's best link", RATE(row->floor),
@@ -178,7 +178,7 @@ static struct finding *report_narrow(struct report *report, struct device *devic
     bool designed = 2 * width >= expected && (facts_true(facts, FACT_HALF_WIDTH_ALLOWED) ||
                                               (is_virtual(report) && !is_module));
     struct finding *finding = report_add_finding(
-        report, "pcie-narrow", designed ? SEVERITY_INFO : SEVERITY_WARN, device,
+        report, FINDING_PCIE_NARROW, designed ? SEVERITY_INFO : SEVERITY_WARN, device,
         "%s has %.0f of the card's %.0f lanes, so host copies get %s of their rate at most. "
         "Work that stays on the GPU loses nothing.",
         what, width, expected, PERCENT(width / expected));
@@ -267,7 +267,7 @@ static void judge_generation(const struct machine *machine, struct device *gpu)
         odd = "No machine that takes this card has so old a slot.";
 
     struct finding *finding = report_add_finding(
-        report, "pcie-old-generation", fell_back || odd ? SEVERITY_WARN : SEVERITY_INFO, gpu,
+        report, FINDING_PCIE_OLD_GENERATION, fell_back || odd ? SEVERITY_WARN : SEVERITY_INFO, gpu,
         "%s runs PCIe %.0f and the card can do %.0f, so host copies get %s of their rate at most.",
         link.generation < own.generation ? "A hop above the card" : "The link", link.generation,
         best.generation, PERCENT(pcie_rate(link.generation, 1) / pcie_rate(best.generation, 1)));
@@ -327,8 +327,8 @@ void rule_numa_remote(struct report *report, struct device *device)
     }
 
     struct finding *finding = report_add_finding(
-        report, "numa-remote", worst->value >= worst->healthy_from ? SEVERITY_INFO : SEVERITY_WARN,
-        device,
+        report, FINDING_NUMA_REMOTE,
+        worst->value >= worst->healthy_from ? SEVERITY_INFO : SEVERITY_WARN, device,
         "The host buffer was on another NUMA node than the GPU, so copies crossed between nodes. "
         "That can cost over half their rate.");
     finding->evidence = pool_printf(
@@ -343,11 +343,11 @@ void rule_numa_remote(struct report *report, struct device *device)
 
 void rule_pageable_memory(struct report *report, struct device *device)
 {
-    const struct measurement *pageable = figure_find(device, "transfer.h2d.pageable");
-    const struct measurement *pinned = figure_find(device, "transfer.h2d.pinned");
+    const struct measurement *pageable = figure_find(device, KIND_TRANSFER_H2D_PAGEABLE);
+    const struct measurement *pinned = figure_find(device, KIND_TRANSFER_H2D_PINNED);
     if (!pageable) {
-        pageable = figure_find(device, "transfer.d2h.pageable");
-        pinned = figure_find(device, "transfer.d2h.pinned");
+        pageable = figure_find(device, KIND_TRANSFER_D2H_PAGEABLE);
+        pinned = figure_find(device, KIND_TRANSFER_D2H_PINNED);
     }
     if (!pageable || pageable->disturbed || device_is_cpu(device) ||
         facts_true(&device->facts, FACT_INTEGRATED))
@@ -359,7 +359,7 @@ void rule_pageable_memory(struct report *report, struct device *device)
 
     struct finding *finding;
     if (pinned && known(ratio)) {
-        finding = report_add_finding(report, "pageable-memory", SEVERITY_INFO, device,
+        finding = report_add_finding(report, FINDING_PAGEABLE_MEMORY, SEVERITY_INFO, device,
                                      "Copies from ordinary memory are %.1f times slower than from "
                                      "pinned memory on this host.",
                                      ratio);
@@ -367,7 +367,7 @@ void rule_pageable_memory(struct report *report, struct device *device)
                                         RATE(pageable->value), RATE(pinned->value));
     } else {
         finding =
-            report_add_finding(report, "pageable-memory", SEVERITY_INFO, device,
+            report_add_finding(report, FINDING_PAGEABLE_MEMORY, SEVERITY_INFO, device,
                                "The host copies used pageable memory, which the driver copies "
                                "once more on the host. They do not show what the link can do.");
         finding->evidence = pool_printf(
@@ -375,7 +375,7 @@ void rule_pageable_memory(struct report *report, struct device *device)
             "%s ran at %s. A pinned run (`bandwidthTest --memory=pinned`) shows the link.",
             figure_label(pageable), RATE(pageable->value));
     }
-    finding->advice = text_starts(device->id, "opencl:")
+    finding->advice = device_id_is_of(device->id, "opencl")
                           ? "Allocate transfer buffers with CL_MEM_ALLOC_HOST_PTR."
                           : "Allocate transfer buffers with cudaMallocHost.";
 }

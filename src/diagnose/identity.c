@@ -35,7 +35,7 @@ static void raise_mismatch(struct report *report, const struct device *device,
     }
 
     struct finding *finding = report_add_finding(
-        report, "spec-mismatch", SEVERITY_FAIL, device,
+        report, FINDING_SPEC_MISMATCH, SEVERITY_FAIL, device,
         "This GPU calls itself %s, but is no known version of that card. Counterfeits are lesser "
         "chips with a rewritten name.",
         device->name);
@@ -95,7 +95,7 @@ static void judge_memory_size(struct report *report, const struct device *device
     bool less = bytes < least;
     bool sure = device_capability(device) >= FIRST_OF_FIXED_SIZES;
     struct finding *finding = report_add_finding(
-        report, "memory-size-differs", less && sure ? SEVERITY_WARN : SEVERITY_INFO, device,
+        report, FINDING_MEMORY_SIZE_DIFFERS, less && sure ? SEVERITY_WARN : SEVERITY_INFO, device,
         "This %s has %s of memory, which %s.", card->name, quantity(bytes, UNIT_BYTES).text,
         less ? "is less than any stock card of that name" : "no stock card of that name has");
     finding->evidence = pool_printf(report->pool, "The catalogue has it with %s.",
@@ -124,7 +124,7 @@ void identity_unknown_architecture(struct report *report)
             continue;
 
         struct finding *finding = report_add_finding(
-            report, "unknown-architecture", SEVERITY_WARN, device,
+            report, FINDING_UNKNOWN_ARCHITECTURE, SEVERITY_WARN, device,
             "This release does not know compute capability %s, so it gives no core count and no "
             "compute peaks, and does not judge those figures.",
             capability);

@@ -93,7 +93,7 @@ void identity_no_display(struct report *report)
             : facts_false(facts, FACT_DISPLAY_OUTPUTS) ? without_outputs(device)
                                                        : without_connectors(pool, device);
         struct finding *finding = report_add_finding(
-            report, "no-display", SEVERITY_INFO, device, "%s%s", reading.summary,
+            report, FINDING_NO_DISPLAY, SEVERITY_INFO, device, "%s%s", reading.summary,
             elsewhere ? pool_printf(pool, " A monitor is detected on %s.", elsewhere) : "");
         finding->evidence = reading.evidence;
         finding->advice = reading.advice;

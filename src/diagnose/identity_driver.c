@@ -90,7 +90,7 @@ static void raise_no_driver(struct report *report, const struct device *device)
 {
     struct pool *pool = report->pool;
     struct finding *finding =
-        report_add_finding(report, "no-driver", SEVERITY_FAIL, device,
+        report_add_finding(report, FINDING_NO_DRIVER, SEVERITY_FAIL, device,
                            "No working driver reaches the %s.", name_of(device));
     const char *install = !is_nvidia(device) ? "Install its vendor's kernel and OpenCL drivers."
                                              : "Install NVIDIA's driver; if it is there, `dmesg | "
@@ -119,7 +119,7 @@ static bool repeats_earlier(const struct report *report, size_t index)
 
 void identity_no_driver(struct report *report)
 {
-    struct finding *raised = report_find_finding(report, "no-driver", NULL);
+    struct finding *raised = report_find_finding(report, FINDING_NO_DRIVER, NULL);
     bool others_work = any_gpu_is_driven(report);
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
@@ -150,9 +150,9 @@ void identity_driver_legacy(struct report *report)
 
         const char *architecture = facts_text(&device->facts, FACT_ARCHITECTURE);
         const char *toolkit = facts_text(&device->facts, FACT_LAST_CUDA);
-        struct finding *finding = report_add_finding(report, "driver-legacy", SEVERITY_INFO, device,
-                                                     "The last driver for the %s is the %s branch.",
-                                                     name_of(device), branch);
+        struct finding *finding = report_add_finding(
+            report, FINDING_DRIVER_LEGACY, SEVERITY_INFO, device,
+            "The last driver for the %s is the %s branch.", name_of(device), branch);
         finding->evidence = pool_printf(
             report->pool, "Later branches dropped the %s architecture%s.",
             architecture ? architecture : "card's",

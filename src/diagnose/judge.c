@@ -32,9 +32,9 @@ static struct standard stream_standard(const struct device *device, const struct
         return standard;
 
     /* Another tool's dot product measures its reduction: 46% of the peak on a healthy GH200. */
-    if (measurement_is(row->id, "memory.dot"))
+    if (measurement_is(row->id, KIND_MEMORY_DOT))
         return not_judged;
-    if (measurement_is(row->id, "memory.copy") || measurement_is(row->id, "memory.scale"))
+    if (measurement_is(row->id, KIND_MEMORY_COPY) || measurement_is(row->id, KIND_MEMORY_SCALE))
         standard.value *= floors[FLOOR_TWO_ARRAY_KERNEL].share;
     else if (text_equal(row->tool, "clpeak"))
         standard.value *= floors[FLOOR_CLPEAK_READ].share;
@@ -86,7 +86,7 @@ static struct standard arithmetic_standard(const struct device *device,
 static struct standard stress_standard(const struct device *device, const struct measurement *row)
 {
     struct standard standard = not_judged;
-    if (!measurement_is(row->id, "stress.memory")) {
+    if (!measurement_is(row->id, KIND_STRESS_MEMORY)) {
         if (known(figure_peak_at_clock(device, row)))
             standard = arithmetic_standard(device, row);
     } else if (figure_condition(row, CONDITION_TESTED_BYTES) >= LONG_SWEEP_S * row->peak) {
@@ -238,7 +238,7 @@ static void judge_row(const struct device *device, struct measurement *row)
 /* The driver's copy may run on a copy engine that cannot fill the bus, as it seems to on an H20. */
 static void excuse_slow_memcpy(struct device *device)
 {
-    const struct measurement *triad = figure_find(device, "memory.triad");
+    const struct measurement *triad = figure_find(device, KIND_MEMORY_TRIAD);
     for (size_t i = 0; triad && triad->verdict == VERDICT_OK && i < device->measurements.count;
          i++) {
         struct measurement *row = device->measurements.items[i];

@@ -177,7 +177,5 @@ struct finding *pair_set_finding(const struct machine *machine, const struct pai
 
 int pair_nvlinks(const struct pair *pair)
 {
-    const char *path = pair->link->path;
-    long count = text_starts(path, "NV") ? strtol(path + 2, NULL, 10) : 0;
-    return count > 0 && count < 1000 ? (int)count : 0;
+    return link_nvlink_count(pair->link);
 }

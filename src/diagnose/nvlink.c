@@ -77,7 +77,7 @@ static void judge_gpu(const struct machine *machine, struct device *gpu)
     }
 
     struct finding *finding = report_add_finding(
-        machine->report, "nvlink-down", optional ? SEVERITY_WARN : SEVERITY_FAIL, gpu,
+        machine->report, FINDING_NVLINK_DOWN, optional ? SEVERITY_WARN : SEVERITY_FAIL, gpu,
         "%.0f of this GPU's %.0f NVLinks are down. Work that spans GPUs runs at the pace of the "
         "slowest path.",
         expected - up, expected);
@@ -127,7 +127,7 @@ static void judge_matrix(const struct machine *machine)
         "NVLinks are down %s. Work that spans GPUs runs at the pace of the slowest path.",
         pair_set_phrase(machine, &fewer));
     struct finding *finding =
-        pair_set_finding(machine, &fewer, "nvlink-down", SEVERITY_FAIL, summary);
+        pair_set_finding(machine, &fewer, FINDING_NVLINK_DOWN, SEVERITY_FAIL, summary);
     finding->evidence =
         pool_printf(machine->report->pool, "The path from %s to %s is %s, and should be NV%.0f.",
                     first->from->id, first->to->id, first->link->path, expected);

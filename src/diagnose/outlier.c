@@ -67,22 +67,21 @@ static bool tells_of_the_card(const struct device *device, const struct measurem
 static bool buffer_was_small(const struct report *report, const struct device *device,
                              const struct measurement *measurement)
 {
-    return text_starts(measurement->id, "memory.") && measurement->verdict == VERDICT_UNKNOWN &&
-           report_find_finding(report, "small-buffer", device);
+    return measurement_in(measurement->id, OF_MEMORY) && measurement->verdict == VERDICT_UNKNOWN &&
+           report_find_finding(report, FINDING_SMALL_BUFFER, device);
 }
 
 const char *outlier_series_id(struct pool *pool, const struct report *report,
                               const struct device *device, const struct measurement *measurement)
 {
     if (measurement->status != STATUS_OK || !known(measurement->value) || measurement->disturbed ||
-        !tells_of_the_card(device, measurement) || !measurement_kind(measurement->id) ||
+        !tells_of_the_card(device, measurement) || !measurement_kind(measurement->id)->id ||
         facts_true(&measurement->conditions, CONDITION_LOWER_BOUND))
         return NULL;
     if (!measurement->tool || text_equal(measurement->tool, TOOL_GPUGAUGE))
         return buffer_was_small(report, device, measurement) ? NULL : measurement->id;
 
-    const char *id = pool_printf(pool, "%s%s%s", measurement->id,
-                                 strchr(measurement->id, '@') ? ", " : "@", measurement->tool);
+    const char *id = measurement_id_with(pool, measurement->id, measurement->tool);
     double bytes = facts_number(&measurement->conditions, CONDITION_BUFFER_BYTES);
     return known(bytes) ? pool_printf(pool, "%s, %s", id, quantity(bytes, UNIT_BYTES).text) : id;
 }
@@ -96,7 +95,7 @@ struct outlier_figure outlier_figure_of(const struct device *device,
                                     .floor =
                                         known_or(measurement->healthy_from, measurement->floor)};
     if (!figure_in(measurement, OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)) ||
-        measurement_is(measurement->id, "stress.memory"))
+        measurement_is(measurement->id, KIND_STRESS_MEMORY))
         return figure;
 
     /* Kepler reaches three quarters of its peak at best, so only its clock shows its rating. */
@@ -150,13 +149,13 @@ static enum verdict verdict_among(const char *series_id, const struct outlier_no
     if (shortfall < WARN_SHORTFALL)
         return VERDICT_UNKNOWN;
 
-    if (text_starts(series_id, "transfer.")) {
+    if (measurement_in(series_id, OF_HOST_LINK)) {
         bool slow = norm->count >= ENOUGH_TO_SHOW_NOISE && known(figure->floor)
                         ? figure->value < figure->floor
                         : shortfall >= HOST_COPY_SHORTFALL;
         return slow ? VERDICT_WARN : VERDICT_UNKNOWN;
     }
-    if (text_starts(series_id, "tensor.") || text_starts(series_id, "stress.tensor"))
+    if (measurement_kind(series_id)->uses_tensor_cores)
         return shortfall >= TENSOR_SHORTFALL ? VERDICT_WARN : VERDICT_UNKNOWN;
     return shortfall >= FAIL_SHORTFALL && known(figure->floor) ? VERDICT_FAIL : VERDICT_WARN;
 }
@@ -196,14 +195,14 @@ void outlier_report(const struct outlier *outlier, struct report *report,
     const char *address = facts_text(&device->facts, FACT_PCI_ADDRESS);
     size_t others = outlier->series_count - 1;
     struct finding *finding = report_add_finding(
-        report, "outlier", severity_of(outlier->verdict), device,
-        "%s%s%s is %.1f%% under the median of %zu like cards in %.*s%s.", device->id,
+        report, FINDING_OUTLIER, severity_of(outlier->verdict), device,
+        "%s%s%s is %.1f%% under the median of %zu like cards in %s%s.", device->id,
         address ? " at " : "", address ? address : "", 100 * outlier->worst_shortfall,
-        outlier->worst_among, (int)strcspn(outlier->worst_id, "@"), outlier->worst_id,
+        outlier->worst_among, measurement_kind(outlier->worst_id)->id,
         others ? pool_printf(pool, ", and falls short in %zu more", others) : "");
     finding->evidence = pool_strdup(pool, outlier->evidence);
     finding->advice =
-        text_starts(outlier->worst_id, "transfer.")
+        measurement_in(outlier->worst_id, OF_HOST_LINK)
             ? "Host copies depend on the slot, the host's memory and its load more than on the "
               "card. `gpugauge topo` there shows the path."
             : "A job that spans these cards runs at the pace of this one. `gpugauge check "
@@ -244,7 +243,7 @@ static void weigh_series(struct pool *pool, const struct sample *samples, size_t
 static const char *group_for(struct pool *pool, const struct device *gpu, const char *group,
                              const char *series_id)
 {
-    if (!text_starts(series_id, "transfer."))
+    if (!measurement_in(series_id, OF_HOST_LINK))
         return group;
     struct pcie_link link = pcie_link_of(gpu);
     return pool_printf(pool, "%s, %.0f x%.0f", group, link.generation, link.width);

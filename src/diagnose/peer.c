@@ -74,7 +74,8 @@ static void wrong_results(const struct machine *machine)
                     "Data copied %s arrives changed. Programs that use several GPUs will compute "
                     "wrong results or hang.",
                     pair_set_phrase(machine, &spoiled));
-    explain(machine, pair_set_finding(machine, &spoiled, "wrong-results", SEVERITY_FAIL, summary),
+    explain(machine,
+            pair_set_finding(machine, &spoiled, FINDING_WRONG_RESULTS, SEVERITY_FAIL, summary),
             first,
             pool_printf(pool, "%s from %s to %s: %s.", copy->id, first->from->id, first->to->id,
                         copy->reason ? copy->reason : "the data check failed"),
@@ -128,7 +129,7 @@ static void report_no_access(const struct machine *machine, const struct pair_se
         "There is no peer access %s%s. Copies pass through host memory, and a kernel cannot reach "
         "the other GPU's memory.",
         pair_set_phrase(machine, set), by_design ? "" : ", though the hardware should have it");
-    struct finding *finding = pair_set_finding(machine, set, "peer-unavailable",
+    struct finding *finding = pair_set_finding(machine, set, FINDING_PEER_UNAVAILABLE,
                                                by_design ? SEVERITY_INFO : SEVERITY_WARN, summary);
     if (by_design) {
         finding->evidence = excuse_for_no_access(machine, first);
@@ -175,8 +176,8 @@ struct expectation {
 /* The one figure that a pair is judged by. Both ways at once must reach the floor of one way. */
 static struct measurement *judged_rate(const struct pair *pair)
 {
-    static const char *const ids[] = {"peer.bandwidth", "peer.bandwidth.kernel", "peer.duplex",
-                                      "peer.duplex.kernel"};
+    static const char *const ids[] = {KIND_PEER_BANDWIDTH, KIND_PEER_BANDWIDTH_KERNEL,
+                                      KIND_PEER_DUPLEX, KIND_PEER_DUPLEX_KERNEL};
     if (pair->link->peer_access == ANSWER_NO || facts_true(&pair->from->facts, FACT_VGPU) ||
         facts_true(&pair->from->facts, FACT_CONFIDENTIAL))
         return NULL;
@@ -213,7 +214,7 @@ static struct expectation guess_without_path(const struct pair *pair)
     double slower = from < to ? from : known(from) ? to : UNKNOWN;
     double by_link = floors[FLOOR_PEER_ACROSS_SOCKETS].share * (negotiated ? slower : slower / 2);
     double by_staged =
-        FLOOR_OF_STAGED * measurements_value(&pair->link->measurements, "peer.bandwidth.staged");
+        FLOOR_OF_STAGED * measurements_value(&pair->link->measurements, KIND_PEER_BANDWIDTH_STAGED);
 
     if (known(by_staged) && !(by_link > by_staged))
         return (struct expectation){by_staged, UNKNOWN,
@@ -278,7 +279,8 @@ static void judge(struct measurement *rate, const struct expectation *expected)
         return;
     rate->floor = expected->floor;
     rate->healthy_from = HEALTHY_SHARE_OF_FLOOR * rate->floor;
-    rate->peak = expected->path_rate * (text_starts(rate->id, "peer.duplex") ? 2 : 1);
+    rate->peak =
+        expected->path_rate * (measurement_kind(rate->id)->direction == DIRECTION_BOTH ? 2 : 1);
     rate->verdict = verdict_against(rate->value, rate->floor, !known(expected->path_rate));
 }
 
@@ -353,9 +355,10 @@ static void slow(const struct machine *machine)
         pool,
         "Peer copies %s are slow, down to %s%s. Work that spans these GPUs will wait for them.",
         pair_set_phrase(machine, &set), value.text,
-        text_starts(worst_rate->id, "peer.duplex") ? " for both ways together" : "");
+        measurement_kind(worst_rate->id)->direction == DIRECTION_BOTH ? " for both ways together"
+                                                                      : "");
     enum severity severity = worst_rate->verdict == VERDICT_FAIL ? SEVERITY_FAIL : SEVERITY_WARN;
-    explain(machine, pair_set_finding(machine, &set, "peer-slow", severity, summary), worst,
+    explain(machine, pair_set_finding(machine, &set, FINDING_PEER_SLOW, severity, summary), worst,
             pool_printf(pool, "%s to %s gets %s. A healthy pair reaches at least %s, %s.",
                         worst->from->id, worst->to->id, value.text,
                         quantity(worst_rate->floor, UNIT_BYTES_PER_S).text, basis),

@@ -9,11 +9,11 @@ void rule_reset_required(struct report *report, struct device *device)
     if (facts_true(&device->facts, FACT_REPAIR_PENDING))
         evidence = pool_join(report->pool, evidence, " ",
                              "A faulty memory channel or TPC stays in use until the GPU is reset.");
-    if (!evidence || report_find_finding(report, "reset-required", device))
+    if (!evidence || report_find_finding(report, FINDING_RESET_REQUIRED, device))
         return;
 
     struct finding *finding =
-        report_add_finding(report, "reset-required", SEVERITY_FAIL, device,
+        report_add_finding(report, FINDING_RESET_REQUIRED, SEVERITY_FAIL, device,
                            "This GPU has had a fault, and is unfit for work until it is reset.");
     finding->evidence = evidence;
     finding->advice = action && strcasestr(action, "reboot")

@@ -88,7 +88,7 @@ void rule_gpu_busy(struct report *report, struct device *device)
         return;
 
     struct finding *finding = report_add_finding(
-        report, "gpu-busy", SEVERITY_WARN, device,
+        report, FINDING_GPU_BUSY, SEVERITY_WARN, device,
         "Another program was using this GPU, so its speeds are disturbed and are not judged.");
     finding->evidence = busy_evidence(report->pool, device);
     finding->advice = "Stop that program, or wait for it, and measure again. `nvidia-smi` lists "
@@ -102,7 +102,7 @@ void rule_mig_slice(struct report *report, struct device *device)
         return;
 
     struct finding *finding = report_add_finding(
-        report, "mig-slice", SEVERITY_INFO, device,
+        report, FINDING_MIG_SLICE, SEVERITY_INFO, device,
         "This is a MIG slice (%s), not a whole GPU. Its peaks are its own share of the card's.",
         profile);
     double sm_count = facts_number(&device->facts, FACT_SM_COUNT);
@@ -121,7 +121,7 @@ void rule_vgpu(struct report *report, struct device *device)
     if (!facts_true(&device->facts, FACT_VGPU))
         return;
     struct finding *finding =
-        report_add_finding(report, "vgpu", SEVERITY_INFO, device,
+        report_add_finding(report, FINDING_VGPU, SEVERITY_INFO, device,
                            "This is a virtual GPU, which takes turns on a card with other guests. "
                            "Its rates are shown and not judged.");
     finding->evidence =
@@ -134,7 +134,7 @@ void rule_confidential_computing(struct report *report, struct device *device)
     if (!facts_true(&device->facts, FACT_CONFIDENTIAL))
         return;
     struct finding *finding =
-        report_add_finding(report, "confidential-computing", SEVERITY_INFO, device,
+        report_add_finding(report, FINDING_CONFIDENTIAL_COMPUTING, SEVERITY_INFO, device,
                            "Confidential computing is on, so the CPU encrypts every copy. Copies "
                            "are slow by design, and are not judged.");
     finding->evidence = "The driver reports that mode.";

@@ -32,7 +32,7 @@ static const struct measurement *slowest_stress(const struct device *device, boo
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
         if (figure_in(row, FAMILY_BIT(FAMILY_STRESS)) && row->verdict == VERDICT_WARN &&
-            measurement_is(row->id, "stress.memory") == of_memory)
+            measurement_is(row->id, KIND_STRESS_MEMORY) == of_memory)
             return row;
     }
     return NULL;
@@ -53,7 +53,7 @@ static void judge_memory_clock(struct report *report, const struct device *devic
         return;
 
     struct finding *finding = report_add_finding(
-        report, "memory-slow", severity_of(verdict_against(seen_hz, rated_hz, false)), device,
+        report, FINDING_MEMORY_SLOW, severity_of(verdict_against(seen_hz, rated_hz, false)), device,
         "The memory runs at %s of its rated clock, and is slower by as much.",
         PERCENT(seen_hz / rated_hz));
     finding->evidence = pool_printf(report->pool, "It ran at %s under load, against a rated %s.",
@@ -72,7 +72,7 @@ void rule_memory_slow(struct report *report, struct device *device)
     if (!row && !(row = slowest_stress(device, true)))
         return;
 
-    struct finding *finding = add_slow(report, device, "memory-slow", row);
+    struct finding *finding = add_slow(report, device, FINDING_MEMORY_SLOW, row);
     double seen_hz = figure_condition(row, CONDITION_MEMORY_CLOCK);
     double rated_hz = facts_number(&device->facts, FACT_MEMORY_CLOCK);
     if (seen_hz < LOW_MEMORY_CLOCK * rated_hz) {
@@ -97,7 +97,7 @@ void rule_compute_slow(struct report *report, struct device *device)
     if (!row && !(row = slowest_stress(device, false)))
         return;
 
-    struct finding *finding = add_slow(report, device, "compute-slow", row);
+    struct finding *finding = add_slow(report, device, FINDING_COMPUTE_SLOW, row);
     if (known(figure_clock(row)))
         finding->advice = "The clock does not explain this. Causes that fit: a GPU shared out of "
                           "sight (vGPU, MPS, time slicing), or a product whose units are capped. "
@@ -127,7 +127,7 @@ void rule_above_peak(struct report *report, struct device *device)
 
     const struct peak *peak = figure_peak(device, worst);
     struct finding *finding = report_add_finding(
-        report, "above-peak", worst_cause ? SEVERITY_INFO : SEVERITY_WARN, device,
+        report, FINDING_ABOVE_PEAK, worst_cause ? SEVERITY_INFO : SEVERITY_WARN, device,
         "%s shows %s, %s times the peak: %s.", figure_label(worst),
         quantity(worst->value, worst->unit).text, grouped(worst->value / worst->peak, 2).text,
         worst_cause ? worst_cause : "this card cannot do that");
@@ -154,12 +154,12 @@ void rule_small_buffer(struct report *report, struct device *device)
         return;
 
     struct finding *finding = report_add_finding(
-        report, "small-buffer", SEVERITY_INFO, device,
+        report, FINDING_SMALL_BUFFER, SEVERITY_INFO, device,
         "%s on %s %s, so it does not show what the %s can do and is not judged.",
         figure_label(small), SIZE(figure_condition(small, CONDITION_BUFFER_BYTES)),
         figure_too_small(device, small), figure_in(small, OF_MEMORY) ? "memory" : "link");
 
-    struct traffic traffic = figure_traffic(small);
+    struct traffic traffic = measurement_kind(small->id)->traffic;
     double moved_bytes =
         figure_condition(small, CONDITION_BUFFER_BYTES) * fmax(1, traffic.reads + traffic.writes);
     double l2_bytes = facts_number(&device->facts, FACT_L2_BYTES);
@@ -184,7 +184,7 @@ void rule_ecc_overhead(struct report *report, struct device *device)
         return;
 
     struct finding *finding =
-        report_add_finding(report, "ecc-overhead", SEVERITY_INFO, device,
+        report_add_finding(report, FINDING_ECC_OVERHEAD, SEVERITY_INFO, device,
                            "ECC is on. GDDR keeps its check bits among the data, which takes some "
                            "of the capacity and of the bandwidth.");
     finding->evidence =
@@ -199,10 +199,10 @@ void rule_ecc_overhead(struct report *report, struct device *device)
 void note_normal_copy(struct report *report, struct device *device)
 {
     (void)report;
-    const struct measurement *copy = figure_find(device, "memory.memcpy");
+    const struct measurement *copy = figure_find(device, KIND_MEMORY_MEMCPY);
     const struct floor *memory = memory_floor(device);
     if (!copy || !figure_from_log(copy) || copy->verdict != VERDICT_OK ||
-        copy->value > copy->peak || figure_find(device, "memory.triad") || !memory ||
+        copy->value > copy->peak || figure_find(device, KIND_MEMORY_TRIAD) || !memory ||
         !memory->typical)
         return;
 

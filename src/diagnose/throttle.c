@@ -105,7 +105,7 @@ void rule_power_brake(struct report *report, struct device *device)
         return;
 
     struct finding *finding =
-        report_add_finding(report, "power-brake", SEVERITY_FAIL, device,
+        report_add_finding(report, FINDING_POWER_BRAKE, SEVERITY_FAIL, device,
                            "The machine is holding the GPU's power brake, which cuts its clock.%s",
                            cost(report->pool, device, brake));
     finding->evidence = describe(report->pool, device, "the power brake", brake);
@@ -142,7 +142,7 @@ static bool report_early_stop(struct report *report, const struct device *device
         if (!known(limit_c))
             continue;
         struct finding *finding = report_add_finding(
-            report, "thermal-throttle", SEVERITY_WARN, device,
+            report, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device,
             "The stress test stopped early, because the GPU reached the limit of %s.",
             CELSIUS(limit_c));
         finding->evidence = describe(report->pool, device, "that temperature", during(row));
@@ -173,8 +173,9 @@ void rule_thermal_throttle(struct report *report, struct device *device)
     if (!heat.seen)
         return;
 
-    struct finding *finding = report_add_finding(report, "thermal-throttle", SEVERITY_WARN, device,
-                                                 "%s%s", summary, cost(report->pool, device, heat));
+    struct finding *finding =
+        report_add_finding(report, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device, "%s%s", summary,
+                           cost(report->pool, device, heat));
     finding->evidence = describe(report->pool, device, what, heat);
     finding->advice =
         "Check the fans, the dust and the thermal paste; a card without a fan needs a "
@@ -201,12 +202,12 @@ static void report_lowered_limit(struct report *report, const struct device *dev
     double default_w = facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
     const char *setter = limit_setter(device);
     struct sighting cap = sight(device, THROTTLE_POWER_CAP, ~0u);
-    struct finding *finding =
-        report_add_finding(report, "power-capped", setter ? SEVERITY_INFO : SEVERITY_WARN, device,
-                           "%s limits the power to %s, below the card's default of %s, so heavy "
-                           "work runs at a lower clock.%s",
-                           setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
-                           cap.seen ? cost(report->pool, device, cap) : "");
+    struct finding *finding = report_add_finding(
+        report, FINDING_POWER_CAPPED, setter ? SEVERITY_INFO : SEVERITY_WARN, device,
+        "%s limits the power to %s, below the card's default of %s, so heavy "
+        "work runs at a lower clock.%s",
+        setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
+        cap.seen ? cost(report->pool, device, cap) : "");
     finding->evidence = cap.seen ? describe(report->pool, device, "the power cap", cap)
                                  : "Nothing here drew enough to reach the limit; `gpugauge stress` "
                                    "shows what it costs.";
@@ -239,7 +240,7 @@ void rule_power_capped(struct report *report, struct device *device)
         return;
 
     struct finding *finding =
-        report_add_finding(report, "power-capped", SEVERITY_INFO, device,
+        report_add_finding(report, FINDING_POWER_CAPPED, SEVERITY_INFO, device,
                            "The card's power limit is holding its clock down, as designed.%s",
                            cost(report->pool, device, cap));
     finding->evidence = describe(report->pool, device, "the power cap", cap);
@@ -251,13 +252,13 @@ static struct finding *known_cause(const struct report *report, const struct dev
                                    const struct measurement *row)
 {
     if (figure_throttled_by(row, THROTTLE_POWER_BRAKE))
-        return report_find_finding(report, "power-brake", device);
+        return report_find_finding(report, FINDING_POWER_BRAKE, device);
     if (figure_throttled_by(row, THROTTLE_THERMAL) ||
         figure_throttled_by(row, THROTTLE_HARDWARE_THERMAL) ||
         figure_throttled_by(row, THROTTLE_HARDWARE_SLOWDOWN))
-        return report_find_finding(report, "thermal-throttle", device);
+        return report_find_finding(report, FINDING_THERMAL_THROTTLE, device);
     if (power_limit_is_lowered(device) && clock_at_power_limit(device, row))
-        return report_find_finding(report, "power-capped", device);
+        return report_find_finding(report, FINDING_POWER_CAPPED, device);
     return NULL;
 }
 
@@ -285,7 +286,7 @@ static void report_low_clock(struct report *report, const struct device *device,
     double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
     const char *reasons = facts_text(&row->conditions, CONDITION_THROTTLE);
     struct finding *finding =
-        report_add_finding(report, "clock-low", severity_of(standing.verdict), device,
+        report_add_finding(report, FINDING_CLOCK_LOW, severity_of(standing.verdict), device,
                            "The GPU ran at %s, which is %s of its rated clock, and its arithmetic "
                            "is slower by as much.",
                            HERTZ(standing.clock_hz), PERCENT(standing.clock_hz / rated_hz));
@@ -321,7 +322,7 @@ void rule_clock_low(struct report *report, struct device *device)
     struct finding *cause = known_cause(report, device, row);
     enum severity severity = severity_of(standing.verdict);
     if (cause &&
-        (text_equal(cause->id, "power-capped") || standing.clock_hz >= standing.floor_hz / 2))
+        (text_equal(cause->id, FINDING_POWER_CAPPED) || standing.clock_hz >= standing.floor_hz / 2))
         severity = SEVERITY_WARN;
     if (!cause)
         report_low_clock(report, device, row, standing);

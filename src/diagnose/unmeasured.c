@@ -38,7 +38,7 @@ static struct finding *report_row(struct report *report, const struct device *de
 {
     bool from_log = figure_from_log(row);
     struct finding *finding = report_add_finding(
-        report, "not-measured", SEVERITY_WARN, device,
+        report, FINDING_NOT_MEASURED, SEVERITY_WARN, device,
         from_log ? "The tool broke off, so what it had left to test is not known to work."
                  : "A measurement could not be made, so this is not known to work.");
     const char *why = pool_printf(report->pool, "%s: %s", row->id, row->reason);
@@ -54,7 +54,7 @@ static struct finding *report_row(struct report *report, const struct device *de
 
 void rule_not_measured(struct report *report, struct device *device)
 {
-    if (report_find_finding(report, "device-lost", device) || device_is_bus_only(device))
+    if (report_find_finding(report, FINDING_DEVICE_LOST, device) || device_is_bus_only(device))
         return;
 
     const struct measurement *row = first_missing(report, &device->measurements);
@@ -63,7 +63,7 @@ void rule_not_measured(struct report *report, struct device *device)
     } else if (report_type(report)->measures_each_device && !device->measurements.count &&
                !report->partial) {
         struct finding *finding =
-            report_add_finding(report, "not-measured", SEVERITY_WARN, device,
+            report_add_finding(report, FINDING_NOT_MEASURED, SEVERITY_WARN, device,
                                "Nothing was measured here, so this is not known to work.");
         leave_incomplete(report, device->id, "nothing was measured");
         finding->evidence = pool_printf(report->pool, "%s.", report->incomplete);
@@ -76,7 +76,7 @@ void rule_links_not_measured(struct report *report)
     for (size_t i = 0; i < report->link_count; i++) {
         const struct link *link = report->links[i];
         const struct measurement *row = first_missing(report, &link->measurements);
-        if (!row || report_find_finding(report, "device-lost", NULL))
+        if (!row || report_find_finding(report, FINDING_DEVICE_LOST, NULL))
             continue;
         const char *place = pool_printf(report->pool, "%s to %s", link->from, link->to);
         struct finding *finding = report_row(report, NULL, place, row);

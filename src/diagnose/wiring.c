@@ -28,7 +28,7 @@ void wiring_narrow_switch(struct report *report)
             continue;
 
         struct finding *finding = report_add_finding(
-            report, "pcie-narrow", SEVERITY_WARN, NULL,
+            report, FINDING_PCIE_NARROW, SEVERITY_WARN, NULL,
             "The PCIe switch at %s has a x%.0f link towards the host, so the GPUs behind it share "
             "%.0f%% of the bandwidth that they could have.",
             address, width, 100 * width / widest);
@@ -41,11 +41,12 @@ void wiring_narrow_switch(struct report *report)
 
 static double share_when_together(const struct device *gpu)
 {
-    const struct measurement *together = measurements_find(&gpu->measurements, "link.d2h.together");
+    const struct measurement *together =
+        measurements_find(&gpu->measurements, KIND_LINK_D2H_TOGETHER);
     if (!together || together->disturbed)
         return UNKNOWN;
-    return measurements_value(&gpu->measurements, "link.d2h.together") /
-           measurements_value(&gpu->measurements, "transfer.d2h.pinned");
+    return measurements_value(&gpu->measurements, KIND_LINK_D2H_TOGETHER) /
+           measurements_value(&gpu->measurements, KIND_TRANSFER_D2H_PINNED);
 }
 
 /* "cuda:0 and 1 more share the root port ...", or NULL if the tree shows no such thing. */
@@ -78,7 +79,7 @@ static void shared_uplink(const struct machine *machine)
 
     const struct device *worst = machine->gpus[slowest];
     struct finding *finding = report_add_finding(
-        machine->report, "shared-uplink", SEVERITY_INFO, NULL,
+        machine->report, FINDING_SHARED_UPLINK, SEVERITY_INFO, NULL,
         "When all GPUs copy to the host at once, %zu of the %zu slow down, to as little as %.0f%% "
         "of the rate that each gets alone.",
         slowed, machine->gpu_count, 100 * least);
@@ -87,8 +88,8 @@ static void shared_uplink(const struct machine *machine)
     finding->host = machine->host;
     finding->evidence = pool_printf(
         machine->report->pool, "%s gets %s alone and %s with the others. %s", worst->id,
-        quantity(measurements_value(rates, "transfer.d2h.pinned"), UNIT_BYTES_PER_S).text,
-        quantity(measurements_value(rates, "link.d2h.together"), UNIT_BYTES_PER_S).text,
+        quantity(measurements_value(rates, KIND_TRANSFER_D2H_PINNED), UNIT_BYTES_PER_S).text,
+        quantity(measurements_value(rates, KIND_LINK_D2H_TOGETHER), UNIT_BYTES_PER_S).text,
         port ? port
              : "No shared port is visible, so the limit is the host's memory or hidden wiring.");
     finding->advice = "This is how the machine is built. Stagger large host copies, or spread "
@@ -107,7 +108,7 @@ static void report_missing(struct report *report, const char *host, size_t usabl
     if (!((double)usable < expected))
         return;
 
-    struct finding *finding = report_add_finding(report, "gpu-missing", SEVERITY_FAIL, NULL,
+    struct finding *finding = report_add_finding(report, FINDING_GPU_MISSING, SEVERITY_FAIL, NULL,
                                                  "Only %zu of the %.0f GPUs expected %s there.",
                                                  usable, expected, usable == 1 ? "is" : "are");
     finding->host = host;

@@ -11,7 +11,7 @@
 
 bool device_is_unseen(const struct device *device)
 {
-    return text_starts(device->id, PCI_DEVICE_PREFIX);
+    return device_is_bus_only(device);
 }
 
 bool device_is_nvidia(const struct device *device)
@@ -76,7 +76,7 @@ static const char *sentence(struct pool *pool, const char *clause)
 
 static void no_driver(struct report *report, bool measuring, const char *cause, const char *remedy)
 {
-    struct finding *finding = report_add_finding(report, "no-driver", SEVERITY_FAIL, NULL,
+    struct finding *finding = report_add_finding(report, FINDING_NO_DRIVER, SEVERITY_FAIL, NULL,
                                                  "No working driver reaches the GPU.");
     finding->evidence = sentence(report->pool, cause);
     finding->advice =
@@ -156,7 +156,7 @@ void no_gpu_explain_unseen(const struct survey *survey, struct report *report)
 void no_gpu_no_gpu(struct report *report, bool measuring)
 {
     struct finding *finding =
-        report_add_finding(report, "no-gpu", SEVERITY_WARN, NULL,
+        report_add_finding(report, FINDING_NO_GPU, SEVERITY_WARN, NULL,
                            "This machine has no GPU, so its CPU was %s instead.",
                            measuring ? "measured" : "described");
     finding->evidence = "No compute GPU is on the PCI bus, and no driver shows one.";

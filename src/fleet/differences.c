@@ -10,11 +10,11 @@
 static const struct {
     const char *finding, *noun, *advice;
 } trait_words[TRAIT_COUNT] = {
-    [TRAIT_DRIVER] = {"driver-differs", "driver",
+    [TRAIT_DRIVER] = {FINDING_DRIVER_DIFFERS, "driver",
                       "Bring them to one version before a job spans these hosts."},
-    [TRAIT_LINK] = {"link-differs", "host link",
+    [TRAIT_LINK] = {FINDING_LINK_DIFFERS, "host link",
                     "If the machines are built alike, check the slots, risers and firmware."},
-    [TRAIT_POWER_LIMIT] = {"power-limit-differs", "power limit",
+    [TRAIT_POWER_LIMIT] = {FINDING_POWER_LIMIT_DIFFERS, "power limit",
                            "If that is not meant, set it with `nvidia-smi --power-limit`."},
 };
 
@@ -112,7 +112,7 @@ static size_t usable_gpus(const struct host *host)
 static bool knows_of_missing_gpus(const struct host *host)
 {
     for (size_t i = 0; i < host->alarms.count; i++)
-        if (text_equal(host->alarms.items[i].finding.id, "gpu-missing"))
+        if (text_equal(host->alarms.items[i].finding.id, FINDING_GPU_MISSING))
             return true;
     return false;
 }
@@ -164,7 +164,7 @@ static bool compare_gpu_counts(struct pool *pool, const struct card_group *group
         if (2 * gpus <= usual && 3 * with_more < 2 * count)
             continue;
         struct finding *finding = add_host_finding(
-            report, "gpu-count-differs", SEVERITY_WARN, hosts[i]->name,
+            report, FINDING_GPU_COUNT_DIFFERS, SEVERITY_WARN, hosts[i]->name,
             pool_printf(pool, "This host shows %zu GPU%s, where its like show %zu.", gpus,
                         gpus == 1 ? "" : "s", usual));
         finding->evidence =
@@ -187,7 +187,7 @@ bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
         if (!((double)usable_gpus(host) < expected_gpus) || knows_of_missing_gpus(host))
             continue;
         struct finding *finding = add_host_finding(
-            report, "gpu-missing", SEVERITY_FAIL, host->name,
+            report, FINDING_GPU_MISSING, SEVERITY_FAIL, host->name,
             pool_printf(digest->pool, "This host shows %zu of the %.0f GPUs expected.",
                         usable_gpus(host), expected_gpus));
         finding->evidence = "The GPUs of all its files were counted, each once.";
@@ -230,7 +230,7 @@ static void name_stale_hosts(const struct digest *digest, const struct hostlist 
             continue;
         bool wanted = is_expected(pool, expected, host->name);
         struct finding *finding = add_host_finding(
-            report, "stale-report", wanted ? SEVERITY_FAIL : SEVERITY_WARN, host->name,
+            report, FINDING_STALE_REPORT, wanted ? SEVERITY_FAIL : SEVERITY_WARN, host->name,
             pool_printf(pool, "The report of %s is from %s, and the median host's from %s.",
                         host->name, day_of(pool, host->newest->created_s),
                         day_of(pool, digest->median_s)));
@@ -258,7 +258,7 @@ void differences_in_attendance(const struct digest *digest, const struct hostlis
             continue;
         json_object_set_new_nocheck(accounted_for, name, json_true());
         struct finding *finding =
-            add_host_finding(report, "host-silent", SEVERITY_FAIL, name,
+            add_host_finding(report, FINDING_HOST_SILENT, SEVERITY_FAIL, name,
                              "This host was expected, and no readable report came from it.");
         finding->evidence = "It is in --expect-hosts.";
         finding->advice = "Look in the scheduler's log for why its task did not run or end.";

@@ -150,7 +150,7 @@ static void describe_card(const struct intake *intake, struct card *card,
     if (group && (later || !card->group))
         card->group = group;
     if (later) {
-        card->is_usable_gpu = !device_is_cpu(device) && !text_starts(device->id, "pci:");
+        card->is_usable_gpu = !device_is_cpu(device) && !device_is_bus_only(device);
         card->origin = intake->origin;
     }
     card->last_seen = intake->origin;

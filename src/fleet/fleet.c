@@ -84,7 +84,7 @@ static void add_card(struct report *report, struct pool *scratch, const struct c
     /* Where its own machine calls it an outlier too, the graver of the two is said. */
     for (size_t i = 0; i < card->alarms.count; i++) {
         const struct finding *own = &card->alarms.items[i].finding;
-        if (text_equal(own->id, "outlier")) {
+        if (text_equal(own->id, FINDING_OUTLIER)) {
             if (outlier.verdict >= verdict_of(own->severity))
                 continue;
             outlier = (struct outlier){0};
@@ -114,7 +114,7 @@ static void add_hosts(struct report *report, const struct digest *digest)
 
         if (any_measured && !host->measured && !host->alarms.count) {
             struct finding *finding =
-                report_add_finding(report, "not-measured", SEVERITY_WARN, NULL,
+                report_add_finding(report, FINDING_NOT_MEASURED, SEVERITY_WARN, NULL,
                                    "This host reported no figure, so its speed is not judged.");
             finding->host = pool_strdup(report->pool, host->name);
             finding->evidence = "Other hosts' files hold measurements.";
@@ -149,7 +149,7 @@ static void add_files(struct report *report, const struct fleet_files *files)
         const struct fleet_file *file = &files->items[i];
         if (file->damage) {
             struct finding *finding =
-                report_add_finding(report, "damaged-file", SEVERITY_FAIL, NULL,
+                report_add_finding(report, FINDING_DAMAGED_FILE, SEVERITY_FAIL, NULL,
                                    "%s cannot be read, so its host is not judged.",
                                    report_quote_file(report, file->path));
             finding->host = text_valid(report->pool, host_of_damaged(files, i));

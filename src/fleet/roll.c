@@ -96,9 +96,9 @@ void roll_checks(const struct digest *digest, bool counted_gpus, bool compared_c
                         pool_alloc(digest->pool, check_kind_count * sizeof(struct tally)),
                         json_object()};
     if (digest->host_count || report->partial)
-        own_check(&roll, "reports", !report->partial);
-    own_check(&roll, "gpu-count", counted_gpus);
-    own_check(&roll, "like-cards", compared_cards);
+        own_check(&roll, CHECK_REPORTS, !report->partial);
+    own_check(&roll, CHECK_GPU_COUNT, counted_gpus);
+    own_check(&roll, CHECK_LIKE_CARDS, compared_cards);
     visit_all(&roll, count);
 
     for (size_t kind = 0; kind < check_kind_count; kind++) {

@@ -190,7 +190,7 @@ static bool skim_value(struct skimmer *skimmer, const struct keep *keep, int dep
 /* In these, a row's tool, buffer size and verdict decide what it is compared with. */
 static bool needs_whole_rows(const struct report *report)
 {
-    return report_type(report)->from_logs || report_find_finding(report, "small-buffer", NULL);
+    return report_type(report)->from_logs || report_find_finding(report, FINDING_SMALL_BUFFER, NULL);
 }
 
 struct report *skim_report(const char *text, size_t length, struct error *error)

@@ -45,7 +45,7 @@ static enum severity keep_findings(const struct intake *intake, struct card *con
     for (size_t i = 0; i < report->finding_count; i++) {
         struct finding finding = *report->findings[i];
         /* Alone, such a run ends with an exit code of its own. Here only `fail` can tell. */
-        if (text_equal(finding.id, "not-measured"))
+        if (text_equal(finding.id, FINDING_NOT_MEASURED))
             finding.severity = SEVERITY_FAIL;
         if (finding.severity == SEVERITY_INFO || !finding.id)
             continue;
@@ -61,10 +61,10 @@ static enum severity keep_findings(const struct intake *intake, struct card *con
 static void complain_of_run(const struct intake *intake, struct host *host, const char *evidence)
 {
     for (size_t i = 0; i < host->alarms.count; i++)
-        if (text_equal(host->alarms.items[i].finding.id, "not-measured"))
+        if (text_equal(host->alarms.items[i].finding.id, FINDING_NOT_MEASURED))
             return;
     complain(intake, &host->alarms,
-             &(struct finding){.id = "not-measured",
+             &(struct finding){.id = FINDING_NOT_MEASURED,
                                .severity = SEVERITY_FAIL,
                                .summary =
                                    "The run on this host did not measure all that it was asked to.",
@@ -76,7 +76,7 @@ static bool host_has_failure(const struct report *report, const char *host)
 {
     for (size_t i = 0; i < report->finding_count; i++) {
         const struct finding *finding = report->findings[i];
-        if ((finding->severity == SEVERITY_FAIL || text_equal(finding->id, "not-measured")) &&
+        if ((finding->severity == SEVERITY_FAIL || text_equal(finding->id, FINDING_NOT_MEASURED)) &&
             (!host || !finding->host || text_equal(finding->host, host)))
             return true;
     }
@@ -99,7 +99,7 @@ static void keep_unfinished_run(const struct intake *intake)
 {
     const struct report *report = intake->report;
     if ((report->incomplete || report->partial) &&
-        !report_find_finding(report, "not-measured", NULL))
+        !report_find_finding(report, FINDING_NOT_MEASURED, NULL))
         complain_of_run(intake, digest_host(intake, NULL),
                         report->incomplete ? report->incomplete : "It was interrupted.");
     for (size_t i = 0; i < report->device_count; i++)

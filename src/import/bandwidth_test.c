@@ -76,10 +76,10 @@ static enum memory memory_named_in(const char *text)
 static const char *id_of(const struct table *table)
 {
     if (table->direction == WITHIN_DEVICE)
-        return "memory.memcpy";
+        return KIND_MEMORY_MEMCPY;
     if (table->direction == TO_HOST)
-        return table->memory == PINNED ? "transfer.d2h.pinned" : "transfer.d2h.pageable";
-    return table->memory == PINNED ? "transfer.h2d.pinned" : "transfer.h2d.pageable";
+        return table->memory == PINNED ? KIND_TRANSFER_D2H_PINNED : KIND_TRANSFER_D2H_PAGEABLE;
+    return table->memory == PINNED ? KIND_TRANSFER_H2D_PINNED : KIND_TRANSFER_H2D_PAGEABLE;
 }
 
 static double bytes_per_unit(struct reading *reading, const struct table *table)

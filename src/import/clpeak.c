@@ -18,25 +18,29 @@ static const struct unit {
 static const struct mapping {
     const char *title, *label, *id;
 } mappings[] = {
-    {"Global memory bandwidth", "%*", "memory.read"},
-    {"Local memory bandwidth", "%*", "cache.shared"},
-    {"Single-precision compute", "%*", "compute.fp32"},
-    {"Double-precision compute", "%*", "compute.fp64"},
-    {"Half-precision compute", "%*", "compute.fp16"},
-    {"Integer compute (", "%*", "compute.int32"},
-    {"INT8 dot-product", "%*", "compute.int8"},
-    {"Transfer bandwidth", "h2d_pinned", "transfer.h2d.pinned"},
-    {"Transfer bandwidth", "d2h_pinned", "transfer.d2h.pinned"},
-    {"Transfer bandwidth", "enqueueWriteBuffer", "transfer.h2d.pageable"},
-    {"Transfer bandwidth", "enqueueReadBuffer", "transfer.d2h.pageable"},
-    {"Kernel launch latency", "roundtrip", "latency.launch"},
+    {"Global memory bandwidth", "%*", KIND_MEMORY_READ},
+    {"Local memory bandwidth", "%*", KIND_CACHE_SHARED},
+    {"Single-precision compute", "%*", KIND_COMPUTE_FP32},
+    {"Double-precision compute", "%*", KIND_COMPUTE_FP64},
+    {"Half-precision compute", "%*", KIND_COMPUTE_FP16},
+    {"Integer compute (", "%*", KIND_COMPUTE_INT32},
+    {"INT8 dot-product", "%*", KIND_COMPUTE_INT8},
+    {"Transfer bandwidth", "h2d_pinned", KIND_TRANSFER_H2D_PINNED},
+    {"Transfer bandwidth", "d2h_pinned", KIND_TRANSFER_D2H_PINNED},
+    {"Transfer bandwidth", "enqueueWriteBuffer", KIND_TRANSFER_H2D_PAGEABLE},
+    {"Transfer bandwidth", "enqueueReadBuffer", KIND_TRANSFER_D2H_PAGEABLE},
+    {"Kernel launch latency", "roundtrip", KIND_LATENCY_LAUNCH},
 };
 
 static const struct mapping tensor_mappings[] = {
-    {"%*spars", "%*", NULL},         {"%*", "%*f16acc", NULL},
-    {"%*", "%*bf16", "tensor.bf16"}, {"%*", "%*fp16", "tensor.fp16"},
-    {"%*", "%*tf32", "tensor.tf32"}, {"%*", "%*fp64", "tensor.fp64"},
-    {"%*", "fp8", "tensor.fp8"},     {"%*", "%*int8", "tensor.int8"},
+    {"%*spars", "%*", NULL},
+    {"%*", "%*f16acc", NULL},
+    {"%*", "%*bf16", KIND_TENSOR_BF16},
+    {"%*", "%*fp16", KIND_TENSOR_FP16},
+    {"%*", "%*tf32", KIND_TENSOR_TF32},
+    {"%*", "%*fp64", KIND_TENSOR_FP64},
+    {"%*", "fp8", KIND_TENSOR_FP8},
+    {"%*", "%*int8", KIND_TENSOR_INT8},
 };
 
 /* Platforms that translate OpenCL to something else. clvk reads 12 GB/s on a healthy RTX 5060. */
@@ -191,7 +195,7 @@ static void read_line(struct reading *reading, const char *line)
         state->unit = unit_of_title(line);
         state->title = reading_quote(reading, span_of(line));
     } else if (scan(line, "Kernel launch latency : %n us", &latency_us)) {
-        struct measurement *row = keep_best(reading, "latency.launch", latency_us * 1e-6);
+        struct measurement *row = keep_best(reading, KIND_LATENCY_LAUNCH, latency_us * 1e-6);
         if (row)
             row->counts = "from queuing a kernel to its start";
         state->title = NULL;

@@ -96,8 +96,9 @@ bool failure_read(struct reading *reading, struct gpu_list *paste, const char *l
 {
     const char *advice = advice_for_no_driver(line), *place;
     if (advice) {
-        struct finding *finding = reading_fail(
-            reading, "no-driver", "The tool reached no GPU, because it found no working driver.");
+        struct finding *finding =
+            reading_fail(reading, FINDING_NO_DRIVER,
+                         "The tool reached no GPU, because it found no working driver.");
         if (finding) {
             finding->evidence =
                 pool_printf(reading->report->pool, "Line %zu: %s", reading->line_number,

@@ -205,8 +205,9 @@ static void give_ids(struct gpu_list *gpu_list)
 
 static void report_lost(struct report *report, const struct gpu *gpu)
 {
-    struct finding *finding = report_add_finding(report, "device-lost", SEVERITY_FAIL, gpu->device,
-                                                 "This GPU no longer answers the driver.");
+    struct finding *finding =
+        report_add_finding(report, FINDING_DEVICE_LOST, SEVERITY_FAIL, gpu->device,
+                           "This GPU no longer answers the driver.");
     finding->evidence = gpu->lost;
     finding->advice = "Look for an Xid in the kernel log (`dmesg | grep Xid`), then reset the GPU "
                       "or reboot. If it happens again, check its power, its seat and the driver.";

@@ -29,9 +29,9 @@ struct paste {
 static void mark_unfinished(struct gpu_list *gpu_list, const char *tool, const char *reason)
 {
     struct gpu *gpu = gpu_list->count ? gpu_list->gpus : gpu_list_add(gpu_list, "cuda");
-    if (measurements_find(&gpu->device->measurements, "log.rest"))
+    if (measurements_find(&gpu->device->measurements, KIND_LOG_REST))
         return;
-    struct measurement *row = measurements_add(&gpu->device->measurements, "log.rest");
+    struct measurement *row = measurements_add(&gpu->device->measurements, KIND_LOG_REST);
     row->tool = tool ? tool : "another tool";
     measurement_give_up(row, STATUS_ERROR, "%s", reason);
 }

@@ -117,19 +117,12 @@ static void copy_row(struct measurement *to, const struct measurement *from)
         measurement_add_point(to, from->series[i]->x, from->series[i]->value);
 }
 
-static const char *joint_after(const char *id)
-{
-    return strchr(id, '@') ? ", " : "@";
-}
-
 /* Whether `row` has this id, or had it before merge_row gave it a suffix. */
 static bool is_repeat(const struct measurement *row, const char *id)
 {
-    if (!text_starts(row->id, id))
-        return false;
-    const char *rest = row->id + strlen(id), *joint = joint_after(id);
-    return !*rest || (text_starts(rest, joint) && (text_starts(rest + strlen(joint), "run ") ||
-                                                   text_equal(rest + strlen(joint), row->tool)));
+    const char *variant = measurement_added_variant(row->id, id);
+    return text_equal(row->id, id) || text_starts(variant, "run ") ||
+           text_equal(variant, row->tool);
 }
 
 /* Such rows are judged alike, so only their values tell them apart. */
@@ -204,9 +197,10 @@ static void merge_row(struct measurements *rows, const struct measurement *row,
 
     const char *id = row->id;
     if (repeats.by_its_tool)
-        id = pool_printf(rows->pool, "%s%srun %zu", id, joint_after(id), repeats.count + 1);
+        id = measurement_id_with(rows->pool, id,
+                                 pool_printf(rows->pool, "run %zu", repeats.count + 1));
     else if (repeats.count)
-        id = pool_printf(rows->pool, "%s%s%s", id, joint_after(id), row->tool);
+        id = measurement_id_with(rows->pool, id, row->tool);
     copy_row(measurements_add(rows, id), row);
 }
 

@@ -16,33 +16,33 @@ static const struct test {
     enum shape shape;
     double scale;
 } tests[] = {
-    {"host_to_device_memcpy_ce", "transfer.h2d.pinned", PER_GPU, GB},
-    {"device_to_host_memcpy_ce", "transfer.d2h.pinned", PER_GPU, GB},
-    {"host_to_device_memcpy_sm", "link.h2d.kernel", PER_GPU, GB},
-    {"device_to_host_memcpy_sm", "link.d2h.kernel", PER_GPU, GB},
-    {"host_to_device_bidirectional_memcpy_ce", "link.h2d.duplex", PER_GPU, GB},
-    {"device_to_host_bidirectional_memcpy_ce", "link.d2h.duplex", PER_GPU, GB},
+    {"host_to_device_memcpy_ce", KIND_TRANSFER_H2D_PINNED, PER_GPU, GB},
+    {"device_to_host_memcpy_ce", KIND_TRANSFER_D2H_PINNED, PER_GPU, GB},
+    {"host_to_device_memcpy_sm", KIND_LINK_H2D_KERNEL, PER_GPU, GB},
+    {"device_to_host_memcpy_sm", KIND_LINK_D2H_KERNEL, PER_GPU, GB},
+    {"host_to_device_bidirectional_memcpy_ce", KIND_LINK_H2D_DUPLEX, PER_GPU, GB},
+    {"device_to_host_bidirectional_memcpy_ce", KIND_LINK_D2H_DUPLEX, PER_GPU, GB},
     {"host_to_device_bidirectional_memcpy_sm", "link.h2d.duplex@kernel", PER_GPU, GB},
     {"device_to_host_bidirectional_memcpy_sm", "link.d2h.duplex@kernel", PER_GPU, GB},
-    {"host_to_all_memcpy_ce", "link.h2d.together", PER_GPU, GB},
-    {"all_to_host_memcpy_ce", "link.d2h.together", PER_GPU, GB},
+    {"host_to_all_memcpy_ce", KIND_LINK_H2D_TOGETHER, PER_GPU, GB},
+    {"all_to_host_memcpy_ce", KIND_LINK_D2H_TOGETHER, PER_GPU, GB},
     {"host_to_all_memcpy_sm", "link.h2d.together@kernel", PER_GPU, GB},
     {"all_to_host_memcpy_sm", "link.d2h.together@kernel", PER_GPU, GB},
     {"host_to_all_bidirectional_memcpy_ce", "link.h2d.duplex@all", PER_GPU, GB},
     {"all_to_host_bidirectional_memcpy_ce", "link.d2h.duplex@all", PER_GPU, GB},
     {"host_to_all_bidirectional_memcpy_sm", "link.h2d.duplex@all kernels", PER_GPU, GB},
     {"all_to_host_bidirectional_memcpy_sm", "link.d2h.duplex@all kernels", PER_GPU, GB},
-    {"host_device_latency_sm", "latency.host", PER_GPU, NS},
-    {"device_local_copy", "memory.memcpy", PER_GPU, 2 * GB}, /* it counts each byte once */
-    {"device_to_device_memcpy_write_ce", "peer.bandwidth", ROW_WRITES, GB},
+    {"host_device_latency_sm", KIND_LATENCY_HOST, PER_GPU, NS},
+    {"device_local_copy", KIND_MEMORY_MEMCPY, PER_GPU, 2 * GB}, /* it counts each byte once */
+    {"device_to_device_memcpy_write_ce", KIND_PEER_BANDWIDTH, ROW_WRITES, GB},
     {"device_to_device_memcpy_read_ce", "peer.bandwidth@reads", ROW_READS, GB},
-    {"device_to_device_memcpy_write_sm", "peer.bandwidth.kernel", ROW_WRITES, GB},
+    {"device_to_device_memcpy_write_sm", KIND_PEER_BANDWIDTH_KERNEL, ROW_WRITES, GB},
     {"device_to_device_memcpy_read_sm", "peer.bandwidth.kernel@reads", ROW_READS, GB},
-    {"device_to_device_bidirectional_memcpy_write_ce", "peer.duplex", BOTH_WAYS, GB},
+    {"device_to_device_bidirectional_memcpy_write_ce", KIND_PEER_DUPLEX, BOTH_WAYS, GB},
     {"device_to_device_bidirectional_memcpy_read_ce", "peer.duplex@reads", BOTH_WAYS, GB},
-    {"device_to_device_bidirectional_memcpy_write_sm", "peer.duplex.kernel", BOTH_WAYS, GB},
+    {"device_to_device_bidirectional_memcpy_write_sm", KIND_PEER_DUPLEX_KERNEL, BOTH_WAYS, GB},
     {"device_to_device_bidirectional_memcpy_read_sm", "peer.duplex.kernel@reads", BOTH_WAYS, GB},
-    {"device_to_device_latency_sm", "peer.latency.kernel", ROW_WRITES, NS},
+    {"device_to_device_latency_sm", KIND_PEER_LATENCY_KERNEL, ROW_WRITES, NS},
 };
 
 void nvbandwidth_add_device(struct reading *reading, const char *entry)
@@ -65,7 +65,7 @@ static void add_to_gpu(struct reading *reading, const struct test *test, size_t 
         reading_add(reading, &gpu->device->measurements, test->id, cell * test->scale);
     if (!known(cell))
         measurement_give_up(row, STATUS_SKIPPED, "nvbandwidth gives N/A");
-    else if (text_equal(test->id, "memory.memcpy"))
+    else if (text_equal(test->id, KIND_MEMORY_MEMCPY))
         reading_note(reading, "nvbandwidth counts each byte of a local copy once. Its figure is "
                               "doubled here, to count reads and writes as the peak does.");
 }
@@ -124,7 +124,7 @@ bool nvbandwidth_check_failed(struct reading *reading, struct span test, const c
     if (!scan(message, "Invalid value when checking the pattern"))
         return false;
 
-    struct finding *finding = reading_fail(reading, "wrong-results",
+    struct finding *finding = reading_fail(reading, FINDING_WRONG_RESULTS,
                                            "Data that nvbandwidth copied arrived changed, so "
                                            "copies on this machine cannot be trusted.");
     if (finding) {
@@ -168,10 +168,10 @@ void nvbandwidth_conclude(struct reading *reading)
     const struct report *run = reading->run.report;
     for (size_t i = 0; i < run->device_count; i++) {
         struct measurements *rows = &run->devices[i]->measurements;
-        double both = measurements_value(rows, "link.h2d.duplex") +
-                      measurements_value(rows, "link.d2h.duplex");
+        double both = measurements_value(rows, KIND_LINK_H2D_DUPLEX) +
+                      measurements_value(rows, KIND_LINK_D2H_DUPLEX);
         if (known(both))
-            reading_add(reading, rows, "transfer.duplex.pinned", both);
+            reading_add(reading, rows, KIND_TRANSFER_DUPLEX_PINNED, both);
     }
     for (size_t i = 1; i < ARRAY_SIZE(tests); i++)
         promote_reads(reading, &tests[i]);

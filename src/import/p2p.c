@@ -7,14 +7,14 @@ static const struct title {
     bool from_column; /* the row's GPU reads */
 } titles[] = {
     {"P2P Connectivity Matrix", NULL, 1, false},
-    {"Unidirectional P2P=Disabled Bandwidth", "peer.bandwidth.staged", 1e9, false},
+    {"Unidirectional P2P=Disabled Bandwidth", KIND_PEER_BANDWIDTH_STAGED, 1e9, false},
     {"Unidirectional P2P=Enabled Bandwidth (P2P Reads)", "peer.bandwidth@reads", 1e9, true},
-    {"Unidirectional P2P=Enabled Bandwidth", "peer.bandwidth", 1e9, false},
-    {"Bidirectional P2P=Disabled Bandwidth", "peer.duplex.staged", 1e9, false},
-    {"Bidirectional P2P=Enabled Bandwidth", "peer.duplex", 1e9, false},
-    {"P2P=Disabled Latency Matrix", "peer.latency.staged", 1e-6, false},
+    {"Unidirectional P2P=Enabled Bandwidth", KIND_PEER_BANDWIDTH, 1e9, false},
+    {"Bidirectional P2P=Disabled Bandwidth", KIND_PEER_DUPLEX_STAGED, 1e9, false},
+    {"Bidirectional P2P=Enabled Bandwidth", KIND_PEER_DUPLEX, 1e9, false},
+    {"P2P=Disabled Latency Matrix", KIND_PEER_LATENCY_STAGED, 1e-6, false},
     {"P2P=Enabled Latency (P2P Reads)", "peer.latency@reads", 1e-6, true},
-    {"P2P=Enabled Latency", "peer.latency", 1e-6, false},
+    {"P2P=Enabled Latency", KIND_PEER_LATENCY, 1e-6, false},
 };
 
 struct state {
@@ -108,8 +108,8 @@ static void finish(struct reading *reading)
         struct gpu *gpu = state->local_counts[number] ? reading_gpu(reading, number) : NULL;
         if (!gpu)
             continue;
-        struct measurement *row = reading_add(reading, &gpu->device->measurements, "memory.memcpy",
-                                              state->local_rates[number]);
+        struct measurement *row = reading_add(reading, &gpu->device->measurements,
+                                              KIND_MEMORY_MEMCPY, state->local_rates[number]);
         /*
          * The early layout does not say whether it counts reads and writes or each byte once, and
          * one cell alone may be from before the clock had risen.

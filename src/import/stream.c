@@ -7,8 +7,8 @@
 static const struct kernel {
     const char *name, *id;
 } kernels[] = {
-    {"Copy", "memory.copy"}, {"Scale", "memory.scale"}, {"Mul", "memory.scale"},
-    {"Add", "memory.add"},   {"Triad", "memory.triad"}, {"Dot", "memory.dot"},
+    {"Copy", KIND_MEMORY_COPY}, {"Scale", KIND_MEMORY_SCALE}, {"Mul", KIND_MEMORY_SCALE},
+    {"Add", KIND_MEMORY_ADD},   {"Triad", KIND_MEMORY_TRIAD}, {"Dot", KIND_MEMORY_DOT},
     {"Nstream", NULL},
 };
 
@@ -228,8 +228,9 @@ static void report_failed_check(struct reading *reading, const char *line)
         return;
     }
 
-    struct finding *finding = reading_fail(
-        reading, "wrong-results", "STREAM's arrays held wrong values, so its rates prove nothing.");
+    struct finding *finding =
+        reading_fail(reading, FINDING_WRONG_RESULTS,
+                     "STREAM's arrays held wrong values, so its rates prove nothing.");
     if (finding) {
         finding->evidence =
             pool_strdup(reading->report->pool, reading_quote(reading, span_of(line)));
@@ -255,7 +256,8 @@ static void read_line(struct reading *reading, const char *line)
     } else if (scan(line, "Implementation: %r", &rest)) {
         state->place = place_of(rest);
     } else if (scan(line, "Bandwidth (%r%*): %n", &rest, &rate)) { /* of --triad-only */
-        add_rate(reading, &(struct kernel){"Triad", "memory.triad"}, rate * bytes_of_unit_in(rest));
+        add_rate(reading, &(struct kernel){"Triad", KIND_MEMORY_TRIAD},
+                 rate * bytes_of_unit_in(rest));
     } else if (is_failed_check(line)) {
         report_failed_check(reading, line);
     } else if (text_starts(line, "Error: ")) { /* BabelStream's word for any error of CUDA or HIP */

@@ -32,10 +32,10 @@ static bool is_pageable(const struct trial *trial)
 static const char *row_id(const struct trial *trial)
 {
     if (trial->direction == COPY_DEVICE_TO_DEVICE)
-        return "memory.memcpy";
+        return KIND_MEMORY_MEMCPY;
     if (trial->direction == COPY_HOST_TO_DEVICE)
-        return is_pageable(trial) ? "transfer.h2d.pageable" : "transfer.h2d.pinned";
-    return is_pageable(trial) ? "transfer.d2h.pageable" : "transfer.d2h.pinned";
+        return is_pageable(trial) ? KIND_TRANSFER_H2D_PAGEABLE : KIND_TRANSFER_H2D_PINNED;
+    return is_pageable(trial) ? KIND_TRANSFER_D2H_PAGEABLE : KIND_TRANSFER_D2H_PINNED;
 }
 
 static bool allocate_pageable(size_t bytes, struct buffer *buffer, struct error *error)

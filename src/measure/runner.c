@@ -101,9 +101,10 @@ static void hold_host(struct runner *runner, bool hold)
 
 static void note_host_node(const struct runner *runner, struct measurement *row)
 {
-    const struct buffer *host =
-        staging_host(&runner->bench, strstr(row->id, ".pageable") ? HOST_PAGEABLE : HOST_PINNED);
-    if (host && text_starts(row->id, "transfer."))
+    const struct buffer *host = staging_host(
+        &runner->bench,
+        measurement_kind(row->id)->family == FAMILY_PAGEABLE ? HOST_PAGEABLE : HOST_PINNED);
+    if (host && measurement_in(row->id, OF_HOST_LINK))
         facts_set_number(&row->conditions, CONDITION_NUMA_NODE,
                          numa_node_of_buffer(host->host, host->bytes), NULL);
 }
@@ -152,7 +153,8 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
     for (size_t i = 0; i < benchmark_count; i++) {
         struct measurement *row = measurements_find(rows, benchmarks[i].id);
         struct error cause = {0};
-        if (!runner->chosen[i] || row->status != STATUS_OK || !text_starts(row->id, "tensor.") ||
+        if (!runner->chosen[i] || row->status != STATUS_OK ||
+            !measurement_in(row->id, FAMILY_BIT(FAMILY_TENSOR)) ||
             !(runner->job->request->sustained ||
               text_equal(row->id, workload_main_tensor(runner->device))))
             continue;

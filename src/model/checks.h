@@ -4,6 +4,16 @@
 
 #include "model/kinds.h"
 
+#define CHECK_KIND(constant, ...) extern const char constant[];
+#include "model/checks.def"
+#undef CHECK_KIND
+
+#define SECTION(heading)
+#define FINDING(constant, ...) extern const char constant[];
+#include "model/findings.def"
+#undef FINDING
+#undef SECTION
+
 enum check_subject {
     FOR_ANY_DEVICE,
     FOR_GPU,
@@ -38,7 +48,6 @@ struct check_kind {
     const char *id;
     const char *label; /* in lower case, for "Not checked: LABEL" */
     enum check_subject subject;
-    const char *findings; /* their ids, separated by spaces */
 
     enum check_evidence evidence;
     unsigned figures;      /* FAMILY_BITs */

@@ -5,7 +5,7 @@
 #ifndef GG_MODEL_IDS_H
 #define GG_MODEL_IDS_H
 
-/* The id of a GPU that only the PCI bus shows starts with this. */
+/* The first half of the id of a GPU that only the PCI bus shows. */
 #define PCI_DEVICE_PREFIX "pci:"
 
 /* What the device is. */
@@ -221,5 +221,11 @@
 #define PEAK_INT32 "int32"   /* multiply-adds, counted as two */
 #define PEAK_INT8 "int8"     /* dp4a, counted as eight */
 #define PEAK_SHARED "shared" /* the shared memory of all SMs */
+#define PEAK_TENSOR_FP16 "tensor.fp16"
+#define PEAK_TENSOR_BF16 "tensor.bf16"
+#define PEAK_TENSOR_TF32 "tensor.tf32"
+#define PEAK_TENSOR_FP8 "tensor.fp8"
+#define PEAK_TENSOR_INT8 "tensor.int8"
+#define PEAK_TENSOR_FP64 "tensor.fp64"
 
 #endif

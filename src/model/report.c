@@ -214,6 +214,28 @@ bool device_is_bus_only(const struct device *device)
     return text_starts(device->id, PCI_DEVICE_PREFIX);
 }
 
+bool device_id_is_of(const char *id, const char *backend_name)
+{
+    return text_starts(id, backend_name) && id[strlen(backend_name)] == ':';
+}
+
+int device_id_ordinal(const char *id)
+{
+    const char *colon = strchr(id, ':');
+    return colon ? (int)strtol(colon + 1, NULL, 10) : -1;
+}
+
+bool link_is_nvlink(const struct link *link)
+{
+    return text_starts(link->path, "NV");
+}
+
+int link_nvlink_count(const struct link *link)
+{
+    long count = link_is_nvlink(link) ? strtol(link->path + strlen("NV"), NULL, 10) : 0;
+    return count > 0 && count < 1000 ? (int)count : 0;
+}
+
 bool device_is_cpu(const struct device *device)
 {
     return text_equal(facts_text(&device->facts, FACT_KIND), "cpu");

@@ -8,6 +8,7 @@
 #ifndef GG_MODEL_REPORT_H
 #define GG_MODEL_REPORT_H
 
+#include "model/checks.h"
 #include "model/ids.h"
 #include "model/measurement.h"
 #include "model/summary.h"
@@ -167,6 +168,14 @@ bool report_has_like_before(const struct report *report, size_t index);
 
 bool device_is_cpu(const struct device *device);
 bool device_is_bus_only(const struct device *device); /* one of the "pci:N" */
+
+/* The halves of a device's id: whether "cuda:2" is of "cuda", and its 2, or -1. */
+bool device_id_is_of(const char *id, const char *backend_name);
+int device_id_ordinal(const char *id);
+
+/* Whether its path is "NV12" or the like, and that 12, or 0. */
+bool link_is_nvlink(const struct link *link);
+int link_nvlink_count(const struct link *link);
 
 /* 90 for compute capability 9.0, and 0 where there is none. */
 int device_capability(const struct device *device);

@@ -303,7 +303,7 @@ static void describe_link(struct wiring *wiring, const struct gpu *from, const s
         return;
     if (!link->path)
         link->path = path_word(from->part, to->part);
-    if (!text_starts(link->path, "NV") && !wiring->is_virtual)
+    if (!link_is_nvlink(link) && !wiring->is_virtual)
         follow_path(wiring, link, from->part, to->part);
 }
 

@@ -4,12 +4,12 @@
 #define EXTRA_TAB_UNDER_BYTES 10000
 
 static const struct direction {
-    const char *id_prefix, *words, *abbreviation;
+    const char *kind_id, *words, *abbreviation;
     bool involves_host;
 } directions[] = {
-    {"transfer.h2d.", "Host to Device", "H2D", true},
-    {"transfer.d2h.", "Device to Host", "D2H", true},
-    {"memory.memcpy", "Device to Device", "D2D", false},
+    {KIND_TRANSFER_H2D_PINNED, "Host to Device", "H2D", true},
+    {KIND_TRANSFER_D2H_PINNED, "Device to Host", "D2H", true},
+    {KIND_MEMORY_MEMCPY, "Device to Device", "D2D", false},
 };
 
 static const struct measurement *row_of(const struct device *device,
@@ -17,7 +17,9 @@ static const struct measurement *row_of(const struct device *device,
 {
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
-        if (row->status == STATUS_OK && text_starts(row->id, direction->id_prefix))
+        const struct measurement_kind *kind = measurement_kind(row->id);
+        if (row->status == STATUS_OK &&
+            text_equal(kind->parent ? kind->parent : kind->id, direction->kind_id))
             return row;
     }
     return NULL;

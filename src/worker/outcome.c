@@ -29,7 +29,7 @@ static void give_up(struct report *report, const struct task *task, const char *
 {
     struct device *device = device_of(task);
     outcome_incomplete(report, "%s%s%s", device ? device->id : "", device ? ": " : "", reason);
-    if (!device || !measurement_kind(task->step))
+    if (!device || !measurement_kind(task->step)->id)
         return;
 
     struct measurement *row = measurements_find(&device->measurements, task->step);
@@ -44,7 +44,7 @@ static void lose_device(struct report *report, const struct task *task, const ch
 {
     struct pool *pool = report->pool;
     struct device *device = device_of(task);
-    struct finding *finding = report_add_finding(report, "device-lost", SEVERITY_FAIL, device,
+    struct finding *finding = report_add_finding(report, FINDING_DEVICE_LOST, SEVERITY_FAIL, device,
                                                  "The %s%s, and nothing more could be run on it.",
                                                  what, during(pool, task));
     finding->evidence = pool_printf(pool, "%s.", error_text(&task->error).text);

@@ -155,11 +155,11 @@ static const struct arithmetic
 /* clang-format on */
 
 const struct recipe arithmetic_recipes[] = {
-    {"compute.fp32", prepare, reals_are_right, &fp32},
-    {"compute.fp64", prepare, reals_are_right, &fp64},
-    {"compute.fp16", prepare, halves_are_right, &fp16},
-    {"compute.int32", prepare, integers_are_right, &int32},
-    {"compute.int8", prepare, dots_are_right, &int8},
-    {"pattern.divergence", prepare, reals_are_right, &divergent},
+    {KIND_COMPUTE_FP32, prepare, reals_are_right, &fp32},
+    {KIND_COMPUTE_FP64, prepare, reals_are_right, &fp64},
+    {KIND_COMPUTE_FP16, prepare, halves_are_right, &fp16},
+    {KIND_COMPUTE_INT32, prepare, integers_are_right, &int32},
+    {KIND_COMPUTE_INT8, prepare, dots_are_right, &int8},
+    {KIND_PATTERN_DIVERGENCE, prepare, reals_are_right, &divergent},
     {0},
 };

@@ -139,7 +139,8 @@ static bool add_ways(struct bench *bench, struct measurement *row, unsigned ways
 
 bool measure_ways(struct bench *bench, struct measurement *row, struct error *error)
 {
-    row->x_label = text_equal(row->id, "pattern.banks") ? "Threads in one bank" : "Paths in a warp";
+    row->x_label =
+        text_equal(row->id, KIND_PATTERN_BANKS) ? "Threads in one bank" : "Paths in a warp";
     for (unsigned ways = 1; ways <= WAYS_MAX; ways *= 2)
         if (!add_ways(bench, row, ways, error))
             return false;

@@ -235,8 +235,8 @@ static const char *add_plateau(const struct device *device, const char *text, co
 
 bool curve_note_l2(struct device *device)
 {
-    const char *plateaus = add_plateau(device, NULL, "cache.l2", "the rate of all SMs");
-    plateaus = add_plateau(device, plateaus, "latency.l2", "the latency of one thread");
+    const char *plateaus = add_plateau(device, NULL, KIND_CACHE_L2, "the rate of all SMs");
+    plateaus = add_plateau(device, plateaus, KIND_LATENCY_L2, "the latency of one thread");
     if (!plateaus || device_is_cpu(device))
         return false;
 

@@ -31,10 +31,10 @@ static const struct stream {
     unsigned arrays; /* that it reads or writes */
     float weight_a, weight_b;
 } streams[] = {
-    {"memory.copy", "copy", 2, 1, 0},
-    {"memory.scale", "scale", 2, SCALAR, 0},
-    {"memory.add", "add", 3, 1, 1},
-    {"memory.triad", "triad", 3, 1, SCALAR},
+    {KIND_MEMORY_COPY, "copy", 2, 1, 0},
+    {KIND_MEMORY_SCALE, "scale", 2, SCALAR, 0},
+    {KIND_MEMORY_ADD, "add", 3, 1, 1},
+    {KIND_MEMORY_TRIAD, "triad", 3, 1, SCALAR},
 };
 
 typedef void shape_function(struct streaming *streaming, struct shape shape);

@@ -113,11 +113,11 @@ static const struct pattern {
     rate_function *rate;
     size_t count, xs[10];
 } patterns[] = {
-    {"pattern.stride", "Stride in words", NULL, strided_rate, 6, {1, 2, 4, 8, 16, 32}},
-    {"pattern.misaligned", "Offset", UNIT_BYTES, misaligned_rate, 7, {0, 4, 16, 32, 64, 96, 128}},
-    {"pattern.random", "Chunk size", UNIT_BYTES, random_rate, 10,
+    {KIND_PATTERN_STRIDE, "Stride in words", NULL, strided_rate, 6, {1, 2, 4, 8, 16, 32}},
+    {KIND_PATTERN_MISALIGNED, "Offset", UNIT_BYTES, misaligned_rate, 7, {0, 4, 16, 32, 64, 96, 128}},
+    {KIND_PATTERN_RANDOM, "Chunk size", UNIT_BYTES, random_rate, 10,
      {16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192}},
-    {"pattern.occupancy", "Threads per SM", NULL, occupancy_rate, 8,
+    {KIND_PATTERN_OCCUPANCY, "Threads per SM", NULL, occupancy_rate, 8,
      {128, 256, 384, 512, 768, 1024, 1536, 2048}},
 };
 /* clang-format on */

@@ -53,7 +53,7 @@ static bool is_right(const struct workload *workload)
 }
 
 const struct recipe shared_recipes[] = {
-    {"cache.shared", prepare, is_right, "shared_read"},
-    {"pattern.banks", prepare, is_right, "shared_banks"},
+    {KIND_CACHE_SHARED, prepare, is_right, "shared_read"},
+    {KIND_PATTERN_BANKS, prepare, is_right, "shared_banks"},
     {0},
 };

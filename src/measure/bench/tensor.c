@@ -64,7 +64,7 @@ bool tensor_is_lower_bound(const struct tensor_instruction *instruction, int cap
 
 const char *workload_main_tensor(const struct device *device)
 {
-    return device_capability(device) >= 80 ? "tensor.bf16" : "tensor.fp16";
+    return device_capability(device) >= 80 ? KIND_TENSOR_BF16 : KIND_TENSOR_FP16;
 }
 
 /* Stores a random operand, between -1 and 1 unless it is an integer, and returns its value. */
@@ -135,8 +135,8 @@ static const struct tensor_instruction *choose(const struct workload *workload,
     else if (!session->ptx_version)
         fail(error, ERROR_UNSUPPORTED, "tensor cores are measured through CUDA only");
     /* Other chips take the instruction too, and run it on their few FP64 cores. */
-    else if (type == &tensor_fp64 && device_find_peak(device, "tensor.fp16") &&
-             !device_find_peak(device, "tensor.fp64"))
+    else if (type == &tensor_fp64 && device_find_peak(device, PEAK_TENSOR_FP16) &&
+             !device_find_peak(device, PEAK_TENSOR_FP64))
         fail(error, ERROR_UNSUPPORTED, "this GPU's tensor cores lack FP64");
     else
         return tensor_choose(type, workload->request.path, session->capability,
@@ -219,11 +219,11 @@ static bool is_right(const struct workload *workload)
 }
 
 const struct recipe tensor_recipes[] = {
-    {"tensor.fp16", prepare, is_right, &tensor_fp16},
-    {"tensor.bf16", prepare, is_right, &tensor_bf16},
-    {"tensor.tf32", prepare, is_right, &tensor_tf32},
-    {"tensor.fp8", prepare, is_right, &tensor_fp8},
-    {"tensor.int8", prepare, is_right, &tensor_int8},
-    {"tensor.fp64", prepare, is_right, &tensor_fp64},
+    {KIND_TENSOR_FP16, prepare, is_right, &tensor_fp16},
+    {KIND_TENSOR_BF16, prepare, is_right, &tensor_bf16},
+    {KIND_TENSOR_TF32, prepare, is_right, &tensor_tf32},
+    {KIND_TENSOR_FP8, prepare, is_right, &tensor_fp8},
+    {KIND_TENSOR_INT8, prepare, is_right, &tensor_int8},
+    {KIND_TENSOR_FP64, prepare, is_right, &tensor_fp64},
     {0},
 };

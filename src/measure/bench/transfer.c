@@ -13,15 +13,15 @@ static const struct transfer {
     enum host_memory memory;
     bool up, down;
 } transfers[] = {
-    {"transfer.h2d.pinned", HOST_PINNED, true, false},
-    {"transfer.d2h.pinned", HOST_PINNED, false, true},
-    {"transfer.duplex.pinned", HOST_PINNED, true, true},
-    {"transfer.h2d.pageable", HOST_PAGEABLE, true, false},
-    {"transfer.d2h.pageable", HOST_PAGEABLE, false, true},
-    {"link.h2d.write_combined", HOST_WRITE_COMBINED, true, false},
-    {"link.h2d.sweep", HOST_PINNED, true, false},
-    {"link.d2h.sweep", HOST_PINNED, false, true},
-    {"link.overlap", HOST_PINNED, true, false},
+    {KIND_TRANSFER_H2D_PINNED, HOST_PINNED, true, false},
+    {KIND_TRANSFER_D2H_PINNED, HOST_PINNED, false, true},
+    {KIND_TRANSFER_DUPLEX_PINNED, HOST_PINNED, true, true},
+    {KIND_TRANSFER_H2D_PAGEABLE, HOST_PAGEABLE, true, false},
+    {KIND_TRANSFER_D2H_PAGEABLE, HOST_PAGEABLE, false, true},
+    {KIND_LINK_H2D_WRITE_COMBINED, HOST_WRITE_COMBINED, true, false},
+    {KIND_LINK_H2D_SWEEP, HOST_PINNED, true, false},
+    {KIND_LINK_D2H_SWEEP, HOST_PINNED, false, true},
+    {KIND_LINK_OVERLAP, HOST_PINNED, true, false},
 };
 
 static bool open_and_load(struct bench *bench, const struct measurement *row,
@@ -151,7 +151,7 @@ bool measure_overlap(struct bench *bench, struct measurement *row, struct error 
 {
     struct passage passage;
     struct work copy = {.session = bench->session, .queue = queue_passage, .what = &passage};
-    struct workload_request request = {.id = "compute.fp32"};
+    struct workload_request request = {.id = KIND_COMPUTE_FP32};
     if (!open_and_load(bench, row, &passage, error) ||
         !bench_sample_point(bench, &copy, &request.launch_s, error) ||
         !passage_load(bench, &passage, error))

@@ -4,10 +4,10 @@
 #include "measure/telemetry.h"
 #include "probe/numa.h"
 
-#define TO_GPU "transfer.h2d.pinned"
-#define TO_HOST "transfer.d2h.pinned"
-#define FROM_AFAR "link.h2d.far_node"
-#define TOGETHER "link.d2h.together"
+#define TO_GPU KIND_TRANSFER_H2D_PINNED
+#define TO_HOST KIND_TRANSFER_D2H_PINNED
+#define FROM_AFAR KIND_LINK_H2D_FAR_NODE
+#define TOGETHER KIND_LINK_D2H_TOGETHER
 
 static bool left_out(const struct endpoint *endpoint, bool again, const char *id)
 {

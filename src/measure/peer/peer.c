@@ -11,11 +11,11 @@ struct method {
     enum route route;
 };
 
-static const struct method staged = {"peer.bandwidth.staged", "peer.latency.staged",
-                                     "peer.duplex.staged", ROUTE_ENGINE};
+static const struct method staged = {KIND_PEER_BANDWIDTH_STAGED, KIND_PEER_LATENCY_STAGED,
+                                     KIND_PEER_DUPLEX_STAGED, ROUTE_ENGINE};
 static const struct method direct[] = {
-    {"peer.bandwidth", "peer.latency", "peer.duplex", ROUTE_ENGINE},
-    {"peer.bandwidth.kernel", "peer.latency.kernel", "peer.duplex.kernel", ROUTE_KERNEL},
+    {KIND_PEER_BANDWIDTH, KIND_PEER_LATENCY, KIND_PEER_DUPLEX, ROUTE_ENGINE},
+    {KIND_PEER_BANDWIDTH_KERNEL, KIND_PEER_LATENCY_KERNEL, KIND_PEER_DUPLEX_KERNEL, ROUTE_KERNEL},
 };
 
 /* Link i leads from endpoint i to the other. */
@@ -27,7 +27,7 @@ struct couple {
 
 static size_t bytes_wanted(const struct link *link)
 {
-    return text_starts(link->path, "NV") ? PEER_NVLINK_BYTES : PEER_PCIE_BYTES;
+    return link_is_nvlink(link) ? PEER_NVLINK_BYTES : PEER_PCIE_BYTES;
 }
 
 static struct flow flow_from(const struct couple *couple, size_t side, enum route route,

@@ -6,7 +6,7 @@
 #define LAUNCH_S 0.025 /* long against the pause for its check */
 #define MIXED_LAUNCH_S 0.005
 #define LEAST_MIXED_BYTES (32.0 * MIB)
-#define TENSOR_TYPE "tensor.fp16" /* every tensor core has it */
+#define TENSOR_TYPE KIND_TENSOR_FP16 /* every tensor core has it */
 
 struct arithmetic {
     struct session *session;
@@ -60,7 +60,7 @@ static void *start_alone(struct arithmetic *load, const struct load_site *site, 
 
 static void *start_fp32(struct load_site *site, struct error *error)
 {
-    return start_alone(new_arithmetic(site), site, "compute.fp32", error);
+    return start_alone(new_arithmetic(site), site, KIND_COMPUTE_FP32, error);
 }
 
 static void *start_tensor(struct load_site *site, struct error *error)
@@ -86,7 +86,7 @@ static bool add_traffic(struct arithmetic *load, const struct load_site *site, s
 static void *start_mixed(struct load_site *site, struct error *error)
 {
     struct arithmetic *load = new_arithmetic(site);
-    if (add_workload(load, site, "compute.fp32", MIXED_LAUNCH_S, error) &&
+    if (add_workload(load, site, KIND_COMPUTE_FP32, MIXED_LAUNCH_S, error) &&
         (add_workload(load, site, TENSOR_TYPE, MIXED_LAUNCH_S, error) ||
          error->kind == ERROR_UNSUPPORTED) &&
         add_traffic(load, site, error))
@@ -142,15 +142,15 @@ static bool step_mixed(void *state, struct slice *slice, struct error *error)
 }
 
 const struct load fp32_load = {
-    "stress.fp32",       .time_share = 0.2,  .has_burst = true,
+    KIND_STRESS_FP32,    .time_share = 0.2,  .has_burst = true,
     .start = start_fp32, .step = step_alone, .stop = stop,
 };
 
 const struct load tensor_load = {
-    "stress.tensor",       .time_share = 0.3,  .optional = true, .has_burst = true,
+    KIND_STRESS_TENSOR,    .time_share = 0.3,  .optional = true, .has_burst = true,
     .start = start_tensor, .step = step_alone, .stop = stop,
 };
 
 const struct load mixed_load = {
-    "stress.mixed", .time_share = 0.2, .start = start_mixed, .step = step_mixed, .stop = stop,
+    KIND_STRESS_MIXED, .time_share = 0.2, .start = start_mixed, .step = step_mixed, .stop = stop,
 };

@@ -79,5 +79,5 @@ static bool step(void *state, struct slice *slice, struct error *error)
 }
 
 const struct load memory_load = {
-    "stress.memory", .time_share = 0.3, .start = start, .step = step, .stop = stop,
+    KIND_STRESS_MEMORY, .time_share = 0.3, .start = start, .step = step, .stop = stop,
 };

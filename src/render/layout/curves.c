@@ -110,8 +110,8 @@ static void add_capacities(struct page *page, struct chart_block *chart,
 {
     for (size_t i = 0; i < all->count; i++) {
         const struct measurement *other = all->items[i];
-        const char *label = measurement_label(page, other->id);
-        if (!strncmp(other->id, curve->id, strcspn(curve->id, ".") + 1))
+        const char *label = measurement_full_label(page->pool, other->id);
+        if (measurement_same_group(other->id, curve->id))
             add_guide(page, chart, pool_strndup(page->pool, label, strcspn(label, " ")),
                       facts_number(&other->conditions, CONDITION_CAPACITY_BYTES), true);
     }
@@ -121,10 +121,10 @@ static bool build_curve(struct page *page, struct chart_block *chart,
                         const struct measurement *measurement, const struct measurements *all)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    enum chart style = kind && kind->chart != CHART_NONE ? kind->chart : CHART_LOG_X;
+    enum chart style = kind->chart != CHART_NONE ? kind->chart : CHART_LOG_X;
 
-    *chart =
-        new_chart(page, measurement_label(page, measurement->id), measurement, measurement->unit);
+    *chart = new_chart(page, measurement_full_label(page->pool, measurement->id), measurement,
+                       measurement->unit);
     chart->caption = page_text(page, measurement->counts);
     chart->x.logarithmic = style != CHART_LINEAR;
     chart->y.logarithmic = style == CHART_LOG_LOG;
@@ -200,7 +200,7 @@ static void chart_rates(struct page *page, struct timeline *timeline)
     for (size_t i = 0; i < timeline->loads.count; i++) {
         const struct measurement *load = timeline->loads.items[i];
         struct chart_block chart =
-            new_chart(page, measurement_label(page, load->id), load, load->unit);
+            new_chart(page, measurement_full_label(page->pool, load->id), load, load->unit);
         add_series(page, &chart, load);
         add_guide(page, &chart, "peak", load->peak, false);
         if (finish_chart(page, &chart))

@@ -8,11 +8,11 @@ struct measurements in_reading_order(struct layout *layout, const struct measure
     for (size_t i = 0; i < list->count; i++)
         kinds[i] = measurement_kind(list->items[i]->id);
 
-    /* Ids of a later release have no kind, and come last. */
+    /* Ids of a later release have the neutral kind, which comes last. */
     struct measurements sorted = {.pool = layout->pool};
     for (size_t k = 0; k <= measurement_kind_count; k++)
         for (size_t i = 0; i < list->count; i++)
-            if (kinds[i] == (k < measurement_kind_count ? &measurement_kinds[k] : NULL))
+            if (kinds[i] == &measurement_kinds[k])
                 POOL_PUSH(layout->pool, sorted.items, sorted.count, list->items[i]);
     return sorted;
 }
@@ -36,18 +36,8 @@ const char *verdict_word(enum verdict verdict)
 static bool is_shown(const struct layout *layout, const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return layout->every_row || !kind || kind->headline || measurement->status == STATUS_ERROR ||
+    return layout->every_row || kind->headline || measurement->status == STATUS_ERROR ||
            measurement->verdict >= VERDICT_WARN;
-}
-
-static size_t family_length(const struct measurement *measurement)
-{
-    return strcspn(measurement->id, ".");
-}
-
-static bool same_family(const struct measurement *a, const struct measurement *b)
-{
-    return family_length(a) == family_length(b) && !strncmp(a->id, b->id, family_length(a));
 }
 
 /* The program that took a figure, unless it was this one. */
@@ -58,7 +48,7 @@ static const char *foreign_tool(const struct measurement *measurement)
 
 static bool same_group(const struct measurement *a, const struct measurement *b)
 {
-    return a && same_family(a, b) &&
+    return a && measurement_same_group(a->id, b->id) &&
            (foreign_tool(a) ? text_equal(a->tool, b->tool) : !foreign_tool(b));
 }
 
@@ -92,8 +82,7 @@ static const char *usual_counting(const struct measurements *list, size_t first)
 static const char *group_heading(struct layout *layout, const struct measurement *first,
                                  const char *counts)
 {
-    const char *heading =
-        capitalised(layout->page, pool_strndup(layout->pool, first->id, family_length(first)));
+    const char *heading = measurement_group_heading(layout->pool, first->id);
     if (counts)
         heading = pool_join(layout->pool, heading, ": ", counts);
     return foreign_tool(first) ? pool_join(layout->pool, heading, "; by ", first->tool) : heading;
@@ -103,7 +92,7 @@ static const char *group_heading(struct layout *layout, const struct measurement
 static bool has_bar(const struct layout *layout, const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return known(measurement->peak) && (layout->why || !kind || kind->label[0] != ' ');
+    return known(measurement->peak) && (layout->why || !kind->parent);
 }
 
 /* Where healthy begins, or UNKNOWN. Older reports have the floor alone, which a pass may miss. */
@@ -187,7 +176,8 @@ static void add_figure(struct layout *layout, struct table *table,
     struct page *page = layout->page;
     const char *short_label = label_under(page, measurement->id, before ? before->id : NULL);
     struct row *row = table_add_row(
-        page, table, short_label ? short_label : measurement_label(page, measurement->id));
+        page, table,
+        short_label ? short_label : measurement_full_label(page->pool, measurement->id));
     row->indented = short_label != NULL;
     if (measurement->status != STATUS_OK) {
         add_reason_cell(layout, row, measurement);
@@ -329,7 +319,8 @@ void add_conditions(struct layout *layout, const struct device *device)
             table_add_column(page, table, NULL, ALIGN_LEFT);
             table_add_column(page, table, NULL, ALIGN_LEFT);
         }
-        row_add_text(page, table_add_row(page, table, measurement_label(page, measurement->id)),
-                     TONE_MUTED, text);
+        row_add_text(
+            page, table_add_row(page, table, measurement_full_label(page->pool, measurement->id)),
+            TONE_MUTED, text);
     }
 }

@@ -58,15 +58,14 @@ static void add_step(struct page *page, struct table *table, const struct measur
 static const char *peak_formula(const struct device *device, const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    const struct peak *peak =
-        kind && kind->peak_id ? device_find_peak(device, kind->peak_id) : NULL;
+    const struct peak *peak = device_find_peak(device, kind->peak_id);
     return peak && peak->value == measurement->peak ? peak->formula : NULL;
 }
 
 static void add_waterfall(struct page *page, struct table *table, const struct device *device,
                           const struct measurement *measurement)
 {
-    table_add_row(page, table, measurement_label(page, measurement->id));
+    table_add_row(page, table, measurement_full_label(page->pool, measurement->id));
     const char *peak = exact_quantity(page, measurement->peak, measurement->unit, page->units);
     struct row *top =
         add_level(page, table, measurement, "Peak", measurement->peak, peak, TONE_MUTED);
@@ -90,7 +89,7 @@ static bool is_accounted(const struct measurement *measurement)
 static bool leads(const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return !kind || kind->headline || measurement->verdict >= VERDICT_WARN;
+    return kind->headline || measurement->verdict >= VERDICT_WARN;
 }
 
 /* Figures of one peak share their causes, so the lesser ones are drawn only in want of another. */
@@ -102,7 +101,7 @@ static bool is_told_by_another(const struct measurement *measurement,
     const char *peak_id = measurement_kind(measurement->id)->peak_id;
     for (size_t i = 0; i < all->count; i++) {
         const struct measurement_kind *kind = measurement_kind(all->items[i]->id);
-        if (kind && kind->headline && is_accounted(all->items[i]) &&
+        if (kind->id && kind->headline && is_accounted(all->items[i]) &&
             text_equal(kind->peak_id, peak_id))
             return true;
     }
@@ -126,7 +125,7 @@ static bool is_slight(const struct measurement *measurement)
 static const char *bare_gap(struct page *page, const struct measurement *measurement)
 {
     return pool_printf(
-        page->pool, "%s %s", measurement_label(page, measurement->id),
+        page->pool, "%s %s", measurement_full_label(page->pool, measurement->id),
         signed_change(page, measurement->gap[0]->loss / measurement->peak, UNIT_RATIO));
 }
 
@@ -163,7 +162,7 @@ void add_surprises(struct layout *layout, const struct measurements *shown)
         told = cause;
         page_add(layout->page, BLOCK_PARAGRAPH, TONE_MUTED,
                  pool_printf(layout->pool, "Why %s is at %s: %s.",
-                             measurement_label(layout->page, measurement->id),
+                             measurement_full_label(layout->pool, measurement->id),
                              page_quantity(layout->page, measurement->value / measurement->peak,
                                            UNIT_RATIO),
                              evidence));
@@ -184,8 +183,8 @@ void add_waterfalls(struct layout *layout, const struct device *device)
             (!layout->verbose && is_told_by_another(measurement, &sorted)))
             continue;
         if (!layout->every_gap && is_slight(measurement)) {
-            slight =
-                pool_join(layout->pool, slight, ", ", measurement_label(page, measurement->id));
+            slight = pool_join(layout->pool, slight, ", ",
+                               measurement_full_label(page->pool, measurement->id));
             continue;
         }
         if (!layout->verbose && has_nothing_to_tell(measurement)) {

@@ -329,30 +329,10 @@ const char *conditions_phrase(struct page *page, const struct facts *conditions,
     return phrase;
 }
 
-/* A kind whose label is indented continues the kind before it. */
-static const struct measurement_kind *parent_of(const struct measurement_kind *kind)
-{
-    return kind && kind > measurement_kinds && kind->label[0] == ' ' ? kind - 1 : NULL;
-}
-
-static const char *own_words(struct page *page, const struct measurement_kind *kind, const char *id)
-{
-    const char *words = kind->label + strspn(kind->label, " "), *suffix = strchr(id, '@');
-    return suffix ? pool_printf(page->pool, "%s (%s)", words, suffix + 1) : words;
-}
-
-const char *measurement_label(struct page *page, const char *id)
-{
-    const struct measurement_kind *kind = measurement_kind(id), *parent = parent_of(kind);
-    if (!kind)
-        return id;
-    return pool_join(page->pool, parent ? parent->label : NULL, ", ", own_words(page, kind, id));
-}
-
 const char *label_under(struct page *page, const char *id, const char *above)
 {
-    const struct measurement_kind *kind = measurement_kind(id), *parent = parent_of(kind);
-    return parent && measurement_is(above, parent->id) ? own_words(page, kind, id) : NULL;
+    const char *parent = measurement_kind(id)->parent;
+    return parent && measurement_is(above, parent) ? measurement_own_label(page->pool, id) : NULL;
 }
 
 const char *peak_label(struct page *page, const char *id)

@@ -23,9 +23,6 @@ const char *fact_value(struct page *page, const struct fact *fact);
 const char *conditions_phrase(struct page *page, const struct facts *conditions,
                               enum prominence least);
 
-/* A label that stands alone: "Host to GPU, pageable". */
-const char *measurement_label(struct page *page, const char *id);
-
 /* "pageable", where the row `above` (which may be NULL) says the rest; otherwise NULL. */
 const char *label_under(struct page *page, const char *id, const char *above);
 

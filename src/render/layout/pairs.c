@@ -176,8 +176,9 @@ static void add_figure_matrix(struct layout *layout, const struct pairs *pairs,
         matrix.unit_name = sample->unit ? sample->unit : "no unit";
         matrix.scale = 1;
     }
-    matrix.heading = pool_printf(layout->pool, "%s, in %s",
-                                 measurement_label(layout->page, sample->id), matrix.unit_name);
+    matrix.heading =
+        pool_printf(layout->pool, "%s, in %s", measurement_full_label(layout->pool, sample->id),
+                    matrix.unit_name);
     const char *legend = NULL;
     if (sample->counts && layout->medium == MEDIUM_DOCUMENT)
         legend = with_sentence(layout, NULL, capitalised(layout->page, sample->counts));
@@ -238,7 +239,7 @@ static void add_both_ways(struct layout *layout, const struct pairs *pairs,
         const struct measurement *kind = kinds->items[k];
         if (kind->counts && (k == 0 || !text_equal(kind->counts, kinds->items[k - 1]->counts)))
             table_add_row(page, table, capitalised(page, kind->counts));
-        struct row *row = table_add_row(page, table, measurement_label(page, kind->id));
+        struct row *row = table_add_row(page, table, measurement_full_label(page->pool, kind->id));
         for (size_t i = 0; i < pairs->link_count; i++)
             add_way(layout, row, measurements_find(&pairs->links[i]->measurements, kind->id));
     }

@@ -62,7 +62,7 @@ static void add_comparison_row(struct layout *layout, struct table *table,
     size_t count = layout->report->device_count;
     const char *label = source->label ? source->label : source->id;
     if (text_equal(source->section, "measurements"))
-        label = measurement_label(page, source->id);
+        label = measurement_full_label(page->pool, source->id);
 
     double greatest = UNKNOWN;
     bool has_ratios = false;
@@ -164,7 +164,8 @@ static void add_group(struct layout *layout, const struct group *group)
     table_add_column(page, table, "highest", ALIGN_RIGHT);
     for (size_t i = 0; i < group->distribution_count; i++) {
         const struct distribution *spread = group->distributions[i];
-        struct row *row = table_add_row(page, table, measurement_label(page, spread->id));
+        struct row *row =
+            table_add_row(page, table, measurement_full_label(page->pool, spread->id));
         row_add_text(page, row, TONE_PLAIN, quantity_or_dash(page, spread->median, spread->unit));
         row_add_text(page, row, TONE_MUTED, quantity_or_dash(page, spread->minimum, spread->unit));
         add_histogram(page, row, spread);
