@@ -1,10 +1,10 @@
 /* `spec` and `--card`. */
 #include "catalogue/describe.h"
 #include "base/units.h"
-#include "catalogue/board.h"
 #include "catalogue/commands.h"
 #include "catalogue/names.h"
 #include "catalogue/subject.h"
+#include "diagnose/diagnose.h"
 
 struct device *describe_card(struct report *report, const struct card *card)
 {
@@ -117,7 +117,7 @@ bool spec_describe(struct report *report, const char *name, struct error *error)
     note_traits(device, card);
     note_doubts(device, card);
     note_variants(device, card, name);
-    board_raise_findings(report);
+    diagnose_boards(report);
     return true;
 }
 

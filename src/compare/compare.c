@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "catalogue/board.h"
 #include "catalogue/commands.h"
 #include "catalogue/describe.h"
 #include "catalogue/names.h"
+#include "diagnose/diagnose.h"
 
 #define MAX_NAME_WORDS 9
 #define MAX_COLUMNS 64
@@ -164,6 +164,6 @@ bool compare_finish(struct report *report, struct error *error)
     drop_folders(report);
     compare_add_rows(report);
     compare_add_reading(report);
-    board_raise_findings(report);
+    diagnose_boards(report);
     return true;
 }

@@ -9,10 +9,8 @@
 #define NEAR_LIMIT_ON_SMALL_CARDS 0.55
 
 /* Shares of the rated clock. */
-#define SMALL_CARD_BASE 0.60 /* a T4's base clock is 37% of its boost, and an L4's 39% */
-#define LEAST_SUSTAINED                                                                            \
-    0.55                       /* T4s hold 61 to 72% at their limit, and so at least this below it \
-                                */
+#define SMALL_CARD_BASE 0.60   /* a T4's base clock is 37% of its boost, and an L4's 39% */
+#define LEAST_SUSTAINED 0.55   /* T4s hold 61 to 72% at their limit, and no less below it */
 #define UNLISTED_BASE 0.64     /* a K80's, the lowest of any card that is not made for its limit */
 #define LOWEST_KNOWN_BASE 0.29 /* an L40's and a T400's */
 
@@ -123,4 +121,14 @@ const struct measurement *clock_worst_row(const struct device *device)
         }
     }
     return worst;
+}
+
+void clock_mark_held_figures(const struct device *device, enum severity severity)
+{
+    for (size_t i = 0; i < device->measurements.count; i++) {
+        struct measurement *row = device->measurements.items[i];
+        if (clock_standing(device, row).verdict != VERDICT_UNKNOWN &&
+            figure_clock(row) < HELD_DOWN * facts_number(&device->facts, FACT_CLOCK))
+            figure_mark(row, severity);
+    }
 }

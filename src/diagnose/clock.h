@@ -4,6 +4,8 @@
 
 #include "model/report.h"
 
+#define HELD_DOWN 0.95 /* of the rated clock */
+
 struct clock_standing {
     enum verdict verdict; /* unknown where the row shows no clock, or the card has no rated one */
     double clock_hz, floor_hz;
@@ -14,6 +16,9 @@ struct clock_standing clock_standing(const struct device *device, const struct m
 
 /* The row whose clock stands worst, or NULL if none is judged. */
 const struct measurement *clock_worst_row(const struct device *device);
+
+/* Rates are judged at the clock seen, so they take the verdict of whatever held it down. */
+void clock_mark_held_figures(const struct device *device, enum severity severity);
 
 /* Whether the driver blamed the power cap during the row, and the power bears that out. */
 bool clock_at_power_limit(const struct device *device, const struct measurement *row);

@@ -10,4 +10,7 @@
  */
 void diagnose(struct report *report);
 
+/* Only the rules about boards of several GPUs, for a report that describes and does not judge. */
+void diagnose_boards(struct report *report);
+
 #endif

@@ -5,31 +5,34 @@
 #include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
-#include "diagnose/machine.h"
 #include "model/checks.h"
 #include "model/report_types.h"
 
 #define NOT_IN_THE_LOG "the log does not show it"
 #define NOT_IN_THE_RUN "not part of this run"
 
-struct subject {
+struct check_target {
     const struct machine *machine;
     const struct device *device; /* NULL for the machine as a whole */
+    struct finding_list findings;
 };
 
-static bool is_log(const struct subject *subject)
+static bool is_log(const struct check_target *target)
 {
-    return report_type(subject->machine->report)->from_logs;
+    return report_type(target->machine->report)->from_logs;
 }
 
 static bool has_like_pair(const struct machine *machine, bool measured)
 {
-    for (size_t i = 0; i < machine->gpu_count; i++)
-        for (size_t j = 0; j < i; j++)
-            if (text_equal(machine->gpus[i]->name, machine->gpus[j]->name) &&
-                (!measured || (figures_judged(&machine->gpus[i]->measurements) &&
-                               figures_judged(&machine->gpus[j]->measurements))))
-                return true;
+    bool *seen = pool_alloc(machine->scratch, machine->device_count);
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        if (measured && !figures_judged(&machine->gpus[i]->measurements))
+            continue;
+        size_t like = machine_like_index(machine, machine->gpus[i]);
+        if (seen[like])
+            return true;
+        seen[like] = true;
+    }
     return false;
 }
 
@@ -75,7 +78,7 @@ static void worsen(struct check *check, enum verdict verdict)
 }
 
 /* Figures that pass do not make up for one of their family that is missing. */
-static void weigh_figures(const struct subject *subject, const struct check_kind *kind,
+static void weigh_figures(const struct check_target *target, const struct check_kind *kind,
                           const struct measurements *rows, struct check *check)
 {
     for (size_t i = 0; i < rows->count; i++) {
@@ -90,7 +93,7 @@ static void weigh_figures(const struct subject *subject, const struct check_kind
         if (check->needed || !check->reason)
             check->reason = row->status != STATUS_OK ? row->reason
                             : row->disturbed         ? "another program was using the GPU"
-                            : subject->device        ? why_not_judged(subject->device, row)
+                            : target->device         ? why_not_judged(target->device, row)
                                                      : "nothing is known of the path";
     }
 }
@@ -122,20 +125,20 @@ static bool has_own_figure(const struct device *device)
     return false;
 }
 
-static bool has_evidence(const struct subject *subject, const struct check_kind *kind)
+static bool has_evidence(const struct check_target *target, const struct check_kind *kind)
 {
-    const struct report *report = subject->machine->report;
-    const struct device *device = subject->device;
+    const struct report *report = target->machine->report;
+    const struct device *device = target->device;
     if (!device)
         return kind->evidence == BY_WHOLE_RUN    ? !report->partial && !report->incomplete
-               : kind->evidence == BY_LIKE_CARDS ? has_like_pair(subject->machine, true)
+               : kind->evidence == BY_LIKE_CARDS ? has_like_pair(target->machine, true)
                                                  : facts_find(&report->facts, kind->fact) != NULL;
 
     switch (kind->evidence) {
     case BY_ANSWER:
-        return is_log(subject) ? facts_text(&device->facts, FACT_DRIVER_VERSION) ||
-                                     has_sound_figure(device, ~0u)
-                               : !device_is_bus_only(device);
+        return is_log(target) ? facts_text(&device->facts, FACT_DRIVER_VERSION) ||
+                                    has_sound_figure(device, ~0u)
+                              : !device_is_bus_only(device);
     case BY_CATALOGUE:
         return facts_text(&device->facts, FACT_CARD) &&
                (device_reports(device, FACT_SM_COUNT) || device_reports(device, FACT_MEMORY_BYTES));
@@ -152,49 +155,46 @@ static bool has_evidence(const struct subject *subject, const struct check_kind 
     }
 }
 
-static void weigh_evidence(const struct subject *subject, const struct check_kind *kind,
+static void weigh_evidence(const struct check_target *target, const struct check_kind *kind,
                            struct check *check)
 {
-    const struct machine *machine = subject->machine;
+    const struct machine *machine = target->machine;
     if (!kind->figures) {
-        worsen(check, has_evidence(subject, kind) ? VERDICT_OK : VERDICT_UNKNOWN);
+        worsen(check, has_evidence(target, kind) ? VERDICT_OK : VERDICT_UNKNOWN);
         check->needed = kind->evidence == BY_WHOLE_RUN && check->status == CHECK_NOT_CHECKED;
-    } else if (subject->device) {
-        weigh_figures(subject, kind, &subject->device->measurements, check);
+    } else if (target->device) {
+        weigh_figures(target, kind, &target->device->measurements, check);
         check->needed |= kind->essential && report_type(machine->report)->needs_essentials &&
-                         !has_sound_figure(subject->device, kind->figures);
+                         !has_sound_figure(target->device, kind->figures);
     } else {
         for (size_t i = 0; i < machine->pair_count; i++)
-            weigh_figures(subject, kind, &machine->pairs[i].link->measurements, check);
+            weigh_figures(target, kind, &machine->pairs[i].link->measurements, check);
     }
     if (check->needed && check->status == CHECK_PASSED)
         check->status = CHECK_NOT_CHECKED;
 }
 
-/* Checks of a machine take the findings of all its devices. */
-static enum verdict worst_finding(const struct subject *subject, const struct check_kind *kind,
-                                  struct finding *const *findings, size_t count)
+/* A machine's own checks take the findings of all its devices. */
+static enum verdict worst_finding(const struct check_target *target, const struct check_kind *kind)
 {
     enum verdict worst = VERDICT_UNKNOWN;
-    for (size_t i = 0; i < count; i++) {
-        const char *device = findings[i]->device;
-        bool concerns = subject->device ? text_equal(device, subject->device->id)
-                                        : !device || !check_is_of_a_device(kind);
-        if (concerns && check_kind_of_finding(findings[i]->id) == kind &&
-            verdict_of(findings[i]->severity) > worst)
-            worst = verdict_of(findings[i]->severity);
+    for (size_t i = 0; i < target->findings.count; i++) {
+        const struct finding *finding = target->findings.items[i];
+        bool concerns = target->device || !finding->device || !check_is_of_a_device(kind);
+        if (concerns && finding->severity != SEVERITY_INFO &&
+            verdict_of(finding->severity) > worst && check_kind_of_finding(finding->id) == kind)
+            worst = verdict_of(finding->severity);
     }
     return worst;
 }
 
-static void examine_subject(const struct subject *subject, struct finding *const *alarms,
-                            size_t alarm_count)
+static void examine_target(const struct check_target *target)
 {
-    const struct machine *machine = subject->machine;
-    const struct device *device = subject->device;
+    const struct machine *machine = target->machine;
+    const struct device *device = target->device;
     for (const struct check_kind *kind = check_kinds; kind < check_kinds + check_kind_count;
          kind++) {
-        enum verdict found = worst_finding(subject, kind, alarms, alarm_count);
+        enum verdict found = worst_finding(target, kind);
         bool applies = device ? applies_to_device(kind, device) : applies_to_machine(kind, machine);
         if ((device && !check_is_of_a_device(kind)) || (!applies && found == VERDICT_UNKNOWN))
             continue;
@@ -202,37 +202,23 @@ static void examine_subject(const struct subject *subject, struct finding *const
         struct check *check =
             report_add_check(machine->report, kind->id, device ? device->id : NULL, machine->host);
         if (applies)
-            weigh_evidence(subject, kind, check);
+            weigh_evidence(target, kind, check);
         worsen(check, found);
         if (check->status != CHECK_NOT_CHECKED) {
             check->reason = NULL;
             check->needed = false;
         } else if (!check->reason) {
-            check->reason = is_log(subject) ? NOT_IN_THE_LOG
+            check->reason = is_log(target)  ? NOT_IN_THE_LOG
                             : kind->without ? kind->without
                                             : NOT_IN_THE_RUN;
         }
     }
 }
 
-static void examine_machine(const struct machine *machine)
+void examine(const struct machine *machine)
 {
-    const struct report *report = machine->report;
-    struct finding **alarms = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < report->finding_count; i++) {
-        struct finding *finding = report->findings[i];
-        if (finding->severity != SEVERITY_INFO &&
-            (!finding->host || !machine->host || text_equal(finding->host, machine->host)))
-            POOL_PUSH(machine->scratch, alarms, count, finding);
-    }
-
     for (size_t i = 0; i < machine->device_count; i++)
-        examine_subject(&(struct subject){machine, machine->devices[i]}, alarms, count);
-    examine_subject(&(struct subject){machine, NULL}, alarms, count);
-}
-
-void examine(struct report *report)
-{
-    for_each_machine(report, examine_machine);
+        examine_target(&(struct check_target){machine, machine->devices[i].device,
+                                              machine->devices[i].findings});
+    examine_target(&(struct check_target){machine, NULL, machine->findings});
 }

@@ -2,9 +2,9 @@
 #ifndef GG_DIAGNOSE_EXAMINE_H
 #define GG_DIAGNOSE_EXAMINE_H
 
-#include "model/report.h"
+#include "diagnose/machine.h"
 
-/* Adds the report's `checks`, once the figures are judged and the rules have run. */
-void examine(struct report *report);
+/* Adds the machine's `checks`, once the figures are judged and the rules have run. */
+void examine(const struct machine *machine);
 
 #endif

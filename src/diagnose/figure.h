@@ -6,14 +6,6 @@
 #include "model/kinds.h"
 #include "model/report.h"
 
-/* For the arguments of a printf. */
-#define RATE(value) quantity(value, UNIT_BYTES_PER_S).text
-#define SIZE(value) quantity(value, UNIT_BYTES).text
-#define HERTZ(value) quantity(value, UNIT_HZ).text
-#define WATTS(value) quantity(value, UNIT_WATTS).text
-#define CELSIUS(value) quantity(value, UNIT_CELSIUS).text
-#define PERCENT(value) quantity(value, UNIT_RATIO).text
-
 /* The size from which a host copy runs at the link's rate. */
 #define FULL_HOST_COPY_BYTES 16e6
 

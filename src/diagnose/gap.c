@@ -3,6 +3,7 @@
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
 #include "diagnose/host_link.h"
+#include "diagnose/wording.h"
 #include "model/kinds.h"
 
 #define NEGLIGIBLE 1e-4  /* of the peak */

@@ -4,6 +4,9 @@
 
 #include "catalogue/pcie.h"
 
+/* The lanes that the card should have, given the `width` that it has. */
+double host_link_lanes_expected(const struct device *device, double width);
+
 /* Never less than pcie_link_of, and equal to it in whatever is unknown or so by design. */
 struct pcie_link host_link_best(const struct device *device);
 

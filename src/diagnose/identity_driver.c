@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "catalogue/catalogue.h"
-#include "diagnose/identity.h"
+#include "diagnose/rules.h"
 
 static bool is_nvidia(const struct device *device)
 {
@@ -117,7 +117,7 @@ static bool repeats_earlier(const struct report *report, size_t index)
                       facts_text(&report->devices[index]->facts, FACT_KERNEL_DRIVER));
 }
 
-void identity_no_driver(struct report *report)
+static void no_driver(struct report *report)
 {
     struct finding *raised = report_find_finding(report, FINDING_NO_DRIVER, NULL);
     bool others_work = any_gpu_is_driven(report);
@@ -140,29 +140,31 @@ void identity_no_driver(struct report *report)
     }
 }
 
-void identity_driver_legacy(struct report *report)
+static void driver_legacy(const struct machine *machine, struct device *device)
 {
-    for (size_t i = 0; i < report->device_count; i++) {
-        const struct device *device = report->devices[i];
-        const char *branch = legacy_branch(device);
-        if (!branch || report_has_like_before(report, i))
-            continue;
+    const char *branch = legacy_branch(device);
+    if (!branch || machine_has_like_before(machine, device))
+        return;
 
-        const char *architecture = facts_text(&device->facts, FACT_ARCHITECTURE);
-        const char *toolkit = facts_text(&device->facts, FACT_LAST_CUDA);
-        struct finding *finding = report_add_finding(
-            report, FINDING_DRIVER_LEGACY, SEVERITY_INFO, device,
-            "The last driver for the %s is the %s branch.", name_of(device), branch);
-        finding->evidence = pool_printf(
-            report->pool, "Later branches dropped the %s architecture%s.",
-            architecture ? architecture : "card's",
-            toolkit ? pool_printf(report->pool,
-                                  ", and CUDA %s is the last toolkit that builds for it", toolkit)
-                    : "");
-        finding->advice = pool_printf(report->pool,
-                                      device_is_bus_only(device) && !is_held_by(device, "nvidia")
-                                          ? "Install the %s branch by name, not the newest driver."
-                                          : "Do not upgrade the driver beyond %s.",
-                                      branch);
-    }
+    const char *architecture = facts_text(&device->facts, FACT_ARCHITECTURE);
+    const char *toolkit = facts_text(&device->facts, FACT_LAST_CUDA);
+    machine_add_finding(machine, FINDING_DRIVER_LEGACY, SEVERITY_INFO, device,
+                        "The last driver for the %s is the %s branch.", name_of(device), branch);
+    add_evidence(machine, "Later branches dropped the %s architecture%s.",
+                 architecture ? architecture : "card's",
+                 toolkit
+                     ? pool_printf(machine->scratch,
+                                   ", and CUDA %s is the last toolkit that builds for it", toolkit)
+                     : "");
+    add_advice(machine,
+               device_is_bus_only(device) && !is_held_by(device, "nvidia")
+                   ? "Install the %s branch by name, not the newest driver."
+                   : "Do not upgrade the driver beyond %s.",
+               branch);
 }
+
+const struct rule driver_rules[] = {
+    {STAGE_IDENTITY, .of_report = no_driver},
+    {STAGE_IDENTITY, .of_device = driver_legacy},
+    {0},
+};

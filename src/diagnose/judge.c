@@ -3,6 +3,7 @@
 #include "diagnose/figure.h"
 #include "diagnose/host_link.h"
 #include "diagnose/sharing.h"
+#include "diagnose/wording.h"
 #include "model/kinds.h"
 
 #define LONG_COPY_BYTES 100e6

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define PAIRS_NAMED 4
-
 static int compare_hosts(const char *a, const char *b)
 {
     return strcmp(a ? a : "", b ? b : "");
@@ -20,9 +18,16 @@ static int compare_ids(const char *a, const char *b)
 
 static int compare_devices(const void *left, const void *right)
 {
-    const struct device *a = *(struct device *const *)left, *b = *(struct device *const *)right;
-    int order = compare_hosts(a->host, b->host);
-    return order ? order : compare_ids(a->id, b->id);
+    const struct machine_device *a = left, *b = right;
+    int order = compare_hosts(a->device->host, b->device->host);
+    return order ? order : compare_ids(a->device->id, b->device->id);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct machine_device *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = compare_ids(a->device->name, b->device->name);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
 static int compare_links(const void *left, const void *right)
@@ -33,9 +38,31 @@ static int compare_links(const void *left, const void *right)
     return order ? order : compare_ids(a->to, b->to);
 }
 
-static int compare_id_with_device(const void *id, const void *device)
+static int compare_id_with_gpu(const void *id, const void *gpu)
 {
-    return compare_ids(id, (*(struct device *const *)device)->id);
+    return compare_ids(id, (*(struct device *const *)gpu)->id);
+}
+
+static int compare_id_with_device(const void *id, const void *entry)
+{
+    return compare_ids(id, ((const struct machine_device *)entry)->device->id);
+}
+
+static int compare_host_with_machine(const void *host, const void *machine)
+{
+    return compare_hosts(host, ((const struct machine *)machine)->host);
+}
+
+static struct machine_device *find_device(const struct machine *machine, const char *id)
+{
+    return bsearch(id, machine->devices, machine->device_count, sizeof(*machine->devices),
+                   compare_id_with_device);
+}
+
+static struct machine *find_machine(const struct machines *machines, const char *host)
+{
+    return bsearch(host ? host : "", machines->items, machines->count, sizeof(*machines->items),
+                   compare_host_with_machine);
 }
 
 static struct device **find_gpu(const struct machine *machine, const char *id)
@@ -43,7 +70,7 @@ static struct device **find_gpu(const struct machine *machine, const char *id)
     if (!id || machine->gpu_count == 0)
         return NULL;
     return bsearch(id, machine->gpus, machine->gpu_count, sizeof(struct device *),
-                   compare_id_with_device);
+                   compare_id_with_gpu);
 }
 
 static void add_pair(struct machine *machine, struct link *link)
@@ -55,127 +82,116 @@ static void add_pair(struct machine *machine, struct link *link)
                                 (size_t)(to - machine->gpus)});
 }
 
-static void *sorted_copy(struct pool *pool, const void *pointers, size_t count,
-                         int (*compare)(const void *, const void *))
+static void add_pairs(const struct machines *machines, struct pool *scratch)
 {
-    void *copy = pool_alloc(pool, (count + 1) * sizeof(void *));
-    if (count)
-        memcpy(copy, pointers, count * sizeof(void *));
-    qsort(copy, count, sizeof(void *), compare);
-    return copy;
+    size_t count = machines->report->link_count;
+    if (!count)
+        return;
+    struct link **links = pool_alloc(scratch, count * sizeof(struct link *));
+    memcpy(links, machines->report->links, count * sizeof(struct link *));
+    qsort(links, count, sizeof(struct link *), compare_links);
+    for (size_t i = 0; i < count; i++) {
+        struct machine *machine = find_machine(machines, links[i]->host);
+        if (machine)
+            add_pair(machine, links[i]);
+    }
 }
 
-void for_each_machine(struct report *report, void (*rule)(const struct machine *machine))
+static void group_by_name(const struct machine *machine)
 {
-    struct pool *scratch = pool_new();
-    size_t device_count = report->device_count, link_count = report->link_count;
-    struct device **devices = sorted_copy(scratch, report->devices, device_count, compare_devices);
-    struct link **links = sorted_copy(scratch, report->links, link_count, compare_links);
+    struct machine_device **named =
+        pool_alloc(machine->scratch, machine->device_count * sizeof(void *));
+    for (size_t i = 0; i < machine->device_count; i++)
+        named[i] = &machine->devices[i];
+    qsort(named, machine->device_count, sizeof(void *), compare_names);
+    for (size_t i = 0; i < machine->device_count; i++)
+        named[i]->first_like =
+            i > 0 && text_equal(named[i]->device->name, named[i - 1]->device->name)
+                ? named[i - 1]->first_like
+                : (size_t)(named[i] - machine->devices);
+}
 
-    if (!device_count)
-        rule(&(struct machine){.report = report, .scratch = scratch, .host = report->host});
-    for (size_t d = 0, l = 0; d < device_count;) {
-        struct machine machine = {.report = report, .scratch = scratch, .host = devices[d]->host};
-        machine.devices = &devices[d];
-        for (; d < device_count && compare_hosts(devices[d]->host, machine.host) == 0; d++) {
+struct machines machines_of(struct report *report, struct pool *scratch)
+{
+    size_t count = report->device_count;
+    struct machine_device *devices = pool_alloc(scratch, (count + 1) * sizeof(*devices));
+    for (size_t i = 0; i < count; i++)
+        devices[i] = (struct machine_device){.device = report->devices[i], .position = i};
+    qsort(devices, count, sizeof(*devices), compare_devices);
+
+    struct machines machines = {
+        .report = report, .index_of_device = pool_alloc(scratch, (count + 1) * sizeof(size_t))};
+    for (size_t d = 0; d < count || !machines.count;) {
+        struct machine machine = {.report = report, .scratch = scratch, .devices = &devices[d]};
+        machine.host = count ? devices[d].device->host : report->host;
+        for (; d < count && compare_hosts(devices[d].device->host, machine.host) == 0; d++) {
             machine.device_count++;
-            if (!device_is_cpu(devices[d]))
-                POOL_PUSH(scratch, machine.gpus, machine.gpu_count, devices[d]);
+            machines.index_of_device[devices[d].position] = machines.count;
+            if (!device_is_cpu(devices[d].device))
+                POOL_PUSH(scratch, machine.gpus, machine.gpu_count, devices[d].device);
         }
-        for (; l < link_count && compare_hosts(links[l]->host, machine.host) <= 0; l++)
-            if (compare_hosts(links[l]->host, machine.host) == 0)
-                add_pair(&machine, links[l]);
-        rule(&machine);
+        group_by_name(&machine);
+        POOL_PUSH(scratch, machines.items, machines.count, machine);
     }
-    pool_free(scratch);
+    add_pairs(&machines, scratch);
+    machines_file_findings(&machines);
+    return machines;
 }
 
-void pair_set_add(const struct machine *machine, struct pair_set *set, const struct pair *pair)
+static void file_finding(struct machine *machine, struct finding *finding)
 {
-    POOL_PUSH(machine->scratch, set->items, set->count, pair);
+    POOL_PUSH(machine->scratch, machine->findings.items, machine->findings.count, finding);
+    struct machine_device *entry = finding->device ? find_device(machine, finding->device) : NULL;
+    if (entry)
+        POOL_PUSH(machine->scratch, entry->findings.items, entry->findings.count, finding);
 }
 
-struct couple {
-    size_t low, high;
-};
-
-static int compare_couples(const void *left, const void *right)
+/* A finding without a host concerns every machine. A machine without one, sorted first, takes all.
+ */
+void machines_file_findings(struct machines *machines)
 {
-    const struct couple *a = left, *b = right;
-    if (a->low != b->low)
-        return a->low < b->low ? -1 : 1;
-    return (a->high > b->high) - (a->high < b->high);
-}
+    while (machines->findings_filed < machines->report->finding_count) {
+        struct finding *finding = machines->report->findings[machines->findings_filed++];
+        for (size_t i = 0; !finding->host && i < machines->count; i++)
+            file_finding(&machines->items[i], finding);
+        if (!finding->host)
+            continue;
 
-/* The set without regard to direction. */
-static struct couple *couples_of(const struct machine *machine, const struct pair_set *set,
-                                 size_t *count)
-{
-    struct couple *couples = pool_alloc(machine->scratch, (set->count + 1) * sizeof(*couples));
-    for (size_t i = 0; i < set->count; i++) {
-        size_t from = set->items[i]->from_index, to = set->items[i]->to_index;
-        couples[i] = (struct couple){min_size(from, to), max_size(from, to)};
+        struct machine *own = find_machine(machines, finding->host);
+        if (own && own->host)
+            file_finding(own, finding);
+        if (!machines->items[0].host)
+            file_finding(&machines->items[0], finding);
     }
-    qsort(couples, set->count, sizeof(*couples), compare_couples);
-
-    *count = 0;
-    for (size_t i = 0; i < set->count; i++)
-        if (i == 0 || compare_couples(&couples[i], &couples[*count - 1]) != 0)
-            couples[(*count)++] = couples[i];
-    return couples;
 }
 
-static const struct device *shared_gpu(const struct machine *machine, const struct couple *couples,
-                                       size_t count)
+const struct machine_device *machine_entry(const struct machine *machine,
+                                           const struct device *device)
 {
-    if (count < 2)
-        return NULL;
-    size_t candidates[] = {couples[0].low, couples[0].high};
-    for (size_t c = 0; c < ARRAY_SIZE(candidates); c++) {
-        size_t i = 0;
-        while (i < count && (couples[i].low == candidates[c] || couples[i].high == candidates[c]))
-            i++;
-        if (i == count)
-            return machine->gpus[candidates[c]];
-    }
+    return find_device(machine, device->id);
+}
+
+struct finding *machine_find_finding(const struct machine *machine, const char *id,
+                                     const struct device *device)
+{
+    struct finding_list findings = machine_entry(machine, device)->findings;
+    for (size_t i = 0; i < findings.count; i++)
+        if (text_equal(findings.items[i]->id, id))
+            return findings.items[i];
     return NULL;
 }
 
-const char *pair_set_phrase(const struct machine *machine, const struct pair_set *set)
+size_t machine_like_index(const struct machine *machine, const struct device *device)
 {
-    struct pool *pool = machine->scratch;
-    size_t count;
-    const struct couple *couples = couples_of(machine, set, &count);
-    if (count > 1 && count == machine->gpu_count * (machine->gpu_count - 1) / 2)
-        return "between any two GPUs";
-
-    const struct device *shared = shared_gpu(machine, couples, count);
-    if (shared)
-        return pool_printf(pool, "between %s and %zu other GPUs", shared->id, count);
-
-    const char *list = NULL;
-    for (size_t i = 0; i < min_size(count, PAIRS_NAMED); i++)
-        list = pool_join(pool, list, ", ",
-                         pool_printf(pool, "%s and %s", machine->gpus[couples[i].low]->id,
-                                     machine->gpus[couples[i].high]->id));
-    if (count > PAIRS_NAMED)
-        return pool_printf(pool, "in %zu pairs (%s, and others)", count, list);
-    return count == 1 ? pool_printf(pool, "between %s", list)
-                      : pool_printf(pool, "in %zu pairs (%s)", count, list);
+    return machine_entry(machine, device)->first_like;
 }
 
-struct finding *pair_set_finding(const struct machine *machine, const struct pair_set *set,
-                                 const char *id, enum severity severity, const char *summary)
+bool machine_has_like_before(const struct machine *machine, const struct device *device)
 {
-    size_t count;
-    const struct couple *couples = couples_of(machine, set, &count);
-    struct finding *finding = report_add_finding(
-        machine->report, id, severity, shared_gpu(machine, couples, count), "%s", summary);
-    finding->host = machine->host;
-    return finding;
+    return machine->devices[machine_like_index(machine, device)].device != device;
 }
 
-int pair_nvlinks(const struct pair *pair)
+bool machine_is_virtual(const struct machine *machine)
 {
-    return link_nvlink_count(pair->link);
+    return facts_true(&machine->report->facts, FACT_VIRTUAL_MACHINE);
 }

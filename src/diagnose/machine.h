@@ -1,4 +1,4 @@
-/* A report host by host, as the rules about several GPUs see it. */
+/* A report host by host, with look-ups that keep the rules near linear. */
 #ifndef GG_DIAGNOSE_MACHINE_H
 #define GG_DIAGNOSE_MACHINE_H
 
@@ -10,37 +10,59 @@ struct pair {
     size_t from_index, to_index; /* in the machine's `gpus` */
 };
 
+struct finding_list {
+    struct finding **items;
+    size_t count;
+};
+
+struct machine_device {
+    struct device *device;
+    size_t position;   /* in the report */
+    size_t first_like; /* the index of the report's first device of this name on this host */
+    struct finding_list findings;
+};
+
+/* Devices, GPUs and pairs are sorted by id. */
 struct machine {
     struct report *report;
-    struct pool *scratch; /* freed when the rule returns */
+    struct pool *scratch; /* freed when the diagnosis ends */
     const char *host;
-    struct device **devices; /* the CPU included */
+    struct machine_device *devices; /* the CPU included */
     size_t device_count;
     struct device **gpus;
     size_t gpu_count;
     struct pair *pairs;
     size_t pair_count;
+    struct finding_list findings; /* those of its devices included */
 };
 
-/* Visits each host that has a device or, in a report with none, the report's own host. */
-void for_each_machine(struct report *report, void (*rule)(const struct machine *machine));
-
-/* The pairs that one finding is about. */
-struct pair_set {
-    const struct pair **items;
+/* Each host that has a device or, in a report with none, the report's own host. */
+struct machines {
+    struct report *report;
+    struct machine *items;
     size_t count;
+    size_t *index_of_device; /* in `items`, for each of the report's devices */
+    size_t findings_filed;
 };
 
-void pair_set_add(const struct machine *machine, struct pair_set *set, const struct pair *pair);
+struct machines machines_of(struct report *report, struct pool *scratch);
 
-/* "between cuda:0 and cuda:1", "between cuda:6 and 6 other GPUs", "between any two GPUs". */
-const char *pair_set_phrase(const struct machine *machine, const struct pair_set *set);
+/* Brings the lists of findings up to date with the report. */
+void machines_file_findings(struct machines *machines);
 
-/* A finding on the machine's host, and on the one GPU that several of the pairs share, if any. */
-struct finding *pair_set_finding(const struct machine *machine, const struct pair_set *set,
-                                 const char *id, enum severity severity, const char *summary);
+const struct machine_device *machine_entry(const struct machine *machine,
+                                           const struct device *device);
 
-/* 12 for the path "NV12", and 0 for any other. */
-int pair_nvlinks(const struct pair *pair);
+/* The device's finding of this id that a source or an earlier rule raised; or NULL. */
+struct finding *machine_find_finding(const struct machine *machine, const char *id,
+                                     const struct device *device);
+
+/* An index under `device_count` that devices of one name share. A nameless one has its own. */
+size_t machine_like_index(const struct machine *machine, const struct device *device);
+
+/* Whether the report lists a device of this name earlier on this host. */
+bool machine_has_like_before(const struct machine *machine, const struct device *device);
+
+bool machine_is_virtual(const struct machine *machine);
 
 #endif

@@ -1,7 +1,7 @@
 /* Holds the NVLinks that are up against those that each card has. */
 #include "diagnose/figure.h"
-#include "diagnose/machine.h"
-#include "diagnose/wiring.h"
+#include "diagnose/pairs.h"
+#include "diagnose/rules.h"
 
 /* Bridged pairs and cube meshes differ from pair to pair by design. They fall short of this. */
 #define FABRIC_LEAST_NVLINKS 4
@@ -20,19 +20,20 @@ struct like_gpus {
     bool on_switch;
 };
 
-static struct like_gpus like_gpus_of(const struct machine *machine, const struct device *gpu)
+/* By machine_like_index. */
+static struct like_gpus *like_gpus_of(const struct machine *machine)
 {
-    struct like_gpus like = {0};
+    struct like_gpus *all = pool_alloc(machine->scratch, machine->device_count * sizeof(*all));
     for (size_t i = 0; i < machine->gpu_count; i++) {
-        const struct facts *facts = &machine->gpus[i]->facts;
-        if (!text_equal(machine->gpus[i]->name, gpu->name))
+        const struct device *gpu = machine->gpus[i];
+        struct like_gpus *like = &all[machine_like_index(machine, gpu)];
+        if (!gpu->name)
             continue;
-        like.count++;
-        like.most_up = fmax(like.most_up, facts_number(facts, FACT_NVLINKS));
-        like.on_switch |= facts_number(facts, FACT_NVSWITCH_LINKS) > 0;
+        like->count++;
+        like->most_up = fmax(like->most_up, facts_number(&gpu->facts, FACT_NVLINKS));
+        like->on_switch |= facts_number(&gpu->facts, FACT_NVSWITCH_LINKS) > 0;
     }
-    like.count = fmax(like.count, facts_number(&gpu->facts, FACT_LIKE_GPUS));
-    return like;
+    return all;
 }
 
 /* Why links that are not up may have nothing at their far end; or NULL. */
@@ -44,7 +45,7 @@ static const char *why_unconnected(const struct machine *machine, const struct d
         return NULL;
     if (none_up && like.count <= 1)
         return "it is the only such GPU here";
-    if (facts_true(&machine->report->facts, FACT_VIRTUAL_MACHINE) && like.count < WHOLE_BASEBOARD)
+    if (machine_is_virtual(machine) && like.count < WHOLE_BASEBOARD)
         return "this virtual machine has only a part of its host's GPUs";
     if (none_up && facts_text(&gpu->facts, FACT_HOST_LINK))
         return "such modules are often fitted without links between them";
@@ -54,13 +55,13 @@ static const char *why_unconnected(const struct machine *machine, const struct d
     return NULL;
 }
 
-static void judge_gpu(const struct machine *machine, struct device *gpu)
+static void judge_gpu(const struct machine *machine, struct device *gpu, struct like_gpus like)
 {
     double up = facts_number(&gpu->facts, FACT_NVLINKS);
     if (!known(up))
         return;
 
-    struct like_gpus like = like_gpus_of(machine, gpu);
+    like.count = fmax(like.count, facts_number(&gpu->facts, FACT_LIKE_GPUS));
     double listed = facts_number(&gpu->facts, FACT_NVLINKS_CARD);
     double expected = known_or(listed, like.most_up);
     bool optional =
@@ -76,14 +77,15 @@ static void judge_gpu(const struct machine *machine, struct device *gpu)
         return;
     }
 
-    struct finding *finding = report_add_finding(
-        machine->report, FINDING_NVLINK_DOWN, optional ? SEVERITY_WARN : SEVERITY_FAIL, gpu,
+    struct finding *finding = machine_add_finding(
+        machine, FINDING_NVLINK_DOWN, optional ? SEVERITY_WARN : SEVERITY_FAIL, gpu,
         "%.0f of this GPU's %.0f NVLinks are down. Work that spans GPUs runs at the pace of the "
         "slowest path.",
         expected - up, expected);
-    finding->evidence = pool_printf(machine->report->pool, "The driver shows %.0f up, and %s %.0f.",
-                                    up, known(listed) ? "the card has" : "its like have", expected);
-    finding->advice = optional ? "Fit every bridge that the card takes, and reseat them." : ADVICE;
+    add_evidence(machine, "The driver shows %.0f up, and %s %.0f.", up,
+                 known(listed) ? "the card has" : "its like have", expected);
+    add_advice(machine,
+               optional ? "Fit every bridge that the card takes, and reseat them." : ADVICE);
     for (size_t i = 0; i < machine->pair_count; i++)
         if (machine->pairs[i].from == gpu || machine->pairs[i].to == gpu)
             figures_mark(&machine->pairs[i].link->measurements, FAMILY_BIT(FAMILY_PEER),
@@ -102,8 +104,7 @@ static void judge_matrix(const struct machine *machine)
     if (most < FABRIC_LEAST_NVLINKS || 2 * whole < machine->pair_count)
         return;
 
-    /* Only a switch gives each pair more than its share of the card's links, and then it gives all.
-     */
+    /* A pair with more than its share of the card's links is on a switch, and should have all. */
     double listed = facts_number(&machine->gpus[0]->facts, FACT_NVLINKS_CARD);
     bool on_switch =
         whole == machine->pair_count && most * (double)(machine->gpu_count - 1) > listed;
@@ -122,30 +123,28 @@ static void judge_matrix(const struct machine *machine)
         return;
 
     const struct pair *first = fewer.items[0];
-    const char *summary = pool_printf(
-        machine->scratch,
+    machine_add_finding(
+        machine, FINDING_NVLINK_DOWN, SEVERITY_FAIL, pair_set_common_gpu(machine, &fewer),
         "NVLinks are down %s. Work that spans GPUs runs at the pace of the slowest path.",
         pair_set_phrase(machine, &fewer));
-    struct finding *finding =
-        pair_set_finding(machine, &fewer, FINDING_NVLINK_DOWN, SEVERITY_FAIL, summary);
-    finding->evidence =
-        pool_printf(machine->report->pool, "The path from %s to %s is %s, and should be NV%.0f.",
-                    first->from->id, first->to->id, first->link->path, expected);
-    finding->advice = ADVICE;
+    add_evidence(machine, "The path from %s to %s is %s, and should be NV%.0f.", first->from->id,
+                 first->to->id, first->link->path, expected);
+    add_advice(machine, ADVICE);
 }
 
-static void judge_machine(const struct machine *machine)
+static void nvlink_down(const struct machine *machine)
 {
+    const struct like_gpus *like = like_gpus_of(machine);
     bool counted = false;
     for (size_t i = 0; i < machine->gpu_count; i++) {
         counted |= known(facts_number(&machine->gpus[i]->facts, FACT_NVLINKS));
-        judge_gpu(machine, machine->gpus[i]);
+        judge_gpu(machine, machine->gpus[i], like[machine_like_index(machine, machine->gpus[i])]);
     }
     if (!counted)
         judge_matrix(machine);
 }
 
-void wiring_nvlinks_down(struct report *report)
-{
-    for_each_machine(report, judge_machine);
-}
+const struct rule nvlink_rules[] = {
+    {STAGE_MACHINE, .of_machine = nvlink_down},
+    {0},
+};

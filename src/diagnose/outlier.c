@@ -3,13 +3,11 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
-#include "base/units.h"
 #include "catalogue/pcie.h"
 #include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
-#include "diagnose/machine.h"
-#include "diagnose/wiring.h"
+#include "diagnose/rules.h"
 #include "model/kinds.h"
 
 #define WARN_SHORTFALL 0.05
@@ -63,23 +61,20 @@ static bool tells_of_the_card(const struct device *device, const struct measurem
     return figure_in(measurement, OF_MEMORY | OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS));
 }
 
-/* Buffers shrink when memory is short, and the figure then says little of the card. */
-static bool buffer_was_small(const struct report *report, const struct device *device,
-                             const struct measurement *measurement)
-{
-    return measurement_in(measurement->id, OF_MEMORY) && measurement->verdict == VERDICT_UNKNOWN &&
-           report_find_finding(report, FINDING_SMALL_BUFFER, device);
-}
-
-const char *outlier_series_id(struct pool *pool, const struct report *report,
-                              const struct device *device, const struct measurement *measurement)
+const char *outlier_series_id(struct pool *pool, const struct device *device,
+                              const struct measurement *measurement, bool small_buffers)
 {
     if (measurement->status != STATUS_OK || !known(measurement->value) || measurement->disturbed ||
         !tells_of_the_card(device, measurement) || !measurement_kind(measurement->id)->id ||
         facts_true(&measurement->conditions, CONDITION_LOWER_BOUND))
         return NULL;
-    if (!measurement->tool || text_equal(measurement->tool, TOOL_GPUGAUGE))
-        return buffer_was_small(report, device, measurement) ? NULL : measurement->id;
+
+    /* Buffers shrink when memory is short, and the figure then says little of the card. */
+    if (!figure_from_log(measurement))
+        return small_buffers && figure_in(measurement, OF_MEMORY) &&
+                       measurement->verdict == VERDICT_UNKNOWN
+                   ? NULL
+                   : measurement->id;
 
     const char *id = measurement_id_with(pool, measurement->id, measurement->tool);
     double bytes = facts_number(&measurement->conditions, CONDITION_BUFFER_BYTES);
@@ -172,10 +167,8 @@ enum verdict outlier_weigh(struct outlier *outlier, struct pool *pool, const cha
     bool is_worst = verdict > outlier->verdict ||
                     (verdict == outlier->verdict && shortfall > outlier->worst_shortfall);
     if (outlier->series_count++ < SERIES_QUOTED || is_worst)
-        outlier->evidence =
-            pool_join(pool, outlier->evidence, " ",
-                      pool_printf(pool, "%s is %s against a median of %s.", series_id,
-                                  quantity(value, unit).text, quantity(norm->median, unit).text));
+        add_phrase(pool, &outlier->evidence, " ", "%s is %s against a median of %s.", series_id,
+                   quantity(value, unit).text, quantity(norm->median, unit).text);
     if (is_worst) {
         outlier->worst_id = series_id;
         outlier->worst_shortfall = shortfall;
@@ -260,9 +253,10 @@ static void find_outliers(const struct machine *machine)
     for (size_t g = 0; g < machine->gpu_count; g++) {
         const struct device *gpu = machine->gpus[g];
         const char *group = outlier_group_name(pool, gpu);
+        bool small_buffers = machine_find_finding(machine, FINDING_SMALL_BUFFER, gpu);
         for (size_t m = 0; group && m < gpu->measurements.count; m++) {
             struct measurement *measurement = gpu->measurements.items[m];
-            const char *id = outlier_series_id(pool, machine->report, gpu, measurement);
+            const char *id = outlier_series_id(pool, gpu, measurement, small_buffers);
             if (id)
                 POOL_PUSH(pool, samples, count,
                           (struct sample){group_for(pool, gpu, group, id), id, g, measurement,
@@ -283,7 +277,7 @@ static void find_outliers(const struct machine *machine)
         outlier_report(&outliers[g], machine->report, machine->gpus[g]);
 }
 
-void outlier_in_machine(struct report *report)
-{
-    for_each_machine(report, find_outliers);
-}
+const struct rule outlier_rules[] = {
+    {STAGE_MACHINE, .of_machine = find_outliers},
+    {0},
+};

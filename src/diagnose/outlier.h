@@ -10,9 +10,10 @@ const char *outlier_group_name(struct pool *pool, const struct device *device);
 /*
  * Equal for figures that were taken by the same method: the measurement's id, to which another
  * tool's name and buffer size are added. NULL for a figure that says nothing about the card.
+ * `small_buffers` is whether the device has the finding `small-buffer`.
  */
-const char *outlier_series_id(struct pool *pool, const struct report *report,
-                              const struct device *device, const struct measurement *measurement);
+const char *outlier_series_id(struct pool *pool, const struct device *device,
+                              const struct measurement *measurement, bool small_buffers);
 
 /* What the comparison needs of one row. */
 struct outlier_figure {

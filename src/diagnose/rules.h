@@ -1,40 +1,51 @@
 /*
- * A rule reads a report and adds findings to it. Each has a row in the table of diagnose.c, and
- * each finding a section in docs/findings.md.
+ * A rule reads a report and adds findings to it. Its one declaration is a row in the table at the
+ * end of its file.
  *
  * Rules run after the devices' own figures have been judged: their `floor`, `verdict` and
  * `disturbed` are set. A disturbed figure has no verdict, so no finding about a rate rests on it. A
- * report may hold tens of thousands of devices, so a rule for one device does not walk the others.
+ * report may hold tens of thousands of devices, so a rule for one device walks neither the other
+ * devices nor the findings. machine.h has the look-ups that it may use.
  */
 #ifndef GG_DIAGNOSE_RULES_H
 #define GG_DIAGNOSE_RULES_H
 
-#include "model/report.h"
+#include "diagnose/wording.h"
 
-typedef void device_rule(struct report *report, struct device *device);
-typedef void report_rule(struct report *report);
+/*
+ * Stages run in this order, which is also that of the findings. A rule may depend on earlier
+ * stages, and never on another rule of its own stage.
+ */
+enum stage {
+    STAGE_IDENTITY = 1, /* what a device is */
+    STAGE_STATE,        /* its faults, and who shares it */
+    STAGE_RATES,        /* reads the figures' verdicts, which no rule has changed yet */
+    STAGE_REMARKS,      /* likewise, for what helps to understand a figure */
+    STAGE_THROTTLING,   /* from here on, a rule may mark the figures that its finding concerns */
+    STAGE_LIMITS,       /* a clock or a link that is slow, whether or not throttling explains it */
+    STAGE_PEERS,        /* gives the rates between GPUs their verdicts */
+    STAGE_MACHINE,      /* the GPUs together; it may mark those rates */
+    STAGE_UNMEASURED,   /* what is missing, unless an earlier finding says why */
+    STAGE_END,
+};
 
-/* faults.c */
-device_rule rule_wrong_results, rule_memory_errors;
+/* A rule has one of the three functions. A table ends with a row of zeros. */
+struct rule {
+    enum stage stage;
+    void (*of_device)(const struct machine *machine, struct device *device);
+    void (*of_machine)(const struct machine *machine);
+    void (*of_report)(struct report *report);
+};
 
-/* repairs.c */
-device_rule rule_reset_required;
+/* The files that hold rules. Each defines the table NAME_rules. */
+/* clang-format off */
+#define RULE_FILES(X) \
+    X(driver) X(identity) X(board) X(display) X(faults) X(sharing) X(slow_rates) X(remarks) X(host_copies) \
+    X(throttle) X(low_clock) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(uplinks) \
+    X(gpu_count) X(outlier) X(unmeasured)
+/* clang-format on */
 
-/* sharing.c */
-device_rule rule_gpu_busy, rule_mig_slice, rule_vgpu, rule_confidential_computing;
-
-/* unmeasured.c */
-device_rule rule_not_measured;
-report_rule rule_links_not_measured;
-
-/* speed.c */
-device_rule rule_memory_slow, rule_compute_slow, rule_above_peak, rule_small_buffer,
-    rule_ecc_overhead, note_normal_copy, note_unknown_card;
-
-/* host_link.c */
-device_rule rule_host_link_slow, rule_pcie_narrow, rule_numa_remote, rule_pageable_memory;
-
-/* throttle.c */
-device_rule rule_power_brake, rule_thermal_throttle, rule_power_capped, rule_clock_low;
+#define DECLARE_RULES(name) extern const struct rule name##_rules[];
+RULE_FILES(DECLARE_RULES)
 
 #endif

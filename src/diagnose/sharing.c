@@ -57,8 +57,9 @@ bool sharing_disturbed(const struct device *device)
            most_processes_during(device) > processes;
 }
 
-static const char *busy_evidence(struct pool *pool, const struct device *device)
+static void add_busy_evidence(const struct machine *machine, const struct device *device)
 {
+    struct pool *pool = machine->scratch;
     double use = facts_number(&device->facts, FACT_UTILIZATION);
     double used_bytes = facts_number(&device->facts, FACT_MEMORY_USED_BYTES);
     double before = facts_number(&device->facts, FACT_OTHER_PROCESSES);
@@ -68,18 +69,17 @@ static const char *busy_evidence(struct pool *pool, const struct device *device)
     if (known(use))
         seen = pool_printf(pool, "utilisation %s", PERCENT(use));
     if (used_bytes > 0)
-        seen = pool_join(pool, seen, ", ", pool_printf(pool, "%s in use", SIZE(used_bytes)));
+        add_phrase(pool, &seen, ", ", "%s in use", SIZE(used_bytes));
     if (before > 0)
-        seen = pool_join(pool, seen, ", ",
-                         pool_printf(pool, "%.0f other process%s", before, before > 1 ? "es" : ""));
+        add_phrase(pool, &seen, ", ", "%.0f other process%s", before, before > 1 ? "es" : "");
 
-    const char *evidence = seen ? pool_printf(pool, "Outside the measurements: %s.", seen) : NULL;
+    if (seen)
+        add_evidence(machine, "Outside the measurements: %s.", seen);
     if (during > known_or(before, 0))
-        evidence = pool_join(pool, evidence, " ", "A process opened the GPU during them.");
-    return evidence;
+        add_evidence(machine, "A process opened the GPU during them.");
 }
 
-void rule_gpu_busy(struct report *report, struct device *device)
+static void gpu_busy(const struct machine *machine, struct device *device)
 {
     bool disturbed = false;
     for (size_t i = 0; i < device->measurements.count; i++)
@@ -87,56 +87,62 @@ void rule_gpu_busy(struct report *report, struct device *device)
     if (!disturbed)
         return;
 
-    struct finding *finding = report_add_finding(
-        report, FINDING_GPU_BUSY, SEVERITY_WARN, device,
+    machine_add_finding(
+        machine, FINDING_GPU_BUSY, SEVERITY_WARN, device,
         "Another program was using this GPU, so its speeds are disturbed and are not judged.");
-    finding->evidence = busy_evidence(report->pool, device);
-    finding->advice = "Stop that program, or wait for it, and measure again. `nvidia-smi` lists "
-                      "it; in a container it may belong to the host or to another tenant.";
+    add_busy_evidence(machine, device);
+    add_advice(machine, "Stop that program, or wait for it, and measure again. `nvidia-smi` lists "
+                        "it; in a container it may belong to the host or to another tenant.");
 }
 
-void rule_mig_slice(struct report *report, struct device *device)
+static void mig_slice(const struct machine *machine, struct device *device)
 {
     const char *profile = facts_text(&device->facts, FACT_MIG_PROFILE);
     if (!profile)
         return;
 
-    struct finding *finding = report_add_finding(
-        report, FINDING_MIG_SLICE, SEVERITY_INFO, device,
+    machine_add_finding(
+        machine, FINDING_MIG_SLICE, SEVERITY_INFO, device,
         "This is a MIG slice (%s), not a whole GPU. Its peaks are its own share of the card's.",
         profile);
     double sm_count = facts_number(&device->facts, FACT_SM_COUNT);
     double memory_bytes = facts_number(&device->facts, FACT_MEMORY_BYTES);
-    finding->evidence =
-        known(sm_count) && known(memory_bytes)
-            ? pool_printf(report->pool, "It has %.0f SMs and %s of memory.", sm_count,
-                          SIZE(memory_bytes))
-            : pool_printf(report->pool, "The driver names the profile %s.", profile);
-    finding->advice = "Do not hold it against the whole card's datasheet. The clock, the power "
-                      "limit and the host link are shared with the other slices.";
+    add_evidence(machine, "%s",
+                 known(sm_count) && known(memory_bytes)
+                     ? pool_printf(machine->scratch, "It has %.0f SMs and %s of memory.", sm_count,
+                                   SIZE(memory_bytes))
+                     : pool_printf(machine->scratch, "The driver names the profile %s.", profile));
+    add_advice(machine, "Do not hold it against the whole card's datasheet. The clock, the power "
+                        "limit and the host link are shared with the other slices.");
 }
 
-void rule_vgpu(struct report *report, struct device *device)
+static void vgpu(const struct machine *machine, struct device *device)
 {
     if (!facts_true(&device->facts, FACT_VGPU))
         return;
-    struct finding *finding =
-        report_add_finding(report, FINDING_VGPU, SEVERITY_INFO, device,
-                           "This is a virtual GPU, which takes turns on a card with other guests. "
-                           "Its rates are shown and not judged.");
-    finding->evidence =
-        "The driver or the name says so. The share of time is the hypervisor's choice.";
-    finding->advice = "Ask the provider what share this profile is promised.";
+    machine_add_finding(machine, FINDING_VGPU, SEVERITY_INFO, device,
+                        "This is a virtual GPU, which takes turns on a card with other guests. "
+                        "Its rates are shown and not judged.");
+    add_evidence(machine,
+                 "The driver or the name says so. The share of time is the hypervisor's choice.");
+    add_advice(machine, "Ask the provider what share this profile is promised.");
 }
 
-void rule_confidential_computing(struct report *report, struct device *device)
+static void confidential_computing(const struct machine *machine, struct device *device)
 {
     if (!facts_true(&device->facts, FACT_CONFIDENTIAL))
         return;
-    struct finding *finding =
-        report_add_finding(report, FINDING_CONFIDENTIAL_COMPUTING, SEVERITY_INFO, device,
-                           "Confidential computing is on, so the CPU encrypts every copy. Copies "
-                           "are slow by design, and are not judged.");
-    finding->evidence = "The driver reports that mode.";
-    finding->advice = "Keep data on the GPU. Work that stays there loses little.";
+    machine_add_finding(machine, FINDING_CONFIDENTIAL_COMPUTING, SEVERITY_INFO, device,
+                        "Confidential computing is on, so the CPU encrypts every copy. Copies "
+                        "are slow by design, and are not judged.");
+    add_evidence(machine, "The driver reports that mode.");
+    add_advice(machine, "Keep data on the GPU. Work that stays there loses little.");
 }
+
+const struct rule sharing_rules[] = {
+    {STAGE_STATE, .of_device = gpu_busy},
+    {STAGE_STATE, .of_device = mig_slice},
+    {STAGE_STATE, .of_device = vgpu},
+    {STAGE_STATE, .of_device = confidential_computing},
+    {0},
+};

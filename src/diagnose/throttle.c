@@ -1,10 +1,8 @@
-/* Rules about what held the clock down. One low clock gives one finding, named for its cause. */
+/* What the driver says held the clock down: the power brake, heat, or a power limit. */
 #include "diagnose/clock.h"
 #include "diagnose/figure.h"
-#include "diagnose/floors.h"
 #include "diagnose/rules.h"
 
-#define HELD_DOWN 0.95 /* of the rated clock */
 #define COOL_C 60
 #define HOT_C 80
 #define IDLE_STATE 8 /* P8 */
@@ -70,10 +68,9 @@ static const char *describe(struct pool *pool, const struct device *device, cons
                                                 HERTZ(sighting.clock_hz), HERTZ(rated_hz))
                                   : pool_strdup(pool, HERTZ(sighting.clock_hz));
     if (known(sighting.temperature_c))
-        figures =
-            pool_join(pool, figures, ", ", pool_strdup(pool, CELSIUS(sighting.temperature_c)));
+        add_phrase(pool, &figures, ", ", "%s", CELSIUS(sighting.temperature_c));
     if (known(sighting.power_w))
-        figures = pool_join(pool, figures, ", ", pool_strdup(pool, WATTS(sighting.power_w)));
+        add_phrase(pool, &figures, ", ", "%s", WATTS(sighting.power_w));
     return pool_printf(pool, "The driver reported %s%s%s%s%s.", what,
                        sighting.row ? " during " : "", sighting.row ? sighting.row->id : "",
                        figures ? ": " : "", figures ? figures : "");
@@ -87,31 +84,20 @@ static const char *cost(struct pool *pool, const struct device *device, struct s
     return pool_printf(pool, " Arithmetic loses %s of its rate.", PERCENT(1 - share));
 }
 
-/* Rates are judged at the clock seen, so they take the verdict of whatever held it down. */
-static void mark_held_figures(const struct device *device, enum severity severity)
-{
-    for (size_t i = 0; i < device->measurements.count; i++) {
-        struct measurement *row = device->measurements.items[i];
-        if (clock_standing(device, row).verdict != VERDICT_UNKNOWN &&
-            figure_clock(row) < HELD_DOWN * facts_number(&device->facts, FACT_CLOCK))
-            figure_mark(row, severity);
-    }
-}
-
-void rule_power_brake(struct report *report, struct device *device)
+static void power_brake(const struct machine *machine, struct device *device)
 {
     struct sighting brake = sight(device, THROTTLE_POWER_BRAKE, ~0u);
     if (!brake.seen)
         return;
 
     struct finding *finding =
-        report_add_finding(report, FINDING_POWER_BRAKE, SEVERITY_FAIL, device,
-                           "The machine is holding the GPU's power brake, which cuts its clock.%s",
-                           cost(report->pool, device, brake));
-    finding->evidence = describe(report->pool, device, "the power brake", brake);
-    finding->advice = "Check the power supplies, the card's power cables and the management "
-                      "controller's log. On a rented machine, ask for another.";
-    mark_held_figures(device, finding->severity);
+        machine_add_finding(machine, FINDING_POWER_BRAKE, SEVERITY_FAIL, device,
+                            "The machine is holding the GPU's power brake, which cuts its clock.%s",
+                            cost(machine->scratch, device, brake));
+    add_evidence(machine, "%s", describe(machine->scratch, device, "the power brake", brake));
+    add_advice(machine, "Check the power supplies, the card's power cables and the management "
+                        "controller's log. On a rented machine, ask for another.");
+    clock_mark_held_figures(device, finding->severity);
 }
 
 /* Laptops raise the software flag while cool, at idle or at full speed. */
@@ -134,27 +120,29 @@ static struct sighting unnamed_slowdown(const struct device *device)
     return slowdown;
 }
 
-static bool report_early_stop(struct report *report, const struct device *device)
+static bool report_early_stop(const struct machine *machine, const struct device *device)
 {
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
         double limit_c = figure_condition(row, CONDITION_STOPPED_AT);
         if (!known(limit_c))
             continue;
-        struct finding *finding = report_add_finding(
-            report, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device,
+        machine_add_finding(
+            machine, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device,
             "The stress test stopped early, because the GPU reached the limit of %s.",
             CELSIUS(limit_c));
-        finding->evidence = describe(report->pool, device, "that temperature", during(row));
-        finding->advice = "Check the fans, the airflow and the thermal paste, then run it again.";
+        add_evidence(machine, "%s",
+                     describe(machine->scratch, device, "that temperature", during(row)));
+        add_advice(machine,
+                   "Check the fans, the airflow and the thermal paste, then run it again.");
         return true;
     }
     return false;
 }
 
-void rule_thermal_throttle(struct report *report, struct device *device)
+static void thermal_throttle(const struct machine *machine, struct device *device)
 {
-    if (report_early_stop(report, device))
+    if (report_early_stop(machine, device))
         return;
 
     const char *summary = "The GPU is slowing itself down because it is too hot.";
@@ -174,14 +162,14 @@ void rule_thermal_throttle(struct report *report, struct device *device)
         return;
 
     struct finding *finding =
-        report_add_finding(report, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device, "%s%s", summary,
-                           cost(report->pool, device, heat));
-    finding->evidence = describe(report->pool, device, what, heat);
-    finding->advice =
-        "Check the fans, the dust and the thermal paste; a card without a fan needs a "
-        "server's airflow. `gpugauge stress` shows whether the clock falls as the "
-        "temperature rises.";
-    mark_held_figures(device, finding->severity);
+        machine_add_finding(machine, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device, "%s%s",
+                            summary, cost(machine->scratch, device, heat));
+    add_evidence(machine, "%s", describe(machine->scratch, device, what, heat));
+    add_advice(machine,
+               "Check the fans, the dust and the thermal paste; a card without a fan needs a "
+               "server's airflow. `gpugauge stress` shows whether the clock falls as the "
+               "temperature rises.");
+    clock_mark_held_figures(device, finding->severity);
 }
 
 /* Who holds the limit under the card's default, where no user of the machine does; or NULL. */
@@ -196,40 +184,40 @@ static const char *limit_setter(const struct device *device)
     return known(set_w) ? "The machine's management controller or firmware" : NULL;
 }
 
-static void report_lowered_limit(struct report *report, const struct device *device)
+static void report_lowered_limit(const struct machine *machine, const struct device *device)
 {
     double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
     double default_w = facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
     const char *setter = limit_setter(device);
     struct sighting cap = sight(device, THROTTLE_POWER_CAP, ~0u);
-    struct finding *finding = report_add_finding(
-        report, FINDING_POWER_CAPPED, setter ? SEVERITY_INFO : SEVERITY_WARN, device,
+    struct finding *finding = machine_add_finding(
+        machine, FINDING_POWER_CAPPED, setter ? SEVERITY_INFO : SEVERITY_WARN, device,
         "%s limits the power to %s, below the card's default of %s, so heavy "
         "work runs at a lower clock.%s",
         setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
-        cap.seen ? cost(report->pool, device, cap) : "");
-    finding->evidence = cap.seen ? describe(report->pool, device, "the power cap", cap)
-                                 : "Nothing here drew enough to reach the limit; `gpugauge stress` "
-                                   "shows what it costs.";
+        cap.seen ? cost(machine->scratch, device, cap) : "");
+    add_evidence(machine, "%s",
+                 cap.seen ? describe(machine->scratch, device, "the power cap", cap)
+                          : "Nothing here drew enough to reach the limit; `gpugauge stress` "
+                            "shows what it costs.");
     if (!setter)
-        finding->advice =
-            pool_printf(report->pool,
-                        "Unless that is meant, restore it with `nvidia-smi -pl %.0f` as "
-                        "root, or ask whoever runs the machine.",
-                        default_w);
+        add_advice(machine,
+                   "Unless that is meant, restore it with `nvidia-smi -pl %.0f` as "
+                   "root, or ask whoever runs the machine.",
+                   default_w);
     else if (facts_true(&device->facts, FACT_LAPTOP))
-        finding->advice = "For more, plug the laptop in and choose its performance mode.";
+        add_advice(machine, "For more, plug the laptop in and choose its performance mode.");
     else
-        finding->advice = "The driver cannot raise it. Unless it is meant, check the machine's "
-                          "power policy and supplies.";
+        add_advice(machine, "The driver cannot raise it. Unless it is meant, check the machine's "
+                            "power policy and supplies.");
     if (cap.row)
-        mark_held_figures(device, finding->severity);
+        clock_mark_held_figures(device, finding->severity);
 }
 
-void rule_power_capped(struct report *report, struct device *device)
+static void power_capped(const struct machine *machine, struct device *device)
 {
     if (power_limit_is_lowered(device)) {
-        report_lowered_limit(report, device);
+        report_lowered_limit(machine, device);
         return;
     }
 
@@ -239,94 +227,16 @@ void rule_power_capped(struct report *report, struct device *device)
         (cap.row && clock_standing(device, cap.row).verdict > VERDICT_OK))
         return;
 
-    struct finding *finding =
-        report_add_finding(report, FINDING_POWER_CAPPED, SEVERITY_INFO, device,
-                           "The card's power limit is holding its clock down, as designed.%s",
-                           cost(report->pool, device, cap));
-    finding->evidence = describe(report->pool, device, "the power cap", cap);
-    finding->advice = "Nothing needs mending. Small cards such as the T4 and L4 always run so.";
+    machine_add_finding(machine, FINDING_POWER_CAPPED, SEVERITY_INFO, device,
+                        "The card's power limit is holding its clock down, as designed.%s",
+                        cost(machine->scratch, device, cap));
+    add_evidence(machine, "%s", describe(machine->scratch, device, "the power cap", cap));
+    add_advice(machine, "Nothing needs mending. Small cards such as the T4 and L4 always run so.");
 }
 
-/* The finding that already names what held this row's clock down, or NULL. */
-static struct finding *known_cause(const struct report *report, const struct device *device,
-                                   const struct measurement *row)
-{
-    if (figure_throttled_by(row, THROTTLE_POWER_BRAKE))
-        return report_find_finding(report, FINDING_POWER_BRAKE, device);
-    if (figure_throttled_by(row, THROTTLE_THERMAL) ||
-        figure_throttled_by(row, THROTTLE_HARDWARE_THERMAL) ||
-        figure_throttled_by(row, THROTTLE_HARDWARE_SLOWDOWN))
-        return report_find_finding(report, FINDING_THERMAL_THROTTLE, device);
-    if (power_limit_is_lowered(device) && clock_at_power_limit(device, row))
-        return report_find_finding(report, FINDING_POWER_CAPPED, device);
-    return NULL;
-}
-
-static const char *low_clock_advice(const struct device *device, const struct measurement *row)
-{
-    if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS))
-        return "A clock setting holds it down. As root, `nvidia-smi -rgc` and `-rac` lift it.";
-    if (clock_at_power_limit(device, row))
-        return "A sound card needs far less power at this clock. Causes that fit: a faulty power "
-               "sensor, or a worn chip. If a reboot does not mend it, have the card serviced.";
-    if (figure_throttled_by(row, THROTTLE_POWER_CAP))
-        return "The power drawn does not bear the cap out. Check the power cables and supplies, "
-               "and "
-               "power the machine off and on. If it stays, have the card serviced.";
-    return "Causes that fit: a locked clock, a power-saving mode, or a fault of the board. "
-           "`nvidia-smi -q -d CLOCK,POWER` tells them apart, and `nvidia-smi -rgc` lifts a lock.";
-}
-
-static void report_low_clock(struct report *report, const struct device *device,
-                             const struct measurement *row, struct clock_standing standing)
-{
-    struct pool *pool = report->pool;
-    double rated_hz = facts_number(&device->facts, FACT_CLOCK);
-    double power_w = figure_condition(row, CONDITION_POWER);
-    double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
-    const char *reasons = facts_text(&row->conditions, CONDITION_THROTTLE);
-    struct finding *finding =
-        report_add_finding(report, FINDING_CLOCK_LOW, severity_of(standing.verdict), device,
-                           "The GPU ran at %s, which is %s of its rated clock, and its arithmetic "
-                           "is slower by as much.",
-                           HERTZ(standing.clock_hz), PERCENT(standing.clock_hz / rated_hz));
-    finding->evidence = pool_printf(
-        pool, "It is rated for %s, and during %s it fell under %s, %s. Throttle reasons: %s.%s",
-        HERTZ(rated_hz), row->id, HERTZ(standing.floor_hz), standing.floor_name,
-        reasons ? reasons : "not known",
-        known(power_w / limit_w)
-            ? pool_printf(pool, " It drew %s of %s.", WATTS(power_w), WATTS(limit_w))
-            : "");
-    finding->advice = low_clock_advice(device, row);
-}
-
-void rule_clock_low(struct report *report, struct device *device)
-{
-    const struct measurement *row = clock_worst_row(device);
-    if (!row)
-        return;
-
-    struct clock_standing standing = clock_standing(device, row);
-    double rated_hz = facts_number(&device->facts, FACT_CLOCK);
-    if (standing.verdict == VERDICT_OK) {
-        if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS) &&
-            standing.clock_hz < HELD_DOWN * rated_hz)
-            device_add_note(device,
-                            "A clock setting holds this GPU at %s, under its rated %s. "
-                            "`nvidia-smi -q -d CLOCK` shows it.",
-                            HERTZ(standing.clock_hz), HERTZ(rated_hz));
-        return;
-    }
-
-    /* A limit that somebody chose is a warning at most, and heat until it halves the base clock. */
-    struct finding *cause = known_cause(report, device, row);
-    enum severity severity = severity_of(standing.verdict);
-    if (cause &&
-        (text_equal(cause->id, FINDING_POWER_CAPPED) || standing.clock_hz >= standing.floor_hz / 2))
-        severity = SEVERITY_WARN;
-    if (!cause)
-        report_low_clock(report, device, row, standing);
-    else if (cause->severity < severity)
-        cause->severity = severity;
-    mark_held_figures(device, severity);
-}
+const struct rule throttle_rules[] = {
+    {STAGE_THROTTLING, .of_device = power_brake},
+    {STAGE_THROTTLING, .of_device = thermal_throttle},
+    {STAGE_THROTTLING, .of_device = power_capped},
+    {0},
+};

@@ -52,9 +52,10 @@ static struct finding *report_row(struct report *report, const struct device *de
     return finding;
 }
 
-void rule_not_measured(struct report *report, struct device *device)
+static void not_measured(const struct machine *machine, struct device *device)
 {
-    if (report_find_finding(report, FINDING_DEVICE_LOST, device) || device_is_bus_only(device))
+    struct report *report = machine->report;
+    if (machine_find_finding(machine, FINDING_DEVICE_LOST, device) || device_is_bus_only(device))
         return;
 
     const struct measurement *row = first_missing(report, &device->measurements);
@@ -71,13 +72,15 @@ void rule_not_measured(struct report *report, struct device *device)
     }
 }
 
-void rule_links_not_measured(struct report *report)
+static void links_not_measured(struct report *report)
 {
     for (size_t i = 0; i < report->link_count; i++) {
         const struct link *link = report->links[i];
         const struct measurement *row = first_missing(report, &link->measurements);
-        if (!row || report_find_finding(report, FINDING_DEVICE_LOST, NULL))
+        if (!row)
             continue;
+        if (report_find_finding(report, FINDING_DEVICE_LOST, NULL))
+            return;
         const char *place = pool_printf(report->pool, "%s to %s", link->from, link->to);
         struct finding *finding = report_row(report, NULL, place, row);
         finding->host = link->host;
@@ -85,3 +88,9 @@ void rule_links_not_measured(struct report *report)
         return;
     }
 }
+
+const struct rule unmeasured_rules[] = {
+    {STAGE_UNMEASURED, .of_device = not_measured},
+    {STAGE_UNMEASURED, .of_report = links_not_measured},
+    {0},
+};

@@ -182,9 +182,10 @@ static void keep_figures(const struct intake *intake, struct card *card,
     struct pool *pool = intake->digest->pool;
     struct figure *figures = NULL;
     size_t count = 0;
+    bool small_buffers = report_find_finding(intake->report, FINDING_SMALL_BUFFER, device);
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
-        const char *id = outlier_series_id(intake->scratch, intake->report, device, row);
+        const char *id = outlier_series_id(intake->scratch, device, row, small_buffers);
         card->host->measured |= row->status == STATUS_OK;
         if (id && group)
             POOL_PUSH(intake->scratch, figures, count,

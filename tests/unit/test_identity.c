@@ -1,18 +1,17 @@
 /* The rules about what a device is. Those that rest on sysfs are tested end to end. */
 #include "reported.h"
 
-#include "diagnose/identity.h"
+#include "diagnose/diagnose.h"
 
-static const struct finding *finding_of(void **state, void (*rule)(struct report *), const char *id,
-                                        const struct device *device)
+static const struct finding *finding_of(void **state, const char *id, const struct device *device)
 {
     struct report *report = *state;
     report->finding_count = 0;
-    rule(report);
+    diagnose(report);
     return report_find_finding(report, id, device);
 }
 
-#define MISMATCH(device) finding_of(state, identity_spec_mismatch, "spec-mismatch", device)
+#define MISMATCH(device) finding_of(state, "spec-mismatch", device)
 
 static void a_counterfeit_is_named_and_gets_its_real_peaks(void **state)
 {
@@ -66,10 +65,9 @@ static void only_a_capability_outside_the_table_is_unknown(void **state)
     struct device *known_one = GPU("Unlisted", "12.0", 40, 2500);
     struct device *radeon = GPU("gfx90a", "9.4", 104, .vendor = "AMD");
     struct device *future = GPU("NVIDIA GeForce RTX 5090", "14.0", 200, 2500);
-    assert_null(finding_of(state, identity_unknown_architecture, id, known_one));
-    assert_null(finding_of(state, identity_unknown_architecture, id, radeon));
-    assert_int_equal(finding_of(state, identity_unknown_architecture, id, future)->severity,
-                     SEVERITY_WARN);
+    assert_null(finding_of(state, id, known_one));
+    assert_null(finding_of(state, id, radeon));
+    assert_int_equal(finding_of(state, id, future)->severity, SEVERITY_WARN);
     assert_null(MISMATCH(future));
 }
 
@@ -80,10 +78,9 @@ static void each_old_family_has_its_last_branch(void **state)
                                            {"GeForce GTX 1070", "580"}, {"TITAN V", "580"}};
     const char *id = "driver-legacy";
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-        assert_contains(finding_of(state, identity_driver_legacy, id, GPU(cases[i][0]))->summary,
-                        cases[i][1]);
-    assert_null(finding_of(state, identity_driver_legacy, id, GPU("GeForce GTX 1650")));
-    assert_null(finding_of(state, identity_driver_legacy, id, GPU("NVIDIA Tegra X1", "5.3")));
+        assert_contains(finding_of(state, id, GPU(cases[i][0]))->summary, cases[i][1]);
+    assert_null(finding_of(state, id, GPU("GeForce GTX 1650")));
+    assert_null(finding_of(state, id, GPU("NVIDIA Tegra X1", "5.3")));
 }
 
 static void four_k80_gpus_need_one_finding(void **state)
@@ -92,9 +89,10 @@ static void four_k80_gpus_need_one_finding(void **state)
     GPU("Tesla K40m");
     for (int i = 0; i < 4; i++)
         GPU("Tesla K80");
-    identity_dual_gpu_board(report);
-    assert_int_equal(report->finding_count, 1);
-    assert_string_equal(report->findings[0]->device, "cuda:1");
+    diagnose(report);
+    for (size_t i = 0; i < report->device_count; i++)
+        assert_int_equal(report_find_finding(report, "dual-gpu-board", report->devices[i]) != NULL,
+                         i == 1);
 }
 
 int main(void)

@@ -1,8 +1,5 @@
-/* Faults of the machine round the GPUs: missing cards, narrow and shared uplinks. */
-#include "diagnose/wiring.h"
-
-#include "base/units.h"
-#include "diagnose/machine.h"
+/* The links above the GPUs: a switch that has lost lanes, and an uplink that GPUs share. */
+#include "diagnose/rules.h"
 
 /* Two GPUs on one uplink get half each. Contention for host memory costs far less. */
 #define SHARED_UNDER 0.75
@@ -16,7 +13,7 @@ static bool has_gpu_below(const struct report *report, size_t at)
     return false;
 }
 
-void wiring_narrow_switch(struct report *report)
+static void narrow_switch(struct report *report)
 {
     for (size_t i = 0; i < report->node_count; i++) {
         const struct node *node = report->nodes[i];
@@ -78,64 +75,25 @@ static void shared_uplink(const struct machine *machine)
         return;
 
     const struct device *worst = machine->gpus[slowest];
-    struct finding *finding = report_add_finding(
-        machine->report, FINDING_SHARED_UPLINK, SEVERITY_INFO, NULL,
+    machine_add_finding(
+        machine, FINDING_SHARED_UPLINK, SEVERITY_INFO, NULL,
         "When all GPUs copy to the host at once, %zu of the %zu slow down, to as little as %.0f%% "
         "of the rate that each gets alone.",
         slowed, machine->gpu_count, 100 * least);
     const char *port = shared_port(machine, worst);
     const struct measurements *rates = &worst->measurements;
-    finding->host = machine->host;
-    finding->evidence = pool_printf(
-        machine->report->pool, "%s gets %s alone and %s with the others. %s", worst->id,
-        quantity(measurements_value(rates, KIND_TRANSFER_D2H_PINNED), UNIT_BYTES_PER_S).text,
-        quantity(measurements_value(rates, KIND_LINK_D2H_TOGETHER), UNIT_BYTES_PER_S).text,
+    add_evidence(
+        machine, "%s gets %s alone and %s with the others. %s", worst->id,
+        RATE(measurements_value(rates, KIND_TRANSFER_D2H_PINNED)),
+        RATE(measurements_value(rates, KIND_LINK_D2H_TOGETHER)),
         port ? port
              : "No shared port is visible, so the limit is the host's memory or hidden wiring.");
-    finding->advice = "This is how the machine is built. Stagger large host copies, or spread "
-                      "them over GPUs that do not share an uplink.";
+    add_advice(machine, "This is how the machine is built. Stagger large host copies, or spread "
+                        "them over GPUs that do not share an uplink.");
 }
 
-void wiring_shared_uplink(struct report *report)
-{
-    for_each_machine(report, shared_uplink);
-}
-
-static void report_missing(struct report *report, const char *host, size_t usable,
-                           const char *unusable)
-{
-    double expected = facts_number(&report->facts, FACT_EXPECTED_GPUS);
-    if (!((double)usable < expected))
-        return;
-
-    struct finding *finding = report_add_finding(report, FINDING_GPU_MISSING, SEVERITY_FAIL, NULL,
-                                                 "Only %zu of the %.0f GPUs expected %s there.",
-                                                 usable, expected, usable == 1 ? "is" : "are");
-    finding->host = host;
-    finding->evidence =
-        unusable
-            ? pool_printf(report->pool, "On the PCI bus, but shown by no driver: %s.", unusable)
-            : "GPUs that --device or CUDA_VISIBLE_DEVICES leaves out do not count.";
-    finding->advice = "Compare `lspci -d 10de:` with `nvidia-smi -L`, and look for Xid 79 in the "
-                      "kernel log. A card that is missing from both has lost power or its seat.";
-}
-
-static void gpu_missing(const struct machine *machine)
-{
-    size_t usable = 0;
-    const char *unusable = NULL;
-    for (size_t i = 0; i < machine->gpu_count; i++) {
-        const struct device *gpu = machine->gpus[i];
-        const char *address = facts_text(&gpu->facts, FACT_PCI_ADDRESS);
-        if (device_is_bus_only(gpu))
-            unusable = pool_join(machine->scratch, unusable, ", ", address ? address : gpu->id);
-        else
-            usable++;
-    }
-    report_missing(machine->report, machine->host, usable, unusable);
-}
-
-void wiring_gpu_missing(struct report *report)
-{
-    for_each_machine(report, gpu_missing);
-}
+const struct rule uplinks_rules[] = {
+    {STAGE_MACHINE, .of_report = narrow_switch},
+    {STAGE_MACHINE, .of_machine = shared_uplink},
+    {0},
+};

@@ -1,14 +1,14 @@
 /* Why a GPU shows no picture, as far as sysfs tells. */
-#include "diagnose/identity.h"
+#include "diagnose/rules.h"
 #include "model/report_types.h"
 
-struct reading {
+struct display_cause {
     const char *summary, *evidence, *advice;
 };
 
-static struct reading without_outputs(const struct device *device)
+static struct display_cause without_outputs(const struct device *device)
 {
-    return (struct reading){
+    return (struct display_cause){
         "This GPU has no display outputs, so it cannot drive a monitor by itself.",
         text_equal(facts_find(&device->facts, FACT_DISPLAY_OUTPUTS)->source, SOURCE_CATALOGUE)
             ? "The catalogue lists none for it."
@@ -16,23 +16,24 @@ static struct reading without_outputs(const struct device *device)
         "It computes all the same. Connect a monitor to another GPU or to the mainboard."};
 }
 
-static struct reading with_connectors(struct pool *pool, const struct device *device,
-                                      bool elsewhere)
+static struct display_cause with_connectors(struct pool *pool, const struct device *device,
+                                            bool elsewhere)
 {
     const char *evidence =
         pool_printf(pool, "Its connectors: %s.", facts_text(&device->facts, FACT_CONNECTORS));
     if (!elsewhere)
-        return (struct reading){"No connector of this GPU detects a monitor.", evidence,
-                                "If one is plugged in, check that it is on and set to that input, "
-                                "and try another cable and socket."};
-    return (struct reading){
+        return (struct display_cause){
+            "No connector of this GPU detects a monitor.", evidence,
+            "If one is plugged in, check that it is on and set to that input, "
+            "and try another cable and socket."};
+    return (struct display_cause){
         "The monitor is on another GPU, not on this one.", evidence,
         facts_true(&device->facts, FACT_LAPTOP)
             ? "That is usual in a laptop, where the other GPU shows what this one draws."
             : "For a picture from this GPU, move the cable to a socket on the card itself."};
 }
 
-static struct reading without_connectors(struct pool *pool, const struct device *device)
+static struct display_cause without_connectors(struct pool *pool, const struct device *device)
 {
     const char *driver = facts_text(&device->facts, FACT_KERNEL_DRIVER);
     bool nvidia = text_equal(driver, "nvidia");
@@ -40,19 +41,19 @@ static struct reading without_connectors(struct pool *pool, const struct device 
                                    "can drive a monitor without it."
                                  : "Take nomodeset off the kernel's command line.";
     if (facts_false(&device->facts, FACT_MODESET))
-        return (struct reading){
+        return (struct display_cause){
             "Kernel modesetting is off, so this GPU's connectors cannot be read.",
             nvidia ? "nvidia_drm is not loaded with modeset=1."
                    : "The kernel was started with nomodeset.",
             turn_on};
     if (text_equal(driver, "none") || strstr(driver, "vfio"))
-        return (struct reading){
+        return (struct display_cause){
             "No display driver holds this GPU, so its connectors cannot be read.",
             pool_printf(pool, "Its kernel driver: %s.", driver),
             "Give it its driver, then run `gpugauge info` again."};
 
     bool may_be_off = nvidia && !facts_true(&device->facts, FACT_MODESET);
-    return (struct reading){
+    return (struct display_cause){
         "The kernel lists no display connector for this GPU.",
         may_be_off ? "Either modesetting is off, which only root can read, or it has no outputs."
                    : pool_printf(pool, "The driver %s shows none in sysfs.", driver),
@@ -65,37 +66,38 @@ static bool shows_a_picture(const struct device *device)
            facts_true(&device->facts, FACT_DISPLAY_ACTIVE);
 }
 
-/* Eight cards of a server need one finding, and a CPU's spare graphics beside a card none. */
-static bool goes_without_saying(const struct report *report, size_t index)
+/* Eight cards of a server need one finding, and a CPU's spare graphics beside a card need none. */
+static bool is_redundant(const struct machine *machine, const struct device *device)
 {
-    const struct device *device = report->devices[index];
+    const struct report *report = machine->report;
     return (facts_true(&device->facts, FACT_INTEGRATED) && report->device_count > 1) ||
-           (report_has_like_before(report, index) && !shows_a_picture(report->devices[index - 1]));
+           (machine_has_like_before(machine, device) &&
+            !shows_a_picture(report->devices[machine_entry(machine, device)->position - 1]));
 }
 
-void identity_no_display(struct report *report)
+static void no_display(const struct machine *machine, struct device *device)
 {
     /* Whoever measures a GPU has not asked about monitors. */
-    if (!report_type(report)->asks_about_displays)
+    const struct facts *facts = &device->facts;
+    if (!report_type(machine->report)->asks_about_displays ||
+        !facts_text(facts, FACT_KERNEL_DRIVER) || shows_a_picture(device) ||
+        is_redundant(machine, device))
         return;
 
-    struct pool *pool = report->pool;
-    const char *elsewhere = facts_text(&report->facts, FACT_MONITOR_ON);
-    for (size_t i = 0; i < report->device_count; i++) {
-        const struct device *device = report->devices[i];
-        const struct facts *facts = &device->facts;
-        if (!facts_text(facts, FACT_KERNEL_DRIVER) || shows_a_picture(device) ||
-            goes_without_saying(report, i))
-            continue;
-
-        struct reading reading =
-            facts_text(facts, FACT_CONNECTORS) ? with_connectors(pool, device, elsewhere != NULL)
-            : facts_false(facts, FACT_DISPLAY_OUTPUTS) ? without_outputs(device)
-                                                       : without_connectors(pool, device);
-        struct finding *finding = report_add_finding(
-            report, FINDING_NO_DISPLAY, SEVERITY_INFO, device, "%s%s", reading.summary,
-            elsewhere ? pool_printf(pool, " A monitor is detected on %s.", elsewhere) : "");
-        finding->evidence = reading.evidence;
-        finding->advice = reading.advice;
-    }
+    struct pool *pool = machine->scratch;
+    const char *elsewhere = facts_text(&machine->report->facts, FACT_MONITOR_ON);
+    struct display_cause cause =
+        facts_text(facts, FACT_CONNECTORS) ? with_connectors(pool, device, elsewhere != NULL)
+        : facts_false(facts, FACT_DISPLAY_OUTPUTS) ? without_outputs(device)
+                                                   : without_connectors(pool, device);
+    machine_add_finding(machine, FINDING_NO_DISPLAY, SEVERITY_INFO, device, "%s%s", cause.summary,
+                        elsewhere ? pool_printf(pool, " A monitor is detected on %s.", elsewhere)
+                                  : "");
+    add_evidence(machine, "%s", cause.evidence);
+    add_advice(machine, "%s", cause.advice);
 }
+
+const struct rule display_rules[] = {
+    {STAGE_IDENTITY, .of_device = no_display},
+    {0},
+};

@@ -1,0 +1,34 @@
+/* Holds the GPUs of each host against the number that the user expects. */
+#include "diagnose/rules.h"
+
+static void gpu_missing(const struct machine *machine)
+{
+    size_t usable = 0;
+    const char *unusable = NULL;
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        const struct device *gpu = machine->gpus[i];
+        const char *address = facts_text(&gpu->facts, FACT_PCI_ADDRESS);
+        if (device_is_bus_only(gpu))
+            unusable = pool_join(machine->scratch, unusable, ", ", address ? address : gpu->id);
+        else
+            usable++;
+    }
+    double expected = facts_number(&machine->report->facts, FACT_EXPECTED_GPUS);
+    if (!((double)usable < expected))
+        return;
+
+    machine_add_finding(machine, FINDING_GPU_MISSING, SEVERITY_FAIL, NULL,
+                        "Only %zu of the %.0f GPUs expected %s there.", usable, expected,
+                        usable == 1 ? "is" : "are");
+    add_evidence(machine, "%s",
+                 unusable ? pool_printf(machine->scratch,
+                                        "On the PCI bus, but shown by no driver: %s.", unusable)
+                          : "GPUs that --device or CUDA_VISIBLE_DEVICES leaves out do not count.");
+    add_advice(machine, "Compare `lspci -d 10de:` with `nvidia-smi -L`, and look for Xid 79 in the "
+                        "kernel log. A card that is missing from both has lost power or its seat.");
+}
+
+const struct rule gpu_count_rules[] = {
+    {STAGE_MACHINE, .of_machine = gpu_missing},
+    {0},
+};

@@ -1,0 +1,209 @@
+/* Holds each pair of GPUs against what its path should give. */
+#include "base/stats.h"
+#include "catalogue/pcie.h"
+#include "diagnose/floors.h"
+#include "diagnose/pairs.h"
+#include "diagnose/rules.h"
+#include "diagnose/sharing.h"
+
+/* A healthy direct copy across sockets reaches 72% of the same pair's copy through the host. */
+#define FLOOR_OF_STAGED 0.70
+
+struct expectation {
+    double floor;      /* one way */
+    double path_rate;  /* unknown where the floor is a guess from other figures */
+    const char *basis; /* completes "healthy pairs reach at least 7 GB/s, ..." */
+};
+
+/* The one figure that a pair is judged by. Both ways at once must reach the floor of one way. */
+static struct measurement *judged_rate(const struct pair *pair)
+{
+    static const char *const ids[] = {KIND_PEER_BANDWIDTH, KIND_PEER_BANDWIDTH_KERNEL,
+                                      KIND_PEER_DUPLEX, KIND_PEER_DUPLEX_KERNEL};
+    if (pair->link->peer_access == ANSWER_NO || facts_true(&pair->from->facts, FACT_VGPU) ||
+        facts_true(&pair->from->facts, FACT_CONFIDENTIAL))
+        return NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+        struct measurement *rate = measurements_find(&pair->link->measurements, ids[i]);
+        if (rate && rate->status == STATUS_OK && known(rate->value))
+            return rate->disturbed || facts_true(&rate->conditions, CONDITION_LOWER_BOUND) ? NULL
+                                                                                           : rate;
+    }
+    return NULL;
+}
+
+/* For a log, which gives the number of links and not their rate. */
+static double rate_of_one_nvlink(const struct device *gpu)
+{
+    int capability = device_capability(gpu);
+    if (capability == 0 || capability == 86)
+        return 14.0625e9; /* GA102's, the slowest there is */
+    return capability == 60 ? 20e9 : capability >= 100 ? 50e9 : 25e9;
+}
+
+static double host_link_rate(const struct device *gpu, bool *negotiated)
+{
+    struct pcie_link link = pcie_link_of(gpu);
+    *negotiated = *negotiated && link.basis != PCIE_CARD_BEST;
+    return pcie_rate(link.generation, link.width);
+}
+
+static struct expectation guess_without_path(const struct pair *pair)
+{
+    bool negotiated = true;
+    double from = host_link_rate(pair->from, &negotiated);
+    double to = host_link_rate(pair->to, &negotiated);
+    double slower = from < to ? from : known(from) ? to : UNKNOWN;
+    double by_link = floors[FLOOR_PEER_ACROSS_SOCKETS].share * (negotiated ? slower : slower / 2);
+    double by_staged =
+        FLOOR_OF_STAGED * measurements_value(&pair->link->measurements, KIND_PEER_BANDWIDTH_STAGED);
+
+    if (known(by_staged) && !(by_link > by_staged))
+        return (struct expectation){by_staged, UNKNOWN,
+                                    "70% of what the same copy gets with peer access off"};
+    return (struct expectation){by_link, UNKNOWN,
+                                negotiated
+                                    ? "45% of the slower card's PCIe link"
+                                    : "even across sockets in slots of half the cards' rate"};
+}
+
+static struct expectation expect(const struct machine *machine, const struct pair *pair)
+{
+    double rate = facts_number(&pair->link->facts, FACT_PATH_RATE);
+    if (!known(rate) && pair_nvlinks(pair))
+        rate = pair_nvlinks(pair) * rate_of_one_nvlink(pair->from);
+    if (!known(rate) || !pair->link->path)
+        return guess_without_path(pair);
+
+    bool through_cpu = pair_path_is(pair, "PHB") || pair_path_is(pair, "NODE");
+    double share = floors[pair_path_is(pair, "SYS") ? FLOOR_PEER_ACROSS_SOCKETS
+                          : through_cpu             ? FLOOR_PEER_THROUGH_CPU
+                                                    : FLOOR_PEER]
+                       .share;
+    return (struct expectation){share * rate, rate,
+                                pool_printf(machine->scratch, "%.0f%% of the %s of this %s path",
+                                            100 * share, RATE(rate), pair->link->path)};
+}
+
+/* Half of what the slowest pair of ordinary GPUs gets, given three of them; otherwise unknown. */
+static double floor_from_other_pairs(const struct machine *machine, bool *odd)
+{
+    double *best = pool_alloc(machine->scratch, 2 * machine->gpu_count * sizeof(double));
+    for (size_t i = 0; i < machine->pair_count; i++) {
+        const struct pair *pair = &machine->pairs[i];
+        const struct measurement *rate = judged_rate(pair);
+        if (rate) {
+            best[pair->from_index] = fmax(best[pair->from_index], rate->value);
+            best[pair->to_index] = fmax(best[pair->to_index], rate->value);
+        }
+    }
+
+    double *sorted = memcpy(best + machine->gpu_count, best, machine->gpu_count * sizeof(double));
+    double usual = stats_median(sorted, machine->gpu_count), slowest = UNKNOWN;
+    size_t ordinary = 0;
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        odd[i] = best[i] < usual / 2;
+        ordinary += !odd[i];
+    }
+    for (size_t i = 0; i < machine->pair_count; i++) {
+        const struct pair *pair = &machine->pairs[i];
+        const struct measurement *rate = judged_rate(pair);
+        if (rate && !odd[pair->from_index] && !odd[pair->to_index])
+            slowest = fmin(slowest, rate->value);
+    }
+    return ordinary >= 3 ? slowest / 2 : UNKNOWN;
+}
+
+static void judge(struct measurement *rate, const struct expectation *expected)
+{
+    if (!known(expected->floor))
+        return;
+    rate->floor = expected->floor;
+    rate->healthy_from = HEALTHY_SHARE_OF_FLOOR * rate->floor;
+    rate->peak =
+        expected->path_rate * (measurement_kind(rate->id)->direction == DIRECTION_BOTH ? 2 : 1);
+    rate->verdict = verdict_against(rate->value, rate->floor, !known(expected->path_rate));
+}
+
+static const char *advice_for_slow(const struct machine *machine, const struct pair *pair)
+{
+    if (pair_nvlinks(pair))
+        return "Check `nvidia-smi nvlink --status` and `--errorcounters`, and reseat any bridge.";
+    if (machine_is_virtual(machine))
+        return "The hypervisor routes this traffic through its IOMMU. Ask the provider whether "
+               "peer traffic is meant to be fast on this machine.";
+    return "The causes that fit are a narrow slot or riser, ACS and the IOMMU. `gpugauge topo`, "
+           "run as root on that machine, tells them apart.";
+}
+
+static void mark_disturbed(const struct machine *machine)
+{
+    bool *busy = pool_alloc(machine->scratch, machine->gpu_count);
+    for (size_t i = 0; i < machine->gpu_count; i++)
+        busy[i] = sharing_disturbed(machine->gpus[i]);
+    for (size_t i = 0; i < machine->pair_count; i++) {
+        const struct pair *pair = &machine->pairs[i];
+        const struct measurements *rows = &pair->link->measurements;
+        for (size_t j = 0; j < rows->count; j++)
+            rows->items[j]->disturbed = rows->items[j]->status == STATUS_OK &&
+                                        (busy[pair->from_index] || busy[pair->to_index]);
+    }
+}
+
+static void slow(const struct machine *machine)
+{
+    if (!machine->pair_count)
+        return;
+    mark_disturbed(machine);
+
+    bool *odd = pool_alloc(machine->scratch, machine->gpu_count);
+    double by_others = floor_from_other_pairs(machine, odd);
+    struct pair_set set = {0};
+    const struct pair *worst = NULL;
+    const struct measurement *worst_rate = NULL;
+    const char *basis = NULL;
+
+    for (size_t i = 0; i < machine->pair_count; i++) {
+        const struct pair *pair = &machine->pairs[i];
+        struct measurement *rate = judged_rate(pair);
+        if (!rate)
+            continue;
+
+        struct expectation expected = expect(machine, pair);
+        if (!known(expected.path_rate) && (odd[pair->from_index] || odd[pair->to_index]) &&
+            known(by_others) && !(expected.floor > by_others))
+            expected = (struct expectation){by_others, UNKNOWN,
+                                            "half of what the slowest of the other pairs gets"};
+        judge(rate, &expected);
+        if (rate->verdict != VERDICT_WARN && rate->verdict != VERDICT_FAIL)
+            continue;
+
+        pair_set_add(machine, &set, pair);
+        if (!worst_rate || rate->verdict > worst_rate->verdict ||
+            (rate->verdict == worst_rate->verdict &&
+             rate->value / rate->floor < worst_rate->value / worst_rate->floor)) {
+            worst = pair;
+            worst_rate = rate;
+            basis = expected.basis;
+        }
+    }
+    if (!worst)
+        return;
+
+    machine_add_finding(
+        machine, FINDING_PEER_SLOW, severity_of(worst_rate->verdict),
+        pair_set_common_gpu(machine, &set),
+        "Peer copies %s are slow, down to %s%s. Work that spans these GPUs will wait for them.",
+        pair_set_phrase(machine, &set), RATE(worst_rate->value),
+        measurement_kind(worst_rate->id)->direction == DIRECTION_BOTH ? " for both ways together"
+                                                                      : "");
+    add_evidence(machine, "%s to %s gets %s. A healthy pair reaches at least %s, %s.",
+                 worst->from->id, worst->to->id, RATE(worst_rate->value), RATE(worst_rate->floor),
+                 basis);
+    pair_add_remedy(machine, worst, advice_for_slow(machine, worst));
+}
+
+const struct rule peer_rates_rules[] = {
+    {STAGE_PEERS, .of_machine = slow},
+    {0},
+};

@@ -1,0 +1,53 @@
+#include "diagnose/wording.h"
+
+struct finding *machine_add_finding(const struct machine *machine, const char *id,
+                                    enum severity severity, const struct device *device,
+                                    const char *summary_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, summary_format);
+    struct finding *finding =
+        report_add_finding(machine->report, id, severity, device, "%s",
+                           pool_vprintf(machine->scratch, summary_format, arguments));
+    va_end(arguments);
+    finding->host = machine->host;
+    return finding;
+}
+
+static struct finding *last_finding(const struct machine *machine)
+{
+    return machine->report->findings[machine->report->finding_count - 1];
+}
+
+static void append(struct pool *pool, const char **text, const char *separator, const char *format,
+                   va_list arguments) PRINTF_LIKE(4, 0);
+static void append(struct pool *pool, const char **text, const char *separator, const char *format,
+                   va_list arguments)
+{
+    *text = pool_join(pool, *text, separator, pool_vprintf(pool, format, arguments));
+}
+
+void add_evidence(const struct machine *machine, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(machine->report->pool, &last_finding(machine)->evidence, " ", format, arguments);
+    va_end(arguments);
+}
+
+void add_advice(const struct machine *machine, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(machine->report->pool, &last_finding(machine)->advice, " ", format, arguments);
+    va_end(arguments);
+}
+
+void add_phrase(struct pool *pool, const char **text, const char *separator, const char *format,
+                ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(pool, text, separator, format, arguments);
+    va_end(arguments);
+}
