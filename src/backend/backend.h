@@ -13,6 +13,7 @@ enum memory_kind {
     MEMORY_PINNED,         /* on the host, page-locked */
     MEMORY_WRITE_COMBINED, /* pinned, and not cached by the CPU */
     MEMORY_MAPPED,         /* pinned, and a kernel may take it as an argument */
+    MEMORY_PAGEABLE,       /* from malloc, so no back end is asked to allocate it */
 };
 
 /* Host memory of the caller's own is a buffer with only `bytes` and `host` set. */

@@ -1,9 +1,8 @@
 #include "measure/copies.h"
 
-#include <stdlib.h>
-
-#include "backend/backend.h"
 #include "base/units.h"
+#include "measure/bench/buffers.h"
+#include "measure/row.h"
 #include "model/sweep.h"
 #include "os/clock.h"
 
@@ -14,7 +13,6 @@
 #define EVICTION_BYTES (256 * MIB)
 
 #define CHECK_CHUNK_BYTES (4 * MIB)
-#define PATTERN_PERIOD 251 /* a prime, so that no page looks like its neighbour */
 
 struct trial {
     struct job *job;
@@ -38,60 +36,32 @@ static const char *row_id(const struct trial *trial)
     return is_pageable(trial) ? KIND_TRANSFER_D2H_PAGEABLE : KIND_TRANSFER_D2H_PINNED;
 }
 
-static bool allocate_pageable(size_t bytes, struct buffer *buffer, struct error *error)
+static enum memory_kind memory_of(const struct trial *trial, bool on_host)
 {
-    *buffer = (struct buffer){.bytes = bytes, .host = malloc(bytes)};
-    return buffer->host || fail(error, ERROR_NO_MEMORY, "the host cannot spare %s of memory",
-                                quantity((double)bytes, UNIT_BYTES).text);
+    if (!on_host)
+        return MEMORY_DEVICE;
+    if (is_pageable(trial))
+        return MEMORY_PAGEABLE;
+    return trial->request->write_combined ? MEMORY_WRITE_COMBINED : MEMORY_PINNED;
 }
 
-static bool allocate_end(struct trial *trial, bool on_host, size_t bytes, struct buffer *buffer,
-                         struct error *error)
+static bool allocate(struct trial *trial, enum memory_kind kind, size_t bytes,
+                     struct buffer *buffer, struct error *error)
 {
-    if (on_host && is_pageable(trial))
-        return allocate_pageable(bytes, buffer, error);
-
-    enum memory_kind pinned =
-        trial->request->write_combined ? MEMORY_WRITE_COMBINED : MEMORY_PINNED;
-    struct buffer fresh;
-    if (!trial->session->backend->allocate(trial->session, on_host ? pinned : MEMORY_DEVICE, bytes,
-                                           &fresh, error))
-        return false;
-    *buffer = fresh;
-    return true;
+    return buffer_allocate(trial->session, kind, bytes, bytes, buffer, error);
 }
 
-static void release_end(struct trial *trial, bool on_host, struct buffer *buffer)
+/* In chunks, since the host may have less memory than the device. Each has its offset as a seed. */
+static bool fill(struct trial *trial, struct buffer *buffer, bool with_data, struct error *error)
 {
-    if (on_host && is_pageable(trial))
-        free(buffer->host);
-    else if (buffer->bytes)
-        trial->session->backend->release(trial->session, buffer);
-}
-
-static bool copy_and_wait(struct trial *trial, const struct copy *copy, struct error *error)
-{
-    const struct backend *backend = trial->session->backend;
-    return backend->copy(trial->session, copy, error) && backend->finish(trial->session, error);
-}
-
-static unsigned char pattern_at(size_t offset)
-{
-    return (unsigned char)(1 + offset % PATTERN_PERIOD);
-}
-
-static bool fill(struct trial *trial, struct buffer *buffer, bool with_pattern, struct error *error)
-{
-    unsigned char *chunk = trial->chunk.host;
     for (size_t offset = 0; offset < buffer->bytes; offset += CHECK_CHUNK_BYTES) {
         size_t bytes = min_size(CHECK_CHUNK_BYTES, buffer->bytes - offset);
-        for (size_t i = 0; i < bytes; i++)
-            chunk[i] = with_pattern ? pattern_at(offset + i) : 0;
-
-        struct copy upload = {buffer, &trial->chunk, .to_offset = offset, .bytes = bytes};
-        if (buffer->host)
-            memcpy((char *)buffer->host + offset, chunk, bytes);
-        else if (!copy_and_wait(trial, &upload, error))
+        void *chunk = buffer->host ? (char *)buffer->host + offset : trial->chunk.host;
+        if (with_data)
+            test_data_fill(chunk, bytes, offset);
+        else
+            memset(chunk, 0, bytes);
+        if (!buffer->host && !buffer_write(trial->session, buffer, offset, chunk, bytes, error))
             return false;
     }
     return true;
@@ -100,19 +70,15 @@ static bool fill(struct trial *trial, struct buffer *buffer, bool with_pattern, 
 static bool check_arrival(struct trial *trial, struct error *error)
 {
     const struct buffer *to = &trial->to;
-    unsigned char *chunk = trial->chunk.host;
+    void *chunk = trial->chunk.host;
     for (size_t offset = 0; offset < to->bytes; offset += CHECK_CHUNK_BYTES) {
         size_t bytes = min_size(CHECK_CHUNK_BYTES, to->bytes - offset);
-        struct copy download = {&trial->chunk, to, .from_offset = offset, .bytes = bytes};
-        if (to->host)
+        if (to->host) /* write-combined memory is slow to read word by word */
             memcpy(chunk, (char *)to->host + offset, bytes);
-        else if (!copy_and_wait(trial, &download, error))
+        else if (!buffer_read(trial->session, to, offset, chunk, bytes, error))
             return false;
-
-        for (size_t i = 0; i < bytes; i++)
-            if (chunk[i] != pattern_at(offset + i))
-                return fail(error, ERROR_WRONG_RESULTS, "byte %zu of the copy arrived changed",
-                            offset + i);
+        if (!test_data_check(chunk, bytes, offset, error))
+            return false;
     }
     return true;
 }
@@ -141,11 +107,11 @@ static bool time_pageable(struct trial *trial, const struct copy *copy, double *
 {
     double elapsed_s = 0;
     for (int i = 0; i < COPIES; i++) {
-        if (job_cancelled(trial->job))
-            return fail(error, ERROR_CANCELLED, "interrupted");
+        if (!may_go_on(trial->job, error))
+            return false;
         memset(trial->eviction.host, i, trial->eviction.bytes);
         double began_s = clock_now_s();
-        if (!copy_and_wait(trial, copy, error))
+        if (!copy_and_wait(trial->session, copy, error))
             return false;
         elapsed_s += clock_now_s() - began_s;
     }
@@ -158,8 +124,8 @@ static bool sweep(struct trial *trial, struct measurement *row, struct error *er
     const struct copy_request *request = trial->request;
     double counted = trial->direction == COPY_DEVICE_TO_DEVICE ? 2 : 1;
     for (size_t i = 0; i < request->size_count; i++) {
-        if (job_cancelled(trial->job))
-            return fail(error, ERROR_CANCELLED, "interrupted");
+        if (!may_go_on(trial->job, error))
+            return false;
         job_step(trial->job, row->id, NULL, (double)i / (double)request->size_count);
 
         struct copy copy = {&trial->to, &trial->from, .bytes = request->sizes_bytes[i]};
@@ -184,28 +150,30 @@ static bool measure(struct trial *trial, struct measurement *row, struct error *
 
     bool from_host = trial->direction == COPY_HOST_TO_DEVICE;
     bool to_host = trial->direction == COPY_DEVICE_TO_HOST;
-    bool measured =
-        allocate_pageable(CHECK_CHUNK_BYTES, &trial->chunk, error) &&
-        (!is_pageable(trial) || allocate_pageable(EVICTION_BYTES, &trial->eviction, error)) &&
-        allocate_end(trial, from_host, bytes, &trial->from, error) &&
-        allocate_end(trial, to_host, bytes, &trial->to, error) &&
-        fill(trial, &trial->from, true, error) && fill(trial, &trial->to, false, error) &&
-        sweep(trial, row, error) && check_arrival(trial, error);
+    bool measured = allocate(trial, MEMORY_PAGEABLE, CHECK_CHUNK_BYTES, &trial->chunk, error) &&
+                    (!is_pageable(trial) ||
+                     allocate(trial, MEMORY_PAGEABLE, EVICTION_BYTES, &trial->eviction, error)) &&
+                    allocate(trial, memory_of(trial, from_host), bytes, &trial->from, error) &&
+                    allocate(trial, memory_of(trial, to_host), bytes, &trial->to, error) &&
+                    fill(trial, &trial->from, true, error) &&
+                    fill(trial, &trial->to, false, error) && sweep(trial, row, error) &&
+                    check_arrival(trial, error);
 
     if (!measured) /* copies may still be queued */
         trial->session->backend->finish(trial->session, NULL);
-    release_end(trial, to_host, &trial->to);
-    release_end(trial, from_host, &trial->from);
-    free(trial->eviction.host);
-    free(trial->chunk.host);
+    buffer_release(trial->session, &trial->to);
+    buffer_release(trial->session, &trial->from);
+    buffer_release(trial->session, &trial->eviction);
+    buffer_release(trial->session, &trial->chunk);
+    if (measured)
+        measurement_succeed(row, sweep_value(row));
     return measured;
 }
 
 /* Fails only if no other direction can follow. */
-static bool add_row(struct trial *trial, struct device *device, struct error *error)
+static bool add_row(struct trial *trial, const struct open_device *open, struct error *error)
 {
-    struct measurement *row = measurements_add(&device->measurements, row_id(trial));
-    row->tool = TOOL_GPUGAUGE;
+    struct measurement *row = row_begin(open, row_id(trial), NULL, 0);
     row->x_label = "size";
     row->x_unit = UNIT_BYTES;
     facts_set_flag(&row->conditions, CONDITION_PAGEABLE, trial->request->pageable, NULL);
@@ -215,37 +183,21 @@ static bool add_row(struct trial *trial, struct device *device, struct error *er
     job_claim_host(trial->job);
     bool measured = measure(trial, row, error);
     job_release_host(trial->job);
-
-    if (measured) {
-        measurement_succeed(row, sweep_value(row));
-    } else {
-        row->point_count = 0;
-        measurement_give_up(row, STATUS_ERROR, "%s", error_text(error).text);
-        if (error->kind == ERROR_WRONG_RESULTS)
-            facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
-    }
-    if (!measured && !trial->job->report->incomplete)
-        trial->job->report->incomplete =
-            pool_printf(row->pool, "%s: %s: %s", device->id, row->id, row->reason);
-    job_publish(trial->job);
-    return measured || (error->kind != ERROR_CANCELLED && error->kind != ERROR_DEVICE_LOST);
+    return row_end(trial->job, row, measured, error);
 }
 
 bool copies_job(struct job *job, struct error *error)
 {
-    struct device *device = job->devices[0];
-    const struct backend *backend = backend_of(device->id);
-    job_step(job, "opening the device", NULL, 0);
-    struct session *session = backend->open(device, error);
-    if (!session)
+    struct open_device open;
+    if (!device_open(&open, job, job->devices[0], UNWATCHED, error))
         return false;
 
     const struct copy_request *request = &job->request->copies;
     bool going = true;
     for (size_t i = 0; going && i < ARRAY_SIZE(request->directions); i++) {
-        struct trial trial = {job, session, request, .direction = (enum copy_direction)i};
-        going = !request->directions[i] || add_row(&trial, device, error);
+        struct trial trial = {job, open.session, request, .direction = (enum copy_direction)i};
+        going = !request->directions[i] || add_row(&trial, &open, error);
     }
-    backend->close(session);
+    device_close(&open);
     return going;
 }

@@ -47,51 +47,32 @@ static bool fits_in(const struct run *run, const struct device *device, const st
     return true;
 }
 
-static bool has_result(const struct measurements *rows)
+static bool was_attempted(const struct measurements *rows)
 {
     for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i]->status == STATUS_OK ||
-            facts_true(&rows->items[i]->conditions, CONDITION_WRONG_RESULTS))
+        if (rows->items[i]->status != STATUS_UNSUPPORTED)
             return true;
     return false;
 }
 
-static const char *first_reason(const struct measurements *rows, enum status status)
-{
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i]->status == status)
-            return rows->items[i]->reason;
-    return NULL;
-}
-
 /* A card that lacks what was asked for is no failure, as long as some other card has it. */
-static void require_results(struct report *report, const struct device *device,
-                            bool even_unsupported)
-{
-    const struct measurements *rows = &device->measurements;
-    const char *reason = first_reason(rows, STATUS_ERROR);
-    if (!reason)
-        reason = first_reason(rows, STATUS_SKIPPED);
-    if (!reason && even_unsupported)
-        reason = rows->count ? rows->items[0]->reason : "no driver shows it";
-    if (reason && !has_result(rows))
-        outcome_incomplete(report, "%s: nothing could be measured: %s", device->id, reason);
-}
-
-static void require_any_result(struct report *report)
+static void require_any_attempt(struct report *report)
 {
     bool any = false;
     for (size_t i = 0; i < report->device_count; i++)
-        any |= has_result(&report->devices[i]->measurements);
+        any |= was_attempted(&report->devices[i]->measurements);
     for (size_t i = 0; i < report->link_count; i++)
-        any |= has_result(&report->links[i]->measurements);
+        any |= was_attempted(&report->links[i]->measurements);
     if (any || report->incomplete)
         return;
 
     if (!report->device_count)
         outcome_incomplete(report, "there is no device to measure");
-    for (size_t i = 0; i < report->device_count; i++)
-        require_results(report, report->devices[i], true);
+    for (size_t i = 0; i < report->device_count; i++) {
+        const struct measurements *rows = &report->devices[i]->measurements;
+        outcome_incomplete(report, "%s: nothing could be measured: %s", report->devices[i]->id,
+                           rows->count ? rows->items[0]->reason : "no driver shows it");
+    }
 }
 
 static bool takes_part(const struct run *run, size_t index)
@@ -132,9 +113,7 @@ static void run_on_each(struct run *run, job_function *function)
 
         supervisor_run(run->supervisor, round, count);
         for (size_t i = 0; i < count; i++) {
-            if (collect(run, &round[i]))
-                require_results(report, round[i].devices[0], false);
-            else
+            if (!collect(run, &round[i]))
                 run->broken[round[i].devices - report->devices] = true;
         }
     } while (count);
@@ -243,7 +222,7 @@ bool run(const struct run_request *request, struct report *report, struct error 
         run_jobs(&state);
         apply_specs(report);
         if (run_measures(request))
-            require_any_result(report);
+            require_any_attempt(report);
     }
     supervisor_free(state.supervisor);
     return found;

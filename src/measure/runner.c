@@ -7,7 +7,6 @@
 #include "measure/bench/curve.h"
 #include "measure/bench/staging.h"
 #include "measure/bench/workload.h"
-#include "measure/telemetry.h"
 #include "os/quota.h"
 #include "probe/numa.h"
 #include "probe/sysfs.h"
@@ -18,10 +17,8 @@ struct runner {
     struct job *job;
     struct device *device;
     struct bench bench;
-    struct telemetry *telemetry;
     bool again;
     bool *chosen; /* by index in the table of benchmarks */
-    bool holds_host;
     struct numa_binding *binding;
 };
 
@@ -58,22 +55,6 @@ static bool is_selected(const struct run_request *request, const struct benchmar
     return suits(benchmark, device) && (benchmark->traits & IN_CHECK || main_tensor);
 }
 
-static bool on_cancelled(void *context)
-{
-    return job_cancelled(((struct runner *)context)->job);
-}
-
-static void on_begin(void *context)
-{
-    const struct runner *runner = context;
-    telemetry_begin(runner->telemetry, runner->holds_host);
-}
-
-static void on_end(void *context, struct facts *conditions)
-{
-    telemetry_end(((struct runner *)context)->telemetry, conditions);
-}
-
 /* Three host buffers may be held at once, and a container kills where it could have refused. */
 static size_t host_buffer_bytes(void)
 {
@@ -85,9 +66,9 @@ static size_t host_buffer_bytes(void)
 /* Host buffers then lie on the GPU's own NUMA node, and no other GPU competes for them. */
 static void hold_host(struct runner *runner, bool hold)
 {
-    if (hold == runner->holds_host)
+    if (hold == runner->bench.uses_host)
         return;
-    runner->holds_host = hold;
+    runner->bench.uses_host = hold;
     if (hold) {
         job_claim_host(runner->job);
         runner->bench.effort.transfer_bytes_max = host_buffer_bytes();
@@ -99,51 +80,13 @@ static void hold_host(struct runner *runner, bool hold)
     }
 }
 
-static void note_host_node(const struct runner *runner, struct measurement *row)
+static bool measure(struct runner *runner, const struct benchmark *benchmark,
+                    struct measurement *row, struct error *error)
 {
-    const struct buffer *host = staging_host(
-        &runner->bench,
-        measurement_kind(row->id)->family == FAMILY_PAGEABLE ? HOST_PAGEABLE : HOST_PINNED);
-    if (host && measurement_in(row->id, OF_HOST_LINK))
-        facts_set_number(&row->conditions, CONDITION_NUMA_NODE,
-                         numa_node_of_buffer(host->host, host->bytes), NULL);
-}
-
-static void give_up(struct measurement *row, const struct error *cause)
-{
-    enum status status = cause->kind == ERROR_UNSUPPORTED ? STATUS_UNSUPPORTED
-                         : cause->kind == ERROR_NO_MEMORY || cause->kind == ERROR_CANCELLED
-                             ? STATUS_SKIPPED
-                             : STATUS_ERROR;
-    row->value = row->spread = row->samples = UNKNOWN;
-    row->point_count = 0;
-    measurement_give_up(row, status, "%s", error_text(cause).text);
-    if (cause->kind == ERROR_WRONG_RESULTS)
-        facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
-}
-
-static bool ends_the_job(const struct error *cause)
-{
-    return cause->kind == ERROR_DEVICE_LOST || cause->kind == ERROR_CANCELLED;
-}
-
-static bool run_benchmark(struct runner *runner, const struct benchmark *benchmark,
-                          struct error *error)
-{
-    struct measurement *row = measurements_add(&runner->device->measurements, benchmark->id);
-    struct sampling sampling = bench_sampling(&runner->bench);
-    struct error cause = {0};
-    if (!suits(benchmark, runner->device)) {
-        measurement_give_up(row, STATUS_UNSUPPORTED, "this is measured on %s only",
-                            benchmark->traits & GPU_ONLY ? "GPUs" : "CPUs");
-    } else if (may_go_on(&sampling, &cause) && benchmark->measure(&runner->bench, row, &cause)) {
-        cause.kind = ERROR_NONE;
-        note_host_node(runner, row);
-    } else {
-        give_up(row, &cause);
-    }
-    job_publish(runner->job);
-    return !ends_the_job(&cause) || fail_as(error, &cause);
+    if (!suits(benchmark, runner->device))
+        return fail(error, ERROR_UNSUPPORTED, "this is measured on %s only",
+                    benchmark->traits & GPU_ONLY ? "GPUs" : "CPUs");
+    return may_go_on(runner->job, error) && benchmark->measure(&runner->bench, row, error);
 }
 
 /* After all bursts, none of which should start on a chip that is already hot. */
@@ -152,7 +95,6 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
     const struct measurements *rows = &runner->device->measurements;
     for (size_t i = 0; i < benchmark_count; i++) {
         struct measurement *row = measurements_find(rows, benchmarks[i].id);
-        struct error cause = {0};
         if (!runner->chosen[i] || row->status != STATUS_OK ||
             !measurement_in(row->id, FAMILY_BIT(FAMILY_TENSOR)) ||
             !(runner->job->request->sustained ||
@@ -160,13 +102,11 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
             continue;
 
         job_step(runner->job, row->id, "sustained", fraction);
-        if (measure_sustained(&runner->bench, row, &cause))
-            cause.kind = ERROR_NONE;
-        else if (cause.kind != ERROR_CANCELLED)
-            give_up(row, &cause);
-        job_publish(runner->job);
-        if (ends_the_job(&cause))
-            return fail_as(error, &cause);
+        bool measured = measure_sustained(&runner->bench, row, error);
+        if (!measured && error->kind == ERROR_CANCELLED)
+            return false; /* the burst's figure stands */
+        if (!row_end(runner->job, row, measured, error))
+            return false;
     }
     return true;
 }
@@ -187,9 +127,10 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
         const struct benchmark *benchmark = &benchmarks[i];
         if (!runner->chosen[i])
             continue;
-        job_step(runner->job, benchmark->id, runner->again ? "once more" : NULL, done++ / total);
+        struct measurement *row = row_begin(&runner->bench.open, benchmark->id,
+                                            runner->again ? "once more" : NULL, done++ / total);
         hold_host(runner, benchmark->traits & USES_HOST);
-        if (!run_benchmark(runner, benchmark, error))
+        if (!row_end(runner->job, row, measure(runner, benchmark, row, error), error))
             return false;
     }
     hold_host(runner, false);
@@ -211,19 +152,12 @@ static void note_busy_cores(const struct runner *runner)
 static bool run_session(struct job *job, bool again, struct error *error)
 {
     struct device *device = job->devices[0];
-    const struct backend *backend = backend_of(device->id);
-    job_step(job, "opening the device", NULL, 0);
-    struct session *session = backend->open(device, error);
-    if (!session)
+    struct open_device open;
+    if (!device_open(&open, job, device, WATCHED, error))
         return false;
 
-    struct runner runner = {
-        .job = job, .device = device, .again = again, .telemetry = telemetry_open(device)};
-    runner.bench = (struct bench){.session = session,
-                                  .device = device,
-                                  .pool = pool_new(),
-                                  .effort = full_effort,
-                                  .observer = {on_cancelled, on_begin, on_end, &runner}};
+    struct runner runner = {.job = job, .device = device, .again = again};
+    runner.bench = (struct bench){open.session, device, pool_new(), full_effort, .open = open};
     bool finished = run_benchmarks(&runner, error);
     note_busy_cores(&runner);
     if (!again && curve_note_l2(device))
@@ -233,8 +167,7 @@ static bool run_session(struct job *job, bool again, struct error *error)
         job_step(job, "closing the device", NULL, 1);
     hold_host(&runner, false);
     benchmarks_finish(&runner.bench);
-    telemetry_close(runner.telemetry);
-    backend->close(session);
+    device_close(&open);
     pool_free(runner.bench.pool);
     return finished;
 }

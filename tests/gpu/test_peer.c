@@ -99,9 +99,10 @@ static int open_two_contexts(void **state)
         struct device *device = report_add_device_copy(report, report_find_device(found, id, NULL));
         if (i)
             device->id = pool_printf(report->pool, "%s:0%d", real->name, backend_ordinal(id));
-        if (!endpoint_open(&endpoints[i], real, device, i, BYTES, &error))
+        struct open_device open = {&job, device, real->open(device, &error), NULL};
+        if (!open.session || !endpoint_open(&endpoints[i], open, i, BYTES, &error))
             fail_msg("%s", error.message);
-        endpoints[i].session->backend = &injected_fault;
+        endpoints[i].open.session->backend = &injected_fault;
     }
     injected_fault = *real;
     injected_fault.peer = &operations;

@@ -182,8 +182,9 @@ static bool play(void)
     scene.seen = scene.steps = scene.tested_count = scene.given_bytes = 0;
 
     struct job job = {&request, scene.report, scene.report->devices, 1, &channel};
-    bool finished =
-        stress_session(&job, rig.session, scene.whole_run ? stress_loads : alone, &scene.error);
+    struct open_device open = {&job, scene.device, rig.session, telemetry_open(scene.device)};
+    bool finished = stress_session(&open, scene.whole_run ? stress_loads : alone, &scene.error);
+    telemetry_close(open.telemetry);
     assert_int_equal(scene.references, 0);
     spec_apply(scene.device);
     diagnose(scene.report);

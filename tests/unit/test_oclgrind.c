@@ -259,12 +259,6 @@ static void caches(void **state)
     assert_int_equal(result(0).integer, shuffled(80 % nodes, nodes, bits) * CHASE_NODE_WORDS);
 }
 
-static bool never(void *context)
-{
-    (void)context;
-    return false;
-}
-
 static void the_memory_test_is_clean(void **state)
 {
     (void)state;
@@ -272,7 +266,7 @@ static void the_memory_test_is_clean(void **state)
     struct memtest test;
     double moved_bytes;
     assert_true(memtest_open(&test, session, row, &error) &&
-                memtest_take(&test, &(struct load_site){.cancelled = never}, 1, &error));
+                memtest_take(&test, &(struct load_site){0}, 1, &error));
     while (test.patterns_done == 0)
         assert_true(memtest_prepare(&test, &error) && memtest_queue(&test, QUEUE_MAIN, &error) &&
                     memtest_collect(&test, &moved_bytes, &error));

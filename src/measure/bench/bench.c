@@ -16,25 +16,13 @@ const struct effort full_effort = {.sample_s = 2e-3,
 struct sampling bench_sampling(const struct bench *bench)
 {
     return (struct sampling){bench->effort.sample_s, bench->effort.samples, RETAKES,
-                             bench->observer.cancelled, bench->observer.context};
+                             bench->open.job};
 }
 
 struct sampling bench_point_sampling(const struct bench *bench)
 {
     return (struct sampling){bench->effort.sample_s / 4, bench->effort.point_samples, 0,
-                             bench->observer.cancelled, bench->observer.context};
-}
-
-void bench_observe(const struct bench *bench)
-{
-    if (bench->observer.begin)
-        bench->observer.begin(bench->observer.context);
-}
-
-void bench_observed(const struct bench *bench, struct measurement *row)
-{
-    if (bench->observer.end)
-        bench->observer.end(bench->observer.context, &row->conditions);
+                             bench->open.job};
 }
 
 bool bench_warm_up(const struct bench *bench, struct work *work, double window_samples,
@@ -58,9 +46,9 @@ bool bench_sample(struct bench *bench, struct work *work, struct measurement *ro
 {
     struct sampling sampling = bench_sampling(bench);
     struct timing timing;
-    bench_observe(bench);
+    row_watch(&bench->open, bench->uses_host);
     bool sampled = sample(work, &sampling, &timing, error);
-    bench_observed(bench, row);
+    row_watched(&bench->open, row);
     if (!sampled)
         return false;
     bench_note_timing(row, &timing);

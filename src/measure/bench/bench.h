@@ -14,21 +14,14 @@ struct effort {
 
 extern const struct effort full_effort;
 
-/* The runner's part in a measurement. Each function is optional. */
-struct observer {
-    bool (*cancelled)(void *context);
-    void (*begin)(void *context);                         /* the timed work starts */
-    void (*end)(void *context, struct facts *conditions); /* and what was seen during it */
-    void *context;
-};
-
-/* Members after `observer` are filled at their first use, by the file named. */
+/* Members after `uses_host` are filled at their first use, by the file named. */
 struct bench {
     struct session *session;
     const struct device *device;
     struct pool *pool; /* outlives the session */
     struct effort effort;
-    struct observer observer;
+    struct open_device open; /* its job and telemetry; tests leave it empty */
+    bool uses_host;          /* the current benchmark does, so the link is watched too */
 
     struct buffer tally;         /* bench.c */
     struct arrays *arrays;       /* arrays.c */
@@ -40,8 +33,6 @@ struct bench {
 
 struct sampling bench_sampling(const struct bench *bench);
 struct sampling bench_point_sampling(const struct bench *bench);
-void bench_observe(const struct bench *bench);
-void bench_observed(const struct bench *bench, struct measurement *row);
 
 /* `peak_run_s`, which may be unknown, is what one run would take at the device's peak. */
 bool bench_warm_up(const struct bench *bench, struct work *work, double window_samples,

@@ -1,10 +1,27 @@
 #include "measure/bench/buffers.h"
 
+#include <stdlib.h>
+
+#include "base/units.h"
+
+#define WORD_STEP 0x9E3779B97F4A7C15U
+
+static bool allocate(struct session *session, enum memory_kind kind, size_t bytes,
+                     struct buffer *buffer, struct error *error)
+{
+    if (kind != MEMORY_PAGEABLE)
+        return session->backend->allocate(session, kind, bytes, buffer, error);
+    *buffer = (struct buffer){.bytes = bytes, .host = malloc(bytes), .kind = kind};
+    return buffer->host || fail(error, ERROR_NO_MEMORY, "the host cannot spare %s of memory",
+                                quantity((double)bytes, UNIT_BYTES).text);
+}
+
 bool buffer_allocate(struct session *session, enum memory_kind kind, size_t bytes,
                      size_t least_bytes, struct buffer *buffer, struct error *error)
 {
     struct error cause = {0};
-    while (!session->backend->allocate(session, kind, bytes, buffer, &cause)) {
+    while (!allocate(session, kind, bytes, buffer, &cause)) {
+        *buffer = (struct buffer){0};
         bytes /= 2;
         if (cause.kind != ERROR_NO_MEMORY || bytes < least_bytes)
             return fail_as(error, &cause);
@@ -14,8 +31,11 @@ bool buffer_allocate(struct session *session, enum memory_kind kind, size_t byte
 
 void buffer_release(struct session *session, struct buffer *buffer)
 {
-    if (buffer->bytes)
+    if (buffer->kind == MEMORY_PAGEABLE)
+        free(buffer->host);
+    else if (buffer->bytes)
         session->backend->release(session, buffer);
+    *buffer = (struct buffer){0};
 }
 
 bool copy_and_wait(struct session *session, const struct copy *copy, struct error *error)
@@ -37,4 +57,29 @@ bool buffer_read(struct session *session, const struct buffer *buffer, size_t of
     struct buffer host = {.bytes = bytes, .host = data};
     struct copy copy = {.to = &host, .from = buffer, .from_offset = offset, .bytes = bytes};
     return copy_and_wait(session, &copy, error);
+}
+
+void test_data_fill(void *data, size_t bytes, uint64_t seed)
+{
+    uint64_t *words = data, word = seed + WORD_STEP;
+    size_t count = bytes / sizeof(word);
+    for (size_t i = 0; i < count; i++, word += WORD_STEP)
+        words[i] = word;
+    memcpy(words + count, &word, bytes % sizeof(word));
+}
+
+bool test_data_check(const void *data, size_t bytes, uint64_t seed, struct error *error)
+{
+    const uint64_t *words = data;
+    uint64_t word = seed + WORD_STEP, wrong_bits = 0;
+    size_t count = bytes / sizeof(word);
+    for (size_t i = 0; i < count; i++, word += WORD_STEP)
+        wrong_bits |= words[i] ^ word;
+
+    uint64_t last = word;
+    memcpy(&last, words + count, bytes % sizeof(word));
+    wrong_bits |= last ^ word;
+    return !wrong_bits ||
+           fail(error, ERROR_WRONG_RESULTS, "the copied data arrived changed, in the bits %#018llx",
+                (unsigned long long)wrong_bits);
 }

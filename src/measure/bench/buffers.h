@@ -4,7 +4,8 @@
 
 #include "backend/backend.h"
 
-/* Halves `bytes` for as long as memory is short, down to `least_bytes`. */
+/* Halves `bytes` for as long as memory is short, down to `least_bytes`. A failure leaves the buffer
+ * empty. */
 bool buffer_allocate(struct session *session, enum memory_kind kind, size_t bytes,
                      size_t least_bytes, struct buffer *buffer, struct error *error);
 
@@ -17,6 +18,12 @@ bool buffer_read(struct session *session, const struct buffer *buffer, size_t of
                  size_t bytes, struct error *error);
 
 bool copy_and_wait(struct session *session, const struct copy *copy, struct error *error);
+
+/* Fills host memory with data in which no two words are alike, and which no other seed gives. */
+void test_data_fill(void *data, size_t bytes, uint64_t seed);
+
+/* Fails with ERROR_WRONG_RESULTS unless every byte is what test_data_fill would write. */
+bool test_data_check(const void *data, size_t bytes, uint64_t seed, struct error *error);
 
 static inline size_t power_of_two_within(size_t limit)
 {

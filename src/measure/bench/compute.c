@@ -61,11 +61,10 @@ static bool time_windows(struct bench *bench, struct workload *workload, size_t 
                          struct timing *timing, double *clock_hz, struct error *error)
 {
     struct work work = work_of_launch(bench->session, &workload->launch);
-    struct sampling sampling = bench_sampling(bench);
     double times_s[SUSTAINED_WINDOWS], clocks_hz[SUSTAINED_WINDOWS];
     size_t clock_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!may_go_on(&sampling, error) || !time_runs(&work, runs, &times_s[i], error) ||
+        if (!may_go_on(bench->open.job, error) || !time_runs(&work, runs, &times_s[i], error) ||
             !workload_clock(workload, &clocks_hz[clock_count], error))
             return false;
         clock_count += known(clocks_hz[clock_count]);
@@ -86,9 +85,9 @@ bool measure_burst(struct bench *bench, struct measurement *row, struct error *e
     struct timing timing;
     double clock_hz;
     clock_sleep_s(fmax(began_s + pause_s - clock_now_s(), pause_s / 4));
-    bench_observe(bench);
+    row_watch(&bench->open, bench->uses_host);
     bool timed = time_windows(bench, workload, BURST_LAUNCHES, 1, &timing, &clock_hz, error);
-    bench_observed(bench, row);
+    row_watched(&bench->open, row);
     if (!timed || !workload_check(workload, error))
         return false;
     bench_note_timing(row, &timing);
@@ -105,9 +104,9 @@ bool measure_sustained(struct bench *bench, struct measurement *row, struct erro
     struct timing timing;
     double clock_hz, window_s = SUSTAINED_WINDOW_SAMPLES * bench->effort.sample_s;
     size_t runs = (size_t)ceil(window_s * row->value / workload->work);
-    bench_observe(bench);
+    row_watch(&bench->open, bench->uses_host);
     bool timed = time_windows(bench, workload, SUSTAINED_WINDOWS, runs, &timing, &clock_hz, error);
-    bench_observed(bench, &seen);
+    row_watched(&bench->open, &seen);
     if (!timed || !workload_check(workload, error))
         return false;
 

@@ -74,7 +74,7 @@ static bool sample_chase(struct bench *bench, struct chase *chase, double *step_
     for (size_t i = 0; i < sampling.samples; i++) {
         uint32_t counts[2];
         double run_s;
-        if (!may_go_on(&sampling, error) ||
+        if (!may_go_on(bench->open.job, error) ||
             !run_chase(bench->session, chase, steps, &run_s, counts, error))
             return false;
         times_s[i] = counts[1] * 1e-9 / steps;

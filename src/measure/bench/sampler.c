@@ -29,12 +29,6 @@ struct work work_of_copy(struct session *session, const struct copy *copy)
     return (struct work){.session = session, .queue = queue_copy, .what = copy};
 }
 
-bool may_go_on(const struct sampling *sampling, struct error *error)
-{
-    return !sampling->cancelled || !sampling->cancelled(sampling->context) ||
-           fail(error, ERROR_CANCELLED, "interrupted");
-}
-
 static bool queue_runs(struct work *work, size_t runs, struct error *error)
 {
     for (; runs > 0; runs--, work->runs++)
@@ -71,7 +65,7 @@ static bool take_samples(struct work *work, const struct sampling *sampling, dou
     size_t count = min_size(sampling->samples, SAMPLES_MAX);
     size_t lead_in = !work->session->is_cpu && run_s < LEAD_IN_BELOW_S;
     for (size_t i = 0; i < count; i++)
-        if (!may_go_on(sampling, error) || !queue_runs(work, lead_in, error) ||
+        if (!may_go_on(sampling->job, error) || !queue_runs(work, lead_in, error) ||
             !time_runs(work, runs_within(sampling->sample_s, run_s), &times_s[i], error))
             return false;
     *timing = (struct timing){stats_median(times_s, count), stats_spread(times_s, count), count};
@@ -83,7 +77,7 @@ bool sample(struct work *work, const struct sampling *sampling, struct timing *t
 {
     double run_s;
     size_t warm_up = !work->session->is_cpu; /* there, the run that sizes the samples will do */
-    if (!may_go_on(sampling, error) || !queue_runs(work, warm_up, error) ||
+    if (!may_go_on(sampling->job, error) || !queue_runs(work, warm_up, error) ||
         !time_runs(work, 1, &run_s, error) || !take_samples(work, sampling, run_s, timing, error))
         return false;
 
@@ -110,7 +104,7 @@ bool settle(struct work *work, const struct sampling *sampling, double window_s,
     /* Only a gain means that the clock still rises. */
     for (int i = 0; i < WINDOWS_MAX && !(run_s > before_s * (1 - STEADY)); i++) {
         before_s = i ? run_s : UNKNOWN;
-        if (!may_go_on(sampling, error) ||
+        if (!may_go_on(sampling->job, error) ||
             !time_runs(work, runs_within(window_s, run_s), &run_s, error))
             return false;
     }
@@ -123,7 +117,7 @@ bool outlast_slowness(struct work *work, const struct sampling *sampling, double
     double run_s = INFINITY, spent_s = 0;
     while (run_s > slow_run_s && spent_s < patience_s) {
         size_t runs = runs_within(patience_s / WINDOWS_MAX, run_s);
-        if (!may_go_on(sampling, error) || !queue_runs(work, 1, error) ||
+        if (!may_go_on(sampling->job, error) || !queue_runs(work, 1, error) ||
             !time_runs(work, runs, &run_s, error))
             return false;
         spent_s += run_s * (double)(runs + 1);

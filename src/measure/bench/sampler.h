@@ -2,7 +2,7 @@
 #ifndef GG_MEASURE_BENCH_SAMPLER_H
 #define GG_MEASURE_BENCH_SAMPLER_H
 
-#include "backend/backend.h"
+#include "measure/row.h"
 
 #define SAMPLES_MAX 15
 
@@ -21,8 +21,7 @@ struct sampling {
     double sample_s; /* short work is repeated until one sample lasts about this long */
     size_t samples;  /* at most SAMPLES_MAX */
     size_t retakes;  /* how often scattered samples may be taken anew */
-    bool (*cancelled)(void *context); /* optional; asked before each sample */
-    void *context;
+    struct job *job; /* is asked before each sample whether to go on; may be NULL */
 };
 
 struct timing {
@@ -51,8 +50,5 @@ bool settle(struct work *work, const struct sampling *sampling, double window_s,
  */
 bool outlast_slowness(struct work *work, const struct sampling *sampling, double slow_run_s,
                       double patience_s, struct error *error);
-
-/* Fails with ERROR_CANCELLED if the caller has asked to stop. */
-bool may_go_on(const struct sampling *sampling, struct error *error);
 
 #endif

@@ -7,19 +7,16 @@
 
 #include "measure/bench/bench.h"
 
-enum host_memory { HOST_PINNED, HOST_PAGEABLE, HOST_WRITE_COMBINED, HOST_MEMORY_COUNT };
-
 /* The first `up_bytes` of both buffers go to the device, and the next `down_bytes` come back. */
 struct passage {
     const struct buffer *host, *device;
-    enum host_memory memory;
     size_t bytes; /* that both buffers have */
     size_t up_bytes, down_bytes;
     uint64_t seed;
 };
 
 /* Sets the buffers and `bytes`, and allocates what is not there yet. */
-bool passage_open(struct bench *bench, enum host_memory memory, struct passage *passage,
+bool passage_open(struct bench *bench, enum memory_kind memory, struct passage *passage,
                   struct error *error);
 
 /* Puts new data at the start of each direction, and none at its end. */
@@ -27,13 +24,6 @@ bool passage_load(struct bench *bench, struct passage *passage, struct error *er
 
 /* Compares every byte at the end of each direction: ERROR_WRONG_RESULTS. */
 bool passage_check(struct bench *bench, const struct passage *passage, struct error *error);
-
-/* Whether the host's buffer starts with the first `bytes` that passage_load made. */
-bool passage_compare(const struct passage *passage, const struct buffer *host, size_t bytes,
-                     struct error *error);
-
-/* The host's buffer of that kind, or NULL if none has been needed. */
-const struct buffer *staging_host(const struct bench *bench, enum host_memory memory);
 
 void staging_release(struct bench *bench);
 

@@ -4,38 +4,30 @@
 #include "measure/bench/buffers.h"
 #include "measure/bench/staging.h"
 #include "measure/bench/workload.h"
+#include "probe/numa.h"
 
 #define SWEEP_BYTES_LEAST 64
 #define WARM_UP_SAMPLES 4
 
-static const struct transfer {
-    const char *id;
-    enum host_memory memory;
-    bool up, down;
-} transfers[] = {
-    {KIND_TRANSFER_H2D_PINNED, HOST_PINNED, true, false},
-    {KIND_TRANSFER_D2H_PINNED, HOST_PINNED, false, true},
-    {KIND_TRANSFER_DUPLEX_PINNED, HOST_PINNED, true, true},
-    {KIND_TRANSFER_H2D_PAGEABLE, HOST_PAGEABLE, true, false},
-    {KIND_TRANSFER_D2H_PAGEABLE, HOST_PAGEABLE, false, true},
-    {KIND_LINK_H2D_WRITE_COMBINED, HOST_WRITE_COMBINED, true, false},
-    {KIND_LINK_H2D_SWEEP, HOST_PINNED, true, false},
-    {KIND_LINK_D2H_SWEEP, HOST_PINNED, false, true},
-    {KIND_LINK_OVERLAP, HOST_PINNED, true, false},
-};
+static enum memory_kind host_memory_of(const struct measurement_kind *kind)
+{
+    if (text_equal(kind->id, KIND_LINK_H2D_WRITE_COMBINED))
+        return MEMORY_WRITE_COMBINED;
+    return kind->family == FAMILY_PAGEABLE ? MEMORY_PAGEABLE : MEMORY_PINNED;
+}
 
+/* A row of no direction copies to the GPU. */
 static bool open_and_load(struct bench *bench, const struct measurement *row,
                           struct passage *passage, struct error *error)
 {
-    const struct transfer *transfer = transfers;
-    while (!text_equal(transfer->id, row->id))
-        transfer++;
-    if (!passage_open(bench, transfer->memory, passage, error))
+    const struct measurement_kind *kind = measurement_kind(row->id);
+    if (!passage_open(bench, host_memory_of(kind), passage, error))
         return false;
 
-    size_t bytes = passage->bytes / (transfer->up + transfer->down);
-    passage->up_bytes = transfer->up ? bytes : 0;
-    passage->down_bytes = transfer->down ? bytes : 0;
+    passage->down_bytes = kind->direction == DIRECTION_BOTH      ? passage->bytes / 2
+                          : kind->direction == DIRECTION_TO_HOST ? passage->bytes
+                                                                 : 0;
+    passage->up_bytes = passage->bytes - passage->down_bytes;
     return passage_load(bench, passage, error);
 }
 
@@ -62,13 +54,16 @@ bool measure_transfer(struct bench *bench, struct measurement *row, struct error
         return false;
 
     /* An idle link has trained down, and takes a moment to come back. */
-    bool pageable = passage.memory == HOST_PAGEABLE;
+    bool pageable = passage.host->kind == MEMORY_PAGEABLE;
     if ((!pageable && !bench_warm_up(bench, &work, WARM_UP_SAMPLES, UNKNOWN, error)) ||
         !bench_sample(bench, &work, row, &run_s, error) || !passage_check(bench, &passage, error))
         return false;
 
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES,
                      (double)max_size(passage.up_bytes, passage.down_bytes), NULL);
+    if (measurement_in(row->id, OF_HOST_LINK))
+        facts_set_number(&row->conditions, CONDITION_NUMA_NODE,
+                         numa_node_of_buffer(passage.host->host, passage.host->bytes), NULL);
     measurement_succeed(row, (double)passage.bytes / run_s);
     return true;
 }
@@ -170,7 +165,7 @@ bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct
 {
     struct session *session = bench->session;
     struct passage passage;
-    if (!passage_open(bench, HOST_PAGEABLE, &passage, error))
+    if (!passage_open(bench, MEMORY_PAGEABLE, &passage, error))
         return false;
 
     size_t bytes = passage.up_bytes = min_size(passage.bytes, passage.device->bytes / 2);
@@ -186,7 +181,7 @@ bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct
 
     memset(passage.host->host, 0, bytes);
     if (!copy_and_wait(session, &back, error) ||
-        !passage_compare(&passage, passage.host, bytes, error))
+        !test_data_check(passage.host->host, bytes, passage.seed, error))
         return false;
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)bytes, NULL);
     measurement_succeed(row, 2 * (double)bytes / run_s);

@@ -1,6 +1,7 @@
 #include "measure/peer/endpoint.h"
 
 #include "base/units.h"
+#include "measure/bench/bench.h"
 #include "measure/bench/buffers.h"
 #include "measure/bench/programs.h"
 #include "probe/numa.h"
@@ -16,9 +17,10 @@ static bool start(struct endpoint *endpoint, const char *kernel, size_t bytes, s
     size_t vectors = bytes / VECTOR_BYTES;
     launch.program = &memory_program;
     launch.kernel = kernel;
-    launch.group_size = min_size(min_size(GROUP_SIZE, endpoint->session->max_group_size), vectors);
+    launch.group_size =
+        min_size(min_size(GROUP_SIZE, endpoint->open.session->max_group_size), vectors);
     launch.groups = vectors / launch.group_size;
-    return endpoint->session->backend->launch(endpoint->session, &launch, error);
+    return endpoint->open.session->backend->launch(endpoint->open.session, &launch, error);
 }
 
 static bool fill(struct endpoint *endpoint, const struct buffer *buffer, size_t bytes,
@@ -27,27 +29,25 @@ static bool fill(struct endpoint *endpoint, const struct buffer *buffer, size_t 
     struct launch launch = {
         LAUNCH_ARGUMENTS(ARG_BUFFER(buffer), ARG_UINT(bytes / VECTOR_BYTES), ARG_UINT(seed))};
     return start(endpoint, "memory_write_x1", bytes, launch, error) &&
-           endpoint->session->backend->finish(endpoint->session, error);
+           endpoint->open.session->backend->finish(endpoint->open.session, error);
 }
 
 bool endpoint_pin(struct endpoint *endpoint, double node, struct buffer *buffer,
                   struct error *error)
 {
-    struct session *session = endpoint->session;
+    struct session *session = endpoint->open.session;
     struct numa_binding *binding = numa_bind_thread(node);
-    bool pinned = session->backend->allocate(
-        session, MEMORY_PINNED, min_size(PEER_PCIE_BYTES, endpoint->source.bytes), buffer, error);
+    size_t bytes = min_size(PEER_PCIE_BYTES, endpoint->source.bytes);
+    bool pinned = buffer_allocate(session, MEMORY_PINNED, bytes, bytes, buffer, error);
     if (pinned)
         memset(buffer->host, 0, buffer->bytes);
-    else
-        *buffer = (struct buffer){0};
     numa_unbind_thread(binding);
     return pinned;
 }
 
 static bool allocate_buffers(struct endpoint *endpoint, size_t bytes, struct error *error)
 {
-    struct session *session = endpoint->session;
+    struct session *session = endpoint->open.session;
     const struct backend *backend = session->backend;
     size_t free_bytes;
     if (!backend->free_bytes(session, &free_bytes, error))
@@ -60,34 +60,28 @@ static bool allocate_buffers(struct endpoint *endpoint, size_t bytes, struct err
            backend->allocate(session, MEMORY_DEVICE, 2 * sizeof(uint32_t), &endpoint->tally, error);
 }
 
-bool endpoint_open(struct endpoint *endpoint, const struct backend *backend, struct device *device,
-                   size_t number, size_t bytes, struct error *error)
+bool endpoint_open(struct endpoint *endpoint, struct open_device open, size_t number, size_t bytes,
+                   struct error *error)
 {
-    *endpoint = (struct endpoint){.device = device,
-                                  .session = backend->open(device, error),
-                                  .seed = SEED_OF_NOBODY + 1 + (uint32_t)number};
-    if (!endpoint->session || !allocate_buffers(endpoint, bytes, error) ||
+    *endpoint = (struct endpoint){.open = open, .seed = SEED_OF_NOBODY + 1 + (uint32_t)number};
+    if (!allocate_buffers(endpoint, bytes, error) ||
         !fill(endpoint, &endpoint->source, endpoint->source.bytes, endpoint->seed, error)) {
         endpoint_close(endpoint);
         return false;
     }
-    endpoint_pin(endpoint, facts_number(&device->facts, FACT_NUMA_NODE), &endpoint->host,
+    endpoint_pin(endpoint, facts_number(&open.device->facts, FACT_NUMA_NODE), &endpoint->host,
                  &endpoint->host_error);
     return true;
 }
 
 void endpoint_close(struct endpoint *endpoint)
 {
-    struct session *session = endpoint->session;
-    if (!session)
-        return;
-
+    struct session *session = endpoint->open.session;
     buffer_release(session, &endpoint->source);
     buffer_release(session, &endpoint->target);
     buffer_release(session, &endpoint->tally);
     buffer_release(session, &endpoint->host);
-    session->backend->close(session);
-    endpoint->session = NULL;
+    device_close(&endpoint->open);
 }
 
 bool endpoint_clear(struct endpoint *endpoint, size_t bytes, struct error *error)
@@ -108,7 +102,7 @@ bool endpoint_send_by_kernel(struct endpoint *endpoint, const struct buffer *to,
 bool endpoint_check(struct endpoint *endpoint, const struct endpoint *sender, size_t bytes,
                     struct error *error)
 {
-    struct session *session = endpoint->session;
+    struct session *session = endpoint->open.session;
     size_t vectors = bytes / VECTOR_BYTES;
     uint32_t counts[2] = {0};
     struct launch launch = {LAUNCH_ARGUMENTS(
@@ -123,7 +117,7 @@ bool endpoint_check(struct endpoint *endpoint, const struct endpoint *sender, si
     if (counts[TALLY_ERRORS])
         return fail(error, ERROR_WRONG_RESULTS, "%s of %s 16-byte blocks arrived changed",
                     grouped(counts[TALLY_ERRORS], 0).text, grouped((double)vectors, 0).text);
-    if (counts[TALLY_PROOFS] != (vectors + BEACON_PERIOD - 1) / BEACON_PERIOD)
+    if (counts[TALLY_PROOFS] != beacons_within(vectors))
         return fail(error, ERROR_WRONG_RESULTS,
                     "the kernel that checks the data did not run whole");
     return true;

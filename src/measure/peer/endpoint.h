@@ -2,24 +2,26 @@
 #ifndef GG_MEASURE_PEER_ENDPOINT_H
 #define GG_MEASURE_PEER_ENDPOINT_H
 
-#include "backend/backend.h"
+#include "measure/row.h"
 
 /* Each copy lasts over half a millisecond on the fastest link of its kind. */
 #define PEER_PCIE_BYTES (32 * MIB)
 #define PEER_NVLINK_BYTES (256 * MIB)
 
 struct endpoint {
-    struct device *device;
-    struct session *session; /* NULL while closed */
-    uint32_t seed;           /* of the pattern in `source`, which no other endpoint has */
+    struct open_device open;
+    uint32_t seed; /* of the pattern in `source`, which no other endpoint has */
     struct buffer source, target, tally;
     struct buffer host; /* pinned, on the GPU's NUMA node; empty if `host_error` says why */
     struct error host_error;
 };
 
-/* The buffers hold `bytes` each, or less where memory is short. A failure leaves it closed. */
-bool endpoint_open(struct endpoint *endpoint, const struct backend *backend, struct device *device,
-                   size_t number, size_t bytes, struct error *error);
+/*
+ * Takes over an open device. The buffers hold `bytes` each, or less where memory is short. A
+ * failure closes the device.
+ */
+bool endpoint_open(struct endpoint *endpoint, struct open_device open, size_t number, size_t bytes,
+                   struct error *error);
 void endpoint_close(struct endpoint *endpoint);
 
 /* A pinned buffer whose pages are on `node`, if the system allows that. */

@@ -14,7 +14,7 @@ struct flow_group {
 
 static const struct backend *backend_for(const struct flow *flow)
 {
-    return flow->endpoint->session->backend;
+    return flow->endpoint->open.session->backend;
 }
 
 static bool between_gpus(const struct flow *flow)
@@ -26,7 +26,7 @@ static bool copy_locally(struct endpoint *endpoint, const struct buffer *to,
                          const struct buffer *from, size_t bytes, struct error *error)
 {
     struct copy copy = {.to = to, .from = from, .bytes = bytes};
-    return endpoint->session->backend->copy(endpoint->session, &copy, error);
+    return endpoint->open.session->backend->copy(endpoint->open.session, &copy, error);
 }
 
 static bool queue_copy(const struct flow *flow, struct error *error)
@@ -34,7 +34,7 @@ static bool queue_copy(const struct flow *flow, struct error *error)
     struct endpoint *endpoint = flow->endpoint;
     switch (flow->route) {
     case ROUTE_ENGINE:
-        return backend_for(flow)->peer->copy(endpoint->session, flow->receiver->session,
+        return backend_for(flow)->peer->copy(endpoint->open.session, flow->receiver->open.session,
                                              &(struct copy){.to = &flow->receiver->target,
                                                             .from = &endpoint->source,
                                                             .bytes = flow->bytes},
@@ -108,7 +108,7 @@ static bool start_timers(struct session *session, struct error *error)
     for (const struct flow *flow = flow_group->flows; flow < flow_group->flows + flow_group->count;
          flow++)
         if (!hold_back(flow, error) ||
-            !backend_for(flow)->start_timer(flow->endpoint->session, error))
+            !backend_for(flow)->start_timer(flow->endpoint->open.session, error))
             return false;
     return true;
 }
@@ -121,7 +121,7 @@ static bool stop_timers(struct session *session, double *elapsed_s, struct error
     for (size_t i = 0; i < flow_group->count; i++) {
         const struct flow *flow = &flow_group->flows[(first + i) % flow_group->count];
         double own_s;
-        if (!backend_for(flow)->stop_timer(flow->endpoint->session, &own_s, error))
+        if (!backend_for(flow)->stop_timer(flow->endpoint->open.session, &own_s, error))
             return false;
         if (i == 0 || (!flow_group->watched && own_s > *elapsed_s))
             *elapsed_s = own_s;
@@ -129,20 +129,13 @@ static bool stop_timers(struct session *session, double *elapsed_s, struct error
     return true;
 }
 
-static bool cancelled(void *job)
-{
-    return job_cancelled(job);
-}
-
 static bool time_flows(struct job *job, struct flow *flows, size_t count, struct error *error)
 {
     static const struct backend timers = {.start_timer = start_timers, .stop_timer = stop_timers};
     struct flow_group flow_group = {.session.backend = &timers, .flows = flows, .count = count};
     struct work work = {.session = &flow_group.session, .queue = queue_run};
-    struct sampling sampling = {.sample_s = copies_in_a_run(flows) == 1 ? SAMPLE_S : 0,
-                                .samples = SAMPLES,
-                                .cancelled = cancelled,
-                                .context = job};
+    struct sampling sampling = {
+        .sample_s = copies_in_a_run(flows) == 1 ? SAMPLE_S : 0, .samples = SAMPLES, .job = job};
 
     if (between_gpus(flows)) {
         bool sampled = sample(&work, &sampling, &flows[0].timing, error);
@@ -169,8 +162,9 @@ bool flows_measure(struct job *job, struct flow *flows, size_t count, struct err
         right = prepare(&flows[i], error);
     right = right && time_flows(job, flows, count, error);
     for (size_t i = 0; i < count; i++)
-        right = backend_for(&flows[i])->finish(flows[i].endpoint->session, right ? error : NULL) &&
-                right;
+        right =
+            backend_for(&flows[i])->finish(flows[i].endpoint->open.session, right ? error : NULL) &&
+            right;
     if (!right)
         return false;
 
@@ -192,22 +186,4 @@ void flow_record(const struct flow *flow, double bytes, struct measurement *row)
     row->spread = flow->timing.spread;
     row->samples = (double)flow->timing.samples;
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)flow->bytes, NULL);
-}
-
-bool flow_give_up(struct measurement *row, const struct error *error)
-{
-    enum status status = error->kind == ERROR_UNSUPPORTED ? STATUS_UNSUPPORTED
-                         : error->kind == ERROR_CANCELLED ? STATUS_SKIPPED
-                                                          : STATUS_ERROR;
-    measurement_give_up(row, status, "%s", error_text(error).text);
-    if (error->kind == ERROR_WRONG_RESULTS)
-        facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
-    return error->kind != ERROR_DEVICE_LOST && error->kind != ERROR_CANCELLED;
-}
-
-struct measurement *flow_add_row(struct measurements *rows, const char *id)
-{
-    struct measurement *row = measurements_add(rows, id);
-    row->tool = TOOL_GPUGAUGE;
-    return row;
 }

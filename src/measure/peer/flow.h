@@ -4,7 +4,6 @@
 
 #include "measure/bench/sampler.h"
 #include "measure/peer/endpoint.h"
-#include "worker/job.h"
 
 enum route {
     ROUTE_ENGINE, /* the sender's copy engine; through the host while peer access is off */
@@ -30,12 +29,7 @@ struct flow {
  */
 bool flows_measure(struct job *job, struct flow *flows, size_t count, struct error *error);
 
-struct measurement *flow_add_row(struct measurements *rows, const char *id);
-
 /* Makes the row the median rate of `bytes` a copy or, if that is unknown, the time of a copy. */
 void flow_record(const struct flow *flow, double bytes, struct measurement *row);
-
-/* Gives the row the error as its reason. Returns whether the job can go on. */
-bool flow_give_up(struct measurement *row, const struct error *error);
 
 #endif

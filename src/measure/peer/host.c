@@ -1,7 +1,6 @@
 #include "measure/peer/host.h"
 
 #include "measure/again.h"
-#include "measure/telemetry.h"
 #include "probe/numa.h"
 
 #define TO_GPU KIND_TRANSFER_H2D_PINNED
@@ -11,7 +10,7 @@
 
 static bool left_out(const struct endpoint *endpoint, bool again, const char *id)
 {
-    return again && !again_wanted(&endpoint->device->measurements, id);
+    return again && !again_wanted(&endpoint->open.device->measurements, id);
 }
 
 static struct flow host_flow(struct endpoint *endpoint, enum route route, const struct buffer *host)
@@ -28,27 +27,25 @@ static void record(const struct flow *flow, struct measurement *row)
 
 static bool measure_alone(struct job *job, const char *id, struct flow flow, struct error *error)
 {
-    struct device *device = flow.endpoint->device;
-    struct measurement *row = flow_add_row(&device->measurements, id);
+    const struct open_device *open = &flow.endpoint->open;
+    struct measurement *row = row_add(&open->device->measurements, id);
     if (!flow.bytes) {
         *error = flow.endpoint->host_error;
-        return flow_give_up(row, error);
+        return row_fail(row, error);
     }
 
-    struct telemetry *telemetry = telemetry_open(device);
-    telemetry_begin(telemetry, true);
+    row_watch(open, true);
     bool measured = flows_measure(job, &flow, 1, error);
-    telemetry_end(telemetry, &row->conditions);
-    telemetry_close(telemetry);
+    row_watched(open, row);
     if (measured)
         record(&flow, row);
-    return measured || flow_give_up(row, error);
+    return measured || row_fail(row, error);
 }
 
 /* There is no row on a machine of one node, nor where the buffer did not land on the far one. */
 static bool measure_from_afar(struct job *job, struct endpoint *endpoint, struct error *error)
 {
-    double far = numa_farthest_node(facts_number(&endpoint->device->facts, FACT_NUMA_NODE));
+    double far = numa_farthest_node(facts_number(&endpoint->open.device->facts, FACT_NUMA_NODE));
     struct buffer buffer;
     if (!known(far) || !endpoint_pin(endpoint, far, &buffer, NULL))
         return true;
@@ -56,7 +53,7 @@ static bool measure_from_afar(struct job *job, struct endpoint *endpoint, struct
     bool goes_on =
         numa_node_of_buffer(buffer.host, buffer.bytes) != far ||
         measure_alone(job, FROM_AFAR, host_flow(endpoint, ROUTE_FROM_HOST, &buffer), error);
-    endpoint->session->backend->release(endpoint->session, &buffer);
+    endpoint->open.session->backend->release(endpoint->open.session, &buffer);
     return goes_on;
 }
 
@@ -65,13 +62,13 @@ static bool measure_together(struct job *job, struct flow *flows, size_t count, 
     job_step(job, "all GPUs to the host at once", NULL, UNKNOWN);
     bool measured = flows_measure(job, flows, count, error), goes_on = true;
     for (size_t i = 0; i < count; i++) {
-        struct measurement *row = flow_add_row(&flows[i].endpoint->device->measurements, TOGETHER);
+        struct measurement *row = row_add(&flows[i].endpoint->open.device->measurements, TOGETHER);
         if (flows[i].fault.kind != ERROR_NONE)
-            goes_on &= flow_give_up(row, &flows[i].fault);
+            goes_on &= row_fail(row, &flows[i].fault);
         else if (measured || error->kind == ERROR_WRONG_RESULTS)
             record(&flows[i], row);
         else
-            goes_on &= flow_give_up(row, error);
+            goes_on &= row_fail(row, error);
     }
     job_publish(job);
     return goes_on;
@@ -85,10 +82,11 @@ bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t
     size_t flow_count = 0;
     bool together = false;
     for (struct endpoint *endpoint = endpoints; endpoint < endpoints + count; endpoint++) {
-        if (!endpoint->session)
+        if (!endpoint->open.session)
             continue;
 
-        job_step(job, pool_printf(pool, "%s and the host", endpoint->device->id), NULL, UNKNOWN);
+        job_step(job, pool_printf(pool, "%s and the host", endpoint->open.device->id), NULL,
+                 UNKNOWN);
         struct flow up = host_flow(endpoint, ROUTE_TO_HOST, &endpoint->host);
         struct flow down = host_flow(endpoint, ROUTE_FROM_HOST, &endpoint->host);
         bool goes_on =
@@ -97,8 +95,8 @@ bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t
             (left_out(endpoint, again, FROM_AFAR) || measure_from_afar(job, endpoint, error));
         job_publish(job);
         if (!goes_on)
-            return fail_within(error, "%s", endpoint->device->id);
-        if (known(measurements_value(&endpoint->device->measurements, TO_HOST)))
+            return fail_within(error, "%s", endpoint->open.device->id);
+        if (known(measurements_value(&endpoint->open.device->measurements, TO_HOST)))
             POOL_PUSH(pool, flows, flow_count, up);
         together |= !left_out(endpoint, again, TOGETHER);
     }

@@ -52,16 +52,16 @@ static bool measure_one_way(const struct couple *couple, size_t side, const stru
 {
     struct measurements *rows = &couple->links[side]->measurements;
     struct flow large = flow_from(couple, side, method->route, bytes);
-    struct measurement *row = flow_add_row(rows, method->bandwidth);
+    struct measurement *row = row_add(rows, method->bandwidth);
     if (flows_measure(couple->job, &large, 1, error))
         record_rate(&large, 1, bytes, row);
-    else if (!flow_give_up(row, error))
+    else if (!row_fail(row, error))
         return false;
 
     struct flow small = flow_from(couple, side, method->route, VECTOR_BYTES);
-    row = flow_add_row(rows, method->latency);
+    row = row_add(rows, method->latency);
     if (!flows_measure(couple->job, &small, 1, error))
-        return flow_give_up(row, error);
+        return row_fail(row, error);
     flow_record(&small, UNKNOWN, row);
     return true;
 }
@@ -73,11 +73,11 @@ static bool measure_duplex(const struct couple *couple, const struct method *met
                            flow_from(couple, 1, method->route, bytes)};
     bool measured = flows_measure(couple->job, flows, 2, error), goes_on = true;
     for (size_t side = 0; side < 2; side++) {
-        struct measurement *row = flow_add_row(&couple->links[side]->measurements, method->duplex);
+        struct measurement *row = row_add(&couple->links[side]->measurements, method->duplex);
         if (measured)
             record_rate(&flows[side], 2, bytes, row);
         else
-            goes_on = flow_give_up(row, error);
+            goes_on = row_fail(row, error);
     }
     return goes_on;
 }
@@ -97,7 +97,7 @@ static bool give_up_method(const struct couple *couple, const struct method *met
     bool goes_on = true;
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
-            goes_on = flow_give_up(flow_add_row(&couple->links[side]->measurements, ids[i]), error);
+            goes_on = row_fail(row_add(&couple->links[side]->measurements, ids[i]), error);
     return goes_on;
 }
 
@@ -108,8 +108,8 @@ static bool give_up_direct(const struct couple *couple, const struct error *erro
 
 static bool set_access(const struct couple *couple, size_t side, bool enabled, struct error *error)
 {
-    struct session *session = couple->endpoints[side]->session;
-    return session->backend->peer->set_access(session, couple->endpoints[1 - side]->session,
+    struct session *session = couple->endpoints[side]->open.session;
+    return session->backend->peer->set_access(session, couple->endpoints[1 - side]->open.session,
                                               enabled, error);
 }
 
@@ -135,11 +135,11 @@ static bool measure_direct(const struct couple *couple, struct error *error)
 /* Why the two cannot copy to each other at all; or false. */
 static bool out_of_reach(const struct couple *couple, struct error *why)
 {
-    const struct session *one = couple->endpoints[0]->session,
-                         *other = couple->endpoints[1]->session;
+    const struct session *one = couple->endpoints[0]->open.session,
+                         *other = couple->endpoints[1]->open.session;
     if (!one || !other)
         return !fail(why, ERROR_FAILED, "%s could not be opened",
-                     couple->endpoints[one ? 1 : 0]->device->id);
+                     couple->endpoints[one ? 1 : 0]->open.device->id);
     if (one->backend != other->backend || !one->backend->peer)
         return !fail(why, ERROR_UNSUPPORTED, "peer copies are measured between CUDA devices only");
     return false;
@@ -148,7 +148,7 @@ static bool out_of_reach(const struct couple *couple, struct error *why)
 static bool measure_couple(struct job *job, struct endpoint *one, struct endpoint *other,
                            bool again, double fraction, struct error *error)
 {
-    const struct device *a = one->device, *b = other->device;
+    const struct device *a = one->open.device, *b = other->open.device;
     struct couple couple = {job,
                             {one, other},
                             {report_find_link(job->report, a->id, b->id, a->host),
@@ -192,10 +192,12 @@ static bool open_endpoints(struct job *job, struct endpoint *endpoints, struct e
 
     for (size_t i = 0; i < job->device_count; i++) {
         struct device *device = job->devices[i];
-        job_step(job, pool_printf(report->pool, "opening %s", device->id), NULL, UNKNOWN);
-        if (job_cancelled(job))
-            return fail(error, ERROR_CANCELLED, "interrupted");
-        if (endpoint_open(&endpoints[i], backend_of(device->id), device, i, bytes, error))
+        struct open_device open;
+        if (!may_go_on(job, error))
+            return false;
+        endpoints[i].open.device = device;
+        if (device_open(&open, job, device, WATCHED, error) &&
+            endpoint_open(&endpoints[i], open, i, bytes, error))
             continue;
         fail_within(error, "%s", device->id);
         if (error->kind == ERROR_DEVICE_LOST)

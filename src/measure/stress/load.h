@@ -2,7 +2,7 @@
 #ifndef GG_MEASURE_STRESS_LOAD_H
 #define GG_MEASURE_STRESS_LOAD_H
 
-#include "backend/backend.h"
+#include "measure/row.h"
 
 /* What a load is started with. */
 struct load_site {
@@ -10,10 +10,9 @@ struct load_site {
     struct device *device;
     struct measurement *row;
     double memory_bytes; /* that the user asked to have tested; unknown for the default */
-    bool (*cancelled)(void *context);
-    void *context;
+    struct job *job;
 
-    const char *shortfall; /* set by a load that can do only a part of what was asked */
+    const char *shortfall; /* set by a load that got only a part of the memory that it needs */
 };
 
 struct slice {

@@ -98,8 +98,8 @@ bool memtest_take(struct memtest *test, const struct load_site *site, size_t wan
 
     for (size_t bytes; (bytes = whole_grains(min_size(limit, wanted_bytes - memory->bytes)));) {
         struct buffer buffer;
-        if (site->cancelled(site->context))
-            return fail(error, ERROR_CANCELLED, "interrupted");
+        if (!may_go_on(site->job, error))
+            return false;
         if (session->backend->allocate(session, MEMORY_DEVICE, bytes, &buffer, error)) {
             POOL_PUSH(test->row->pool, memory->buffers, memory->count, buffer);
             memory->bytes += bytes;

@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "measure/stress/timeline.h"
 #include "os/clock.h"
-#include "worker/outcome.h"
 
 #define PUBLISH_INTERVAL_S 2.0
 #define REST_BEFORE_BURST_S 0.2
@@ -22,10 +21,7 @@ static const struct counter {
 };
 
 struct stress {
-    struct job *job;
-    struct device *device;
-    struct session *session;
-    struct telemetry *telemetry;
+    struct open_device open;
     struct facts counters; /* as last read */
     double began_s, published_s;
     double limit_c; /* may be unknown */
@@ -35,7 +31,7 @@ struct stress {
 static void count_new_errors(struct stress *stress, struct measurement *row)
 {
     struct facts now = {.pool = row->pool};
-    telemetry_read_counters(stress->telemetry, &now);
+    telemetry_read_counters(stress->open.telemetry, &now);
     for (const struct counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
          counter++) {
         double added =
@@ -48,14 +44,14 @@ static void count_new_errors(struct stress *stress, struct measurement *row)
 
 static void publish(struct stress *stress)
 {
-    job_publish(stress->job);
+    job_publish(stress->open.job);
     stress->published_s = clock_now_s();
 }
 
 static void show(const struct stress *stress, const struct measurement *row, const char *detail)
 {
-    job_step(stress->job, row->id, detail,
-             fmin((clock_now_s() - stress->began_s) / stress->job->request->stress_s, 1));
+    job_step(stress->open.job, row->id, detail,
+             fmin((clock_now_s() - stress->began_s) / stress->open.job->request->stress_s, 1));
 }
 
 static void take_in(struct stress *stress, struct measurement *row, const struct reading *reading)
@@ -86,65 +82,39 @@ static bool hold(struct stress *stress, const struct load *load, void *state,
             facts_set_number(&row->conditions, CONDITION_BURST, slice.work / slice.elapsed_s, NULL);
 
         struct reading reading;
-        last = (slice.conclusive && clock_now_s() >= end_s) || job_cancelled(stress->job);
+        last = (slice.conclusive && clock_now_s() >= end_s) || job_cancelled(stress->open.job);
         if (timeline_add(timeline, &slice, last, &reading))
             take_in(stress, row, &reading);
     }
     return slice.conclusive || fail(error, ERROR_CANCELLED, "stopped before it had checked enough");
 }
 
-static bool is_cancelled(void *job)
-{
-    return job_cancelled(job);
-}
-
-static void leave_incomplete(const struct stress *stress, const struct measurement *row,
-                             const char *why)
-{
-    outcome_incomplete(stress->job->report, "%s: %s: %s", stress->device->id, row->id, why);
-}
-
 static bool run_load(struct stress *stress, const struct load *load, struct measurement *row,
                      double duration_s, struct error *error)
 {
     double end_s = clock_now_s() + duration_s;
-    struct load_site site = {
-        stress->session, stress->device,        row, stress->job->request->stress_memory_bytes,
-        is_cancelled,    .context = stress->job};
+    struct load_site site = {stress->open.session, stress->open.device, row,
+                             stress->open.job->request->stress_memory_bytes,
+                             .job = stress->open.job};
     void *state = load->start(&site, error);
     if (!state)
         return false;
-    if (site.shortfall)
-        leave_incomplete(stress, row, site.shortfall);
-    if (load->has_burst && !stress->session->is_cpu)
+    if (load->has_burst && !stress->open.session->is_cpu)
         clock_sleep_s(REST_BEFORE_BURST_S);
 
-    struct timeline timeline =
-        timeline_begin(row, stress->telemetry, stress->began_s, stress->job->request->stress_s);
+    struct timeline timeline = timeline_begin(row, stress->open.telemetry, stress->began_s,
+                                              stress->open.job->request->stress_s);
     bool passed = hold(stress, load, state, &timeline, end_s, error);
     double rate = timeline_end(&timeline);
     load->stop(state);
     if (!passed)
         return false;
+    if (site.shortfall)
+        return fail(error, ERROR_NO_MEMORY, "%s", site.shortfall);
     if (!known(rate))
         return fail(error, ERROR_FAILED, "the device's timer did not advance");
     measurement_succeed(row, rate);
     return true;
-}
-
-static void record_failure(struct stress *stress, struct measurement *row,
-                           const struct error *error)
-{
-    bool memory_errors = facts_number(&row->conditions, CONDITION_MEMORY_ERRORS) > 0;
-    bool stopped = error->kind == ERROR_CANCELLED;
-    measurement_give_up(row, stopped && !memory_errors ? STATUS_SKIPPED : STATUS_ERROR, "%s",
-                        error_text(error).text);
-    if (error->kind == ERROR_WRONG_RESULTS) {
-        if (!memory_errors)
-            facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);
-    } else if (!stopped && error->kind != ERROR_DEVICE_LOST) {
-        leave_incomplete(stress, row, error_text(error).text);
-    }
 }
 
 /* Returns false if nothing more can be run. */
@@ -157,16 +127,13 @@ static bool take_turn(struct stress *stress, const struct load *load, struct mea
     publish(stress);
 
     bool passed = run_load(stress, load, row, duration_s, error);
-    if (!passed && load->optional && error->kind == ERROR_UNSUPPORTED)
-        measurement_give_up(row, STATUS_UNSUPPORTED, "%s", error_text(error).text);
-    else if (!passed)
-        record_failure(stress, row, error);
+    if (!passed && !load->optional && error->kind == ERROR_UNSUPPORTED)
+        error->kind = ERROR_FAILED; /* no device may pass without this load */
     count_new_errors(stress, row);
-    publish(stress);
 
-    if (!passed && error->kind == ERROR_DEVICE_LOST)
-        return false;
-    return !job_cancelled(stress->job) || fail(error, ERROR_CANCELLED, "interrupted");
+    /* A load that the heat cut short was cancelled, but the job was not. */
+    return (row_end(stress->open.job, row, passed, error) || error->kind == ERROR_CANCELLED) &&
+           may_go_on(stress->open.job, error);
 }
 
 /* A load gets its share even if those before it ran over, and a part of what they left unused. */
@@ -175,16 +142,16 @@ static double time_for(const struct stress *stress, const struct load *const *lo
     double share = (*load)->time_share, shares_left = 0;
     for (; *load; load++)
         shares_left += (*load)->time_share;
-    double run_s = stress->job->request->stress_s;
+    double run_s = stress->open.job->request->stress_s;
     return fmax(run_s * share, (stress->began_s + run_s - clock_now_s()) * share / shares_left);
 }
 
 static bool run_loads(struct stress *stress, const struct load *const *loads, struct error *error)
 {
-    const struct run_request *request = stress->job->request;
-    struct measurements *rows = &stress->device->measurements;
+    const struct run_request *request = stress->open.job->request;
+    struct measurements *rows = &stress->open.device->measurements;
     for (const struct load *const *load = loads; *load; load++)
-        measurements_add(rows, (*load)->id)->tool = TOOL_GPUGAUGE;
+        row_add(rows, (*load)->id);
 
     for (const struct load *const *load = loads; *load; load++) {
         struct measurement *row = measurements_find(rows, (*load)->id);
@@ -196,40 +163,33 @@ static bool run_loads(struct stress *stress, const struct load *const *loads, st
     }
 
     if (known(request->max_temperature_c) && !stress->temperature_seen)
-        device_add_note(stress->device,
+        device_add_note(stress->open.device,
                         "This device's temperature cannot be read, so --max-temp had no effect.");
     publish(stress);
     return true;
 }
 
-bool stress_session(struct job *job, struct session *session, const struct load *const *loads,
+bool stress_session(const struct open_device *open, const struct load *const *loads,
                     struct error *error)
 {
-    struct device *device = job->devices[0];
+    const struct device *device = open->device;
     struct stress stress = {
-        .job = job,
-        .device = device,
-        .session = session,
-        .telemetry = telemetry_open(device),
+        .open = *open,
         .counters = {.pool = device->pool},
         .began_s = clock_now_s(),
-        .limit_c = fmin(job->request->max_temperature_c,
+        .limit_c = fmin(open->job->request->max_temperature_c,
                         facts_number(&device->facts, FACT_TEMPERATURE_SLOWDOWN)),
     };
-    telemetry_read_counters(stress.telemetry, &stress.counters);
-    bool finished = run_loads(&stress, loads, error);
-    telemetry_close(stress.telemetry);
-    return finished;
+    telemetry_read_counters(open->telemetry, &stress.counters);
+    return run_loads(&stress, loads, error);
 }
 
 bool stress_job(struct job *job, struct error *error)
 {
-    const struct backend *backend = backend_of(job->devices[0]->id);
-    job_step(job, "opening the device", NULL, 0);
-    struct session *session = backend->open(job->devices[0], error);
-    if (!session)
+    struct open_device open;
+    if (!device_open(&open, job, job->devices[0], WATCHED, error))
         return false;
-    bool finished = stress_session(job, session, stress_loads, error);
-    backend->close(session);
+    bool finished = stress_session(&open, stress_loads, error);
+    device_close(&open);
     return finished;
 }
