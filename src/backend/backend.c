@@ -17,3 +17,10 @@ int backend_ordinal(const char *device_id)
     const char *colon = strchr(device_id, ':');
     return colon ? (int)strtol(colon + 1, NULL, 10) : -1;
 }
+
+bool backend_runs_kernels(const struct device *device)
+{
+    const struct backend *backend = backend_of(device->id);
+    int capability = device_capability(device);
+    return backend && (!capability || capability >= backend->first_capability);
+}

@@ -5,8 +5,7 @@
 #ifndef GG_BACKEND_BACKEND_H
 #define GG_BACKEND_BACKEND_H
 
-#include "base/error.h"
-#include "model/report.h"
+#include "vendor/vendor.h"
 
 enum memory_kind {
     MEMORY_DEVICE,
@@ -108,12 +107,38 @@ struct peer_operations {
                  struct error *error);
 };
 
+/* When discovery asks a back end, besides when one of its devices is named. */
+enum backend_role {
+    BACKEND_NATIVE,   /* one vendor's own: at once, beside that vendor's sensors */
+    BACKEND_PORTABLE, /* loads every vendor's driver, which is slow: only if it may add a GPU */
+    BACKEND_CPU,      /* only where there is no GPU */
+};
+
+/* What else was seen where a native back end shows no GPU. */
+struct absence_signs {
+    const struct error *own, *sensors; /* of its discovery, and of its vendor's inventory */
+    const char *visible;               /* the value of its `visible_variable`, or NULL */
+    bool kernel_driver_works, any_lost;
+};
+
+enum absence { ABSENCE_NO_DRIVER, ABSENCE_HIDDEN, ABSENCE_LOST };
+
 /*
  * Failures have a kind that callers act on: ERROR_NO_MEMORY, ERROR_UNSUPPORTED (no such kernel or
  * memory here), ERROR_DEVICE_LOST, or else ERROR_FAILED. One thread may use several sessions.
  */
 struct backend {
     const char *name; /* the first half of its devices' ids */
+    enum backend_role role;
+    const char *discover_step; /* for the progress line: "starting CUDA" */
+
+    /* A native back end's. `why` gets a cause and a remedy, unless a lost GPU explains it. */
+    const struct vendor *vendor;
+    const char *visible_variable; /* that hides devices from it */
+    enum absence (*explain_absence)(const struct absence_signs *signs, struct pool *pool,
+                                    struct error *why);
+
+    int first_capability; /* below which a device gets facts and copies from it, but no kernels */
 
     /*
      * Adds its devices, on the report's host, with the facts that the driver gives, and creates no
@@ -153,6 +178,9 @@ extern const struct backend *const backends[];
 
 /* By the first half of an id such as "cuda:0". Returns NULL if there is none. */
 const struct backend *backend_of(const char *device_id);
+
+/* Whether the back end that shows the device can run kernels on it. */
+bool backend_runs_kernels(const struct device *device);
 
 /* The second half of such an id. */
 int backend_ordinal(const char *device_id);

@@ -2,23 +2,19 @@
 #ifndef GG_DISCOVER_NO_GPU_H
 #define GG_DISCOVER_NO_GPU_H
 
-#include "discover/discover.h"
+#include "discover/survey.h"
 
 /* Whether anything shows a compute GPU, usable or not. Without such a sign the CPU is measured. */
 bool no_gpu_any_sign_of_gpu(const struct survey *survey);
 
 /*
- * Where CUDA shows no device although there are signs of one, adds the cause and the remedy to the
- * report, and returns true. If `measuring`, the report is then incomplete.
+ * Where a native back end shows no device although there are signs of one, records the cause and
+ * the remedy, and returns true. If `measuring`, the report is then incomplete.
  */
-bool no_gpu_explain_cuda(const struct survey *survey, bool measuring, struct report *report);
+bool no_gpu_explain(const struct survey *survey, const struct listing *native, bool measuring,
+                    struct report *report);
 
 /* For a run that measures every GPU: accounts for those on the bus that no back end shows. */
 void no_gpu_explain_unseen(const struct survey *survey, struct report *report);
-
-void no_gpu_no_gpu(struct report *report, bool measuring);
-
-bool device_is_unseen(const struct device *device); /* one of the "pci:N" */
-bool device_is_nvidia(const struct device *device);
 
 #endif

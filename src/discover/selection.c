@@ -1,7 +1,6 @@
 #include "discover/selection.h"
 
 #include "base/suggest.h"
-#include "probe/pci.h"
 
 static bool is_number(const char *text)
 {
@@ -21,8 +20,8 @@ static bool check_word(const char *word, struct error *error)
     const char *number = strpbrk(word, "0123456789");
     if (!number || !is_number(number))
         number = "0";
-    struct suggestion suggestion = {.typed = is_number(word) ? pool_printf(pool, "cuda:%s", word)
-                                                             : word};
+    struct suggestion suggestion = {
+        .typed = is_number(word) ? pool_printf(pool, "%s:%s", backends[0]->name, word) : word};
     suggestion_offer(&suggestion, "gpu");
     suggestion_offer(&suggestion, "all");
     for (size_t i = 0; backends[i]; i++)
@@ -88,14 +87,12 @@ bool is_same_hardware(const struct device *a, const struct device *b)
 static int rank(const struct run_request *request, const struct device *device)
 {
     const struct backend *backend = backend_of(device->id);
-    int capability = device_capability(device);
     bool runs_kernels =
         request->kind == RUN_CHECK || request->kind == RUN_BENCH || request->kind == RUN_STRESS;
 
-    /* No PTX is built for capability 1.x, whose driver compiles OpenCL. */
-    if (backend == &cuda_backend && capability > 0 && capability < 20 && runs_kernels)
+    if (runs_kernels && !backend_runs_kernels(device))
         return 2;
-    return backend == &opencl_backend;
+    return backend && backend->role == BACKEND_PORTABLE;
 }
 
 static bool is_best_view(const struct run_request *request, const struct report *found,
@@ -109,14 +106,15 @@ static bool is_best_view(const struct run_request *request, const struct report 
     return true;
 }
 
-/* Takes no identity, since the twin may have been matched by its name alone. */
-static void learn_from_twin(struct device *device, const struct device *twin)
+/* Takes no identity, since the other view may have been matched by its name alone. */
+static void learn_from_other_view(struct device *device, const struct device *other)
 {
-    facts_set_text(&device->facts, FACT_ALSO_SEEN_AS, twin->id, SOURCE_DERIVED);
-    if (backend_of(twin->id) != &cuda_backend)
+    facts_set_text(&device->facts, FACT_ALSO_SEEN_AS, other->id, SOURCE_DERIVED);
+    const struct backend *backend = backend_of(other->id);
+    if (!backend || backend->role != BACKEND_NATIVE)
         return;
-    for (size_t i = 0; i < twin->facts.count; i++) {
-        const struct fact *fact = &twin->facts.items[i];
+    for (size_t i = 0; i < other->facts.count; i++) {
+        const struct fact *fact = &other->facts.items[i];
         if (!facts_find(&device->facts, fact->id) && !text_equal(fact->id, FACT_UUID) &&
             !text_equal(fact->id, FACT_PCI_ADDRESS))
             facts_set(&device->facts, fact);
@@ -130,7 +128,7 @@ static void take(const struct report *found, const struct device *device, struct
     struct device *copy = report_add_device_copy(report, device);
     for (size_t i = 0; i < found->device_count; i++) {
         if (is_same_hardware(device, found->devices[i])) {
-            learn_from_twin(copy, found->devices[i]);
+            learn_from_other_view(copy, found->devices[i]);
             break;
         }
     }

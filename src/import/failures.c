@@ -96,15 +96,10 @@ bool failure_read(struct reading *reading, struct gpu_list *paste, const char *l
 {
     const char *advice = advice_for_no_driver(line), *place;
     if (advice) {
-        struct finding *finding =
-            reading_fail(reading, FINDING_NO_DRIVER,
-                         "The tool reached no GPU, because it found no working driver.");
-        if (finding) {
-            finding->evidence =
-                pool_printf(reading->report->pool, "Line %zu: %s", reading->line_number,
-                            reading_quote(reading, span_of(line)));
-            finding->advice = advice;
-        }
+        const char *seen = pool_printf(reading->report->pool, "Line %zu: %s", reading->line_number,
+                                       reading_quote(reading, span_of(line)));
+        reading_fail(reading,
+                     (struct incident){.kind = INCIDENT_NO_DRIVER, .seen = seen, .remedy = advice});
         return true;
     }
     if (scan_lost_gpu(line, &place)) {

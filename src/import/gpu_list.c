@@ -1,5 +1,6 @@
 #include "import/gpu_list.h"
 
+#include "model/incident.h"
 struct gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend)
 {
     if (gpu_list->count == MOST_GPUS) {
@@ -203,16 +204,6 @@ static void give_ids(struct gpu_list *gpu_list)
     }
 }
 
-static void report_lost(struct report *report, const struct gpu *gpu)
-{
-    struct finding *finding =
-        report_add_finding(report, FINDING_DEVICE_LOST, SEVERITY_FAIL, gpu->device,
-                           "This GPU no longer answers the driver.");
-    finding->evidence = gpu->lost;
-    finding->advice = "Look for an Xid in the kernel log (`dmesg | grep Xid`), then reset the GPU "
-                      "or reboot. If it happens again, check its power, its seat and the driver.";
-}
-
 void gpu_list_close(struct gpu_list *gpu_list, const char *host)
 {
     give_ids(gpu_list);
@@ -222,7 +213,9 @@ void gpu_list_close(struct gpu_list *gpu_list, const char *host)
         if (gpu->task)
             device_add_note(gpu->device, "The text shows it under task %s.", gpu->task);
         if (gpu->lost)
-            report_lost(gpu_list->report, gpu);
+            report_add_incident(
+                gpu_list->report,
+                (struct incident){.kind = INCIDENT_LOST, .device = gpu->device, .seen = gpu->lost});
         for (size_t i = 0; gpu->links && i < gpu_list->count; i++) {
             if (!gpu->links[i])
                 continue;

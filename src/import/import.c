@@ -169,7 +169,7 @@ static bool shows_something(const struct paste *paste)
          gpu < paste->gpu_list.gpus + paste->gpu_list.count; gpu++)
         if (gpu->device->measurements.count || gpu->links || gpu->lost || gpu->device->facts.count)
             return true;
-    return paste->reading.report->finding_count > paste->reading.first_finding;
+    return paste->reading.report->incident_count > paste->reading.first_incident;
 }
 
 /* Why the report may lack a fault of the host just read, or NULL. */
@@ -192,7 +192,7 @@ static bool read_host(struct paste *paste, const struct host_text *host, const c
     paste->gpu_list = (struct gpu_list){.report = reading->report};
     paste->last_words = reading->gap = NULL;
     reading->host = host->name ? host->name : default_name;
-    reading->first_finding = reading->report->finding_count;
+    reading->first_incident = reading->report->incident_count;
     for (size_t i = 0; i < host->output_count; i++)
         read_output(paste, host->outputs[i]);
 

@@ -124,18 +124,16 @@ bool nvbandwidth_check_failed(struct reading *reading, struct span test, const c
     if (!scan(message, "Invalid value when checking the pattern"))
         return false;
 
-    struct finding *finding = reading_fail(reading, FINDING_WRONG_RESULTS,
-                                           "Data that nvbandwidth copied arrived changed, so "
-                                           "copies on this machine cannot be trusted.");
-    if (finding) {
-        finding->evidence =
-            pool_printf(reading->report->pool, "In %s: %s.",
-                        test.length ? reading_quote(reading, test) : "one of its tests",
-                        reading_quote(reading, span_of(message)));
-        finding->advice = "Causes that fit: peer copies that ACS or the IOMMU spoil, or failing "
-                          "memory. `gpugauge topo --measure` names the pair, and `gpugauge stress` "
-                          "tests each card.";
-    }
+    const char *seen = pool_printf(reading->report->pool, "In %s: %s.",
+                                   test.length ? reading_quote(reading, test) : "one of its tests",
+                                   reading_quote(reading, span_of(message)));
+    const char *remedy = "Causes that fit: peer copies that ACS or the IOMMU spoil, or failing "
+                         "memory. `gpugauge topo --measure` names the pair, and `gpugauge stress` "
+                         "tests each card.";
+    reading_fail(reading, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
+                                            .subject = "nvbandwidth's copies",
+                                            .seen = seen,
+                                            .remedy = remedy});
     return true;
 }
 

@@ -242,13 +242,13 @@ void reading_leave_out(struct reading *reading, struct span what)
             pool_join(reading->report->pool, list, "; ", reading_quote(reading, what));
 }
 
-struct finding *reading_fail(struct reading *reading, const char *id, const char *summary)
+void reading_fail(struct reading *reading, struct incident incident)
 {
     struct report *report = reading->report;
-    for (size_t i = reading->first_finding; i < report->finding_count; i++)
-        if (text_equal(report->findings[i]->id, id))
-            return NULL;
-    struct finding *finding = report_add_finding(report, id, SEVERITY_FAIL, NULL, "%s", summary);
-    finding->host = pool_strdup(report->pool, reading->host);
-    return finding;
+    for (size_t i = reading->first_incident; i < report->incident_count; i++)
+        if (report->incidents[i].kind == incident.kind)
+            return;
+    incident.host = pool_strdup(report->pool, reading->host);
+    incident.seen = pool_strdup(report->pool, incident.seen);
+    report_add_incident(report, incident);
 }

@@ -7,6 +7,7 @@
 
 #include "import/gpu_list.h"
 #include "import/scan.h"
+#include "model/incident.h"
 
 struct reading {
     const struct reader *reader;
@@ -21,7 +22,7 @@ struct reading {
 
     struct report *report;   /* of the whole paste */
     const char *host, *task; /* whose output is being read; the task may be NULL */
-    size_t first_finding;    /* of that host */
+    size_t first_incident;   /* of that host */
     const char *gap;         /* why some of that host's output is not in the report, or NULL */
     size_t line_number;
     bool on_last_line; /* which may have been cut anywhere */
@@ -102,8 +103,8 @@ void reading_break_off(struct reading *reading, const char *message);
 /* Names figures that the report has no place for. */
 void reading_leave_out(struct reading *reading, struct span what);
 
-/* A finding about no one GPU. Returns NULL if its host has one of that id already. */
-struct finding *reading_fail(struct reading *reading, const char *id, const char *summary);
+/* Records an incident of no one GPU, unless its host has one of that kind. Copies `seen`. */
+void reading_fail(struct reading *reading, struct incident incident);
 
 /* A copy in the run's pool that is short enough to show, and safe to. */
 const char *reading_quote(struct reading *reading, struct span text);

@@ -228,16 +228,14 @@ static void report_failed_check(struct reading *reading, const char *line)
         return;
     }
 
-    struct finding *finding =
-        reading_fail(reading, FINDING_WRONG_RESULTS,
-                     "STREAM's arrays held wrong values, so its rates prove nothing.");
-    if (finding) {
-        finding->evidence =
-            pool_strdup(reading->report->pool, reading_quote(reading, span_of(line)));
-        finding->advice = state->place == ON_CPU
-                              ? "Test the machine's memory, and the compiler's options."
-                              : "`gpugauge stress` shows whether the card is at fault.";
-    }
+    const char *seen = reading_quote(reading, span_of(line));
+    const char *remedy = state->place == ON_CPU
+                             ? "Test the machine's memory, and the compiler's options."
+                             : "`gpugauge stress` shows whether the card is at fault.";
+    reading_fail(reading, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
+                                            .subject = "STREAM's arrays",
+                                            .seen = seen,
+                                            .remedy = remedy});
 }
 
 static void read_line(struct reading *reading, const char *line)

@@ -1,7 +1,7 @@
 #include "measure/run.h"
 
 #include "catalogue/spec.h"
-#include "discover/no_gpu.h"
+#include "discover/discover.h"
 #include "discover/other_programs.h"
 #include "discover/selection.h"
 #include "measure/again.h"
@@ -78,7 +78,7 @@ static void require_any_attempt(struct report *report)
 static bool takes_part(const struct run *run, size_t index)
 {
     const struct device *device = run->report->devices[index];
-    return !device_is_unseen(device) &&
+    return !device_is_bus_only(device) &&
            (!run->again || (!run->broken[index] && again_concerns(run->report, device)));
 }
 
@@ -125,7 +125,7 @@ static void run_on_all_gpus(struct run *run, job_function *function)
     struct device **gpus = NULL;
     size_t count = 0;
     for (size_t i = 0; i < report->device_count; i++)
-        if (!device_is_cpu(report->devices[i]) && !device_is_unseen(report->devices[i]))
+        if (!device_is_cpu(report->devices[i]) && !device_is_bus_only(report->devices[i]))
             POOL_PUSH(report->pool, gpus, count, report->devices[i]);
     if (!count)
         return;

@@ -253,3 +253,11 @@ int device_capability(const struct device *device)
         return 0;
     return (int)major * 10 + (end[1] - '0');
 }
+
+bool report_has_driven_gpu(const struct report *report)
+{
+    for (size_t i = 0; i < report->device_count; i++)
+        if (!device_is_bus_only(report->devices[i]) && !device_is_cpu(report->devices[i]))
+            return true;
+    return false;
+}

@@ -114,6 +114,8 @@ struct report {
     size_t note_count;
     const char **files; /* the paths that its sentences, host names or column headings quote */
     size_t file_count;
+    struct incident *incidents; /* until the diagnosis; they are not copied, merged or saved */
+    size_t incident_count;
 };
 
 struct report *report_new(const char *command);
@@ -165,6 +167,8 @@ void device_add_note(struct device *device, const char *format, ...) PRINTF_LIKE
 
 /* Whether an earlier device of its host has the name of this one. A host's devices are adjacent. */
 bool report_has_like_before(const struct report *report, size_t index);
+
+bool report_has_driven_gpu(const struct report *report); /* one that a driver shows */
 
 bool device_is_cpu(const struct device *device);
 bool device_is_bus_only(const struct device *device); /* one of the "pci:N" */

@@ -3,7 +3,10 @@
 void job_run(job_function *function, const struct run_request *request, struct report *report,
              struct job_channel *channel, struct error *error)
 {
-    struct job job = {request, report, report->devices, report->device_count, channel};
+    struct job job = {request,         report,
+                      report->devices, report->device_count,
+                      channel,         facts_text(&report->facts, JOB_SUBJECT)};
+    facts_remove(&report->facts, JOB_SUBJECT);
     *error = (struct error){0};
     if (function(&job, error))
         *error = (struct error){0};

@@ -10,7 +10,11 @@ struct job {
     struct device **devices; /* in that copy: one, or the set of a peer test */
     size_t device_count;
     struct job_channel *channel;
+    const char *subject; /* its task's */
 };
+
+/* The fact that takes a task's subject to its job. */
+#define JOB_SUBJECT "job_subject"
 
 /*
  * Returns false only if it could not go on: the device would not open, was lost, or was cancelled.

@@ -1,6 +1,7 @@
 #include "worker/outcome.h"
 
 #include "base/units.h"
+#include "model/incident.h"
 #include "model/kinds.h"
 
 void outcome_incomplete(struct report *report, const char *format, ...)
@@ -40,19 +41,15 @@ static void give_up(struct report *report, const struct task *task, const char *
     measurement_give_up(row, STATUS_ERROR, "%s", reason);
 }
 
-static void lose_device(struct report *report, const struct task *task, const char *what)
+static void lose_device(struct report *report, const struct task *task, enum incident_kind kind)
 {
     struct pool *pool = report->pool;
-    struct device *device = device_of(task);
-    struct finding *finding = report_add_finding(report, FINDING_DEVICE_LOST, SEVERITY_FAIL, device,
-                                                 "The %s%s, and nothing more could be run on it.",
-                                                 what, during(pool, task));
-    finding->evidence = pool_printf(pool, "%s.", error_text(&task->error).text);
-    finding->advice = device && device_is_cpu(device)
-                          ? "Run it again. If it crashes at the same step, report it as a bug."
-                          : "Look in `dmesg` for the driver's own account (NVIDIA's lines say "
-                            "Xid). If it happens again after a reboot, check the card's power, "
-                            "seating and cooling.";
+    const char *what = kind == INCIDENT_CRASH ? "driver crashed" : "device was lost";
+    report_add_incident(
+        report, (struct incident){.kind = kind,
+                                  .device = device_of(task),
+                                  .step = pool_strdup(pool, task->step),
+                                  .seen = pool_printf(pool, "%s.", error_text(&task->error).text)});
     give_up(report, task,
             pool_printf(pool, "the %s%s (%s)", what, during(pool, task),
                         error_text(&task->error).text));
@@ -69,7 +66,7 @@ void outcome_of_ending(const struct run_request *request, struct report *report,
     case ENDING_RETURNED:
         break;
     case ENDING_CRASHED:
-        lose_device(report, task, "driver crashed");
+        lose_device(report, task, INCIDENT_CRASH);
         break;
     case ENDING_KILLED:
         give_up(report, task,
@@ -109,7 +106,7 @@ void outcome_collect(const struct run_request *request, struct report *report, s
     if (task->ending != ENDING_RETURNED)
         outcome_of_ending(request, report, task);
     else if (task->error.kind == ERROR_DEVICE_LOST)
-        lose_device(report, task, "device was lost");
+        lose_device(report, task, INCIDENT_LOST);
     else if (task->error.kind != ERROR_NONE)
         give_up(report, task, error_text(&task->error).text);
 }

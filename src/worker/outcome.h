@@ -7,7 +7,7 @@
 /* Adds to the reasons why the run is incomplete, unless it is among them. */
 void outcome_incomplete(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* For any ending but ENDING_RETURNED: the reason, and after a crash the finding `device-lost`. */
+/* For any ending but ENDING_RETURNED: the reason, and after a crash an incident. */
 void outcome_of_ending(const struct run_request *request, struct report *report,
                        const struct task *task);
 

@@ -79,7 +79,9 @@ static struct report *brief_for(const struct task *task, const struct report *re
     view.device_count = task->device_count;
     view.links = report->links;
     view.link_count = report->link_count;
-    return report_copy(&view);
+    struct report *brief = report_copy(&view);
+    facts_set_text(&brief->facts, JOB_SUBJECT, task->subject, SOURCE_DERIVED);
+    return brief;
 }
 
 static void note_step(struct supervisor *supervisor, struct task *task,

@@ -19,6 +19,7 @@ enum ending {
 
 struct task {
     job_function *function;
+    const char *subject;           /* what a job without devices is about; or NULL */
     const struct backend *backend; /* a worker that has loaded its driver is used first; or NULL */
     bool keep_worker;              /* for a later task of that back end */
     struct device *const *devices; /* of the run's report */

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "model/incident.h"
 #include "os/clock.h"
 #include "worker/outcome.h"
 
@@ -193,7 +194,7 @@ static void without_workers_jobs_run_in_this_process(void **state)
     RUN_JOBS(bench, measures, loses_its_device);
     assert_true(row(bench, 0, "memory.read")->value == getpid());
     assert_string_equal(bench->progress_device, "cuda:1");
-    assert_non_null(report_find_finding(bench->report, "device-lost", bench->report->devices[1]));
+    assert_ptr_equal(bench->report->incidents[0].device, bench->report->devices[1]);
     assert_null(row(bench, 1, "memory.dot"));
 }
 
@@ -221,8 +222,8 @@ static void a_crash_loses_one_device_and_keeps_its_published_rows(void **state)
 {
     struct bench *bench = *state;
     RUN_JOBS(bench, crashes, needs_the_host_second);
-    assert_int_equal(bench->report->finding_count, 1);
-    assert_non_null(report_find_finding(bench->report, "device-lost", bench->report->devices[0]));
+    assert_int_equal(bench->report->incident_count, 1);
+    assert_ptr_equal(bench->report->incidents[0].device, bench->report->devices[0]);
     assert_contains(bench->report->incomplete, "memory.write");
     assert_int_equal(row(bench, 0, "memory.read")->status, STATUS_OK);
     assert_int_equal(row(bench, 0, "memory.write")->status, STATUS_ERROR);
@@ -234,7 +235,7 @@ static void a_kill_from_outside_is_no_fault_of_the_card(void **state)
 {
     struct bench *bench = *state;
     RUN_JOBS(bench, is_killed);
-    assert_int_equal(bench->report->finding_count, 0);
+    assert_int_equal(bench->report->incident_count, 0);
     assert_contains(bench->report->incomplete, "out of memory");
 }
 
@@ -257,7 +258,7 @@ static void cancelling_ends_jobs_that_listen_and_jobs_that_do_not(void **state)
     RUN_JOBS(bench, hangs, works_until_cancelled);
     assert_true(bench->report->partial);
     assert_string_equal(bench->report->incomplete, "interrupted");
-    assert_int_equal(bench->report->finding_count, 0);
+    assert_int_equal(bench->report->incident_count, 0);
 }
 
 static void the_deadline_holds_without_workers_too(void **state)

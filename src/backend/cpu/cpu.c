@@ -209,6 +209,8 @@ static bool stop_timer(struct session *session, double *elapsed_s, struct error 
 
 const struct backend cpu_backend = {
     .name = "cpu",
+    .role = BACKEND_CPU,
+    .discover_step = "reading the CPU",
     .discover = discover,
     .open = open_session,
     .close = close_session,

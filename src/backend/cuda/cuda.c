@@ -140,6 +140,12 @@ static bool allocate(struct session *session, enum memory_kind kind, size_t byte
 
 const struct backend cuda_backend = {
     .name = "cuda",
+    .role = BACKEND_NATIVE,
+    .discover_step = "starting CUDA",
+    .vendor = &nvidia_vendor,
+    .visible_variable = "CUDA_VISIBLE_DEVICES",
+    .explain_absence = cuda_explain_absence,
+    .first_capability = 20, /* no PTX is built for 1.x, whose driver compiles OpenCL */
     .discover = cuda_discover,
     .open = open_session,
     .close = close_session,

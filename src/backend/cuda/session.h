@@ -31,6 +31,8 @@ static inline bool cuda_enter(struct session *session, struct error *error)
 
 /* devices.c */
 bool cuda_discover(struct report *report, struct error *error);
+enum absence cuda_explain_absence(const struct absence_signs *signs, struct pool *pool,
+                                  struct error *why);
 bool cuda_find_device(const struct device *device, int *handle, struct error *error);
 
 /* modules.c: compiles the program at its first use. Returns NULL on failure. */

@@ -121,6 +121,8 @@ static struct session *open_session(const struct device *described, struct error
 
 const struct backend opencl_backend = {
     .name = "opencl",
+    .role = BACKEND_PORTABLE,
+    .discover_step = "starting OpenCL",
     .discover = discover,
     .open = open_session,
     .close = close_session,

@@ -1,12 +1,14 @@
-/* Which driver a GPU has, and which it needs. */
+/* A GPU that is lost or missing, and a driver that does not work or is the last for its card. */
 #include <ctype.h>
 
 #include "catalogue/catalogue.h"
 #include "diagnose/rules.h"
+#include "model/incident.h"
+#include "vendor/vendor.h"
 
 static bool is_nvidia(const struct device *device)
 {
-    return text_equal(facts_text(&device->facts, FACT_VENDOR), VENDOR_NVIDIA);
+    return vendor_of(device) == &nvidia_vendor;
 }
 
 static bool is_held_by(const struct device *device, const char *driver_prefix)
@@ -56,11 +58,11 @@ static const char *holder(struct pool *pool, const struct device *device)
         return NULL;
     if (is_held_by(device, "none"))
         return pool_printf(pool, "No kernel driver holds the %s at %s.", name_of(device), address);
-    return pool_printf(pool, "The kernel driver %s holds the %s at %s%s.", driver, name_of(device),
-                       address,
-                       is_set_aside(device)           ? ", for a virtual machine"
-                       : is_held_by(device, "nvidia") ? ""
-                                                      : ", and cannot run CUDA");
+    return pool_printf(
+        pool, "The kernel driver %s holds the %s at %s%s.", driver, name_of(device), address,
+        is_set_aside(device)                                 ? ", for a virtual machine"
+        : is_held_by(device, "nvidia") || !is_nvidia(device) ? ""
+                                                             : ", and cannot run CUDA");
 }
 
 static const char *how_to_release(const struct device *device)
@@ -78,12 +80,70 @@ static const char *joined(struct pool *pool, const char *first, const char *seco
     return second ? pool_join(pool, first, " ", second) : first;
 }
 
-static bool any_gpu_is_driven(const struct report *report)
+static struct finding *raise_for(struct report *report, const struct incident *incident,
+                                 const char *id, const char *summary)
 {
-    for (size_t i = 0; i < report->device_count; i++)
-        if (!device_is_bus_only(report->devices[i]) && !device_is_cpu(report->devices[i]))
-            return true;
-    return false;
+    struct finding *finding =
+        report_add_finding(report, id, SEVERITY_FAIL, incident->device, "%s", summary);
+    if (incident->host)
+        finding->host = incident->host;
+    finding->evidence = incident->seen;
+    finding->advice = incident->remedy;
+    return finding;
+}
+
+static const char *loss_summary(struct pool *pool, const struct incident *loss)
+{
+    if (!loss->step)
+        return pool_printf(pool, "%s no longer answers the driver.",
+                           loss->subject ? loss->subject : "This GPU");
+    return pool_printf(pool, "The %s%s, and nothing more could be run on it.",
+                       loss->kind == INCIDENT_CRASH ? "driver crashed" : "device was lost",
+                       *loss->step ? pool_printf(pool, " during \"%s\"", loss->step) : "");
+}
+
+static void device_lost(struct report *report)
+{
+    for (size_t i = 0; i < report->incident_count; i++) {
+        const struct incident *loss = &report->incidents[i];
+        if (loss->kind != INCIDENT_CRASH && loss->kind != INCIDENT_LOST)
+            continue;
+        struct finding *finding =
+            raise_for(report, loss, "device-lost", loss_summary(report->pool, loss));
+        if (loss->device && device_is_cpu(loss->device))
+            finding->advice = "Run it again. If it crashes at the same step, report it as a bug.";
+        else
+            finding->advice =
+                joined(report->pool,
+                       loss->remedy ? loss->remedy : vendor_advice(loss->device, ADVICE_KERNEL_LOG),
+                       "Then reboot. If it happens again, check the card's power cables, seating "
+                       "and cooling.");
+    }
+}
+
+static void no_gpu(struct report *report)
+{
+    for (size_t i = 0; i < report->incident_count; i++) {
+        if (report->incidents[i].kind != INCIDENT_NO_GPU)
+            continue;
+        struct finding *finding = report_add_finding(
+            report, "no-gpu", SEVERITY_WARN, NULL,
+            "This machine has no GPU, so its CPU was %s instead.", report->incidents[i].step);
+        finding->evidence = "No compute GPU is on the PCI bus, and no driver shows one.";
+        finding->advice = "If it should have one, check that `lspci` lists it; a virtual machine "
+                          "must be given it.";
+    }
+}
+
+static void tool_check_failed(struct report *report)
+{
+    for (size_t i = 0; i < report->incident_count; i++) {
+        const struct incident *incident = &report->incidents[i];
+        if (incident->kind == INCIDENT_WRONG_RESULTS)
+            raise_for(report, incident, "wrong-results",
+                      pool_printf(report->pool, "%s held wrong values, so its rates prove nothing.",
+                                  incident->subject));
+    }
 }
 
 static void raise_no_driver(struct report *report, const struct device *device)
@@ -92,12 +152,10 @@ static void raise_no_driver(struct report *report, const struct device *device)
     struct finding *finding =
         report_add_finding(report, FINDING_NO_DRIVER, SEVERITY_FAIL, device,
                            "No working driver reaches the %s.", name_of(device));
-    const char *install = !is_nvidia(device) ? "Install its vendor's kernel and OpenCL drivers."
-                                             : "Install NVIDIA's driver; if it is there, `dmesg | "
-                                               "grep NVRM` says why it did not take the card.";
     finding->evidence = holder(pool, device);
     finding->advice =
-        joined(pool, needed_driver(pool, device), is_set_aside(device) ? NULL : install);
+        joined(pool, needed_driver(pool, device),
+               is_set_aside(device) ? NULL : vendor_advice(device, ADVICE_INSTALL_DRIVER));
     finding->advice = joined(pool, finding->advice, how_to_release(device));
 }
 
@@ -119,8 +177,17 @@ static bool repeats_earlier(const struct report *report, size_t index)
 
 static void no_driver(struct report *report)
 {
+    for (size_t i = 0; i < report->incident_count; i++) {
+        const struct incident *incident = &report->incidents[i];
+        if (incident->kind == INCIDENT_NO_DRIVER)
+            raise_for(report, incident, "no-driver",
+                      incident->host
+                          ? "The tool reached no GPU, because it found no working driver."
+                          : "No working driver reaches the GPU.");
+    }
+
     struct finding *raised = report_find_finding(report, FINDING_NO_DRIVER, NULL);
-    bool others_work = any_gpu_is_driven(report);
+    bool others_work = report_has_driven_gpu(report);
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
         if (!device_is_bus_only(device))
@@ -164,7 +231,7 @@ static void driver_legacy(const struct machine *machine, struct device *device)
 }
 
 const struct rule driver_rules[] = {
-    {STAGE_IDENTITY, .of_report = no_driver},
-    {STAGE_IDENTITY, .of_device = driver_legacy},
-    {0},
+    {STAGE_IDENTITY, .of_report = device_lost},   {STAGE_IDENTITY, .of_report = no_driver},
+    {STAGE_IDENTITY, .of_report = no_gpu},        {STAGE_IDENTITY, .of_report = tool_check_failed},
+    {STAGE_IDENTITY, .of_device = driver_legacy}, {0},
 };
