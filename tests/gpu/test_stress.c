@@ -186,6 +186,7 @@ static bool play(void)
     bool finished = stress_session(&open, scene.whole_run ? stress_loads : alone, &scene.error);
     telemetry_close(open.telemetry);
     assert_int_equal(scene.references, 0);
+    scene.report->partial = !finished && scene.error.kind == ERROR_CANCELLED; /* as a run says */
     spec_apply(scene.device);
     diagnose(scene.report);
     return finished;
@@ -276,12 +277,12 @@ static void memory_that_cannot_be_had_is_no_pass(void **state)
     scene.giving_bytes = TESTED_BYTES / 2;
     assert_true(play());
     assert_contains(scene.report->incomplete, "could get only");
-    assert_int_equal(scene.report->verdict, VERDICT_UNKNOWN);
+    assert_int_equal(scene.report->verdict, VERDICT_WARN);
 
     scene.free_bytes = TESTED_BYTES / 2;
     assert_true(play());
     assert_contains(scene.report->incomplete, "--memory asks for");
-    assert_int_equal(scene.report->verdict, VERDICT_UNKNOWN);
+    assert_int_equal(scene.report->verdict, VERDICT_WARN);
 }
 
 static bool sweeps_buffer(const struct launch *launch, uint32_t number)
@@ -462,7 +463,7 @@ static void a_load_that_cannot_run_is_no_pass(void **state)
     scene.when = ERROR_UNSUPPORTED;
     assert_true(play());
     assert_contains(scene.report->incomplete, "stress.fp32");
-    assert_int_equal(scene.report->verdict, VERDICT_UNKNOWN);
+    assert_int_equal(scene.report->verdict, VERDICT_WARN);
     assert_int_equal(row_of("stress.mixed")->status, STATUS_OK);
 
     scene.when = ERROR_DEVICE_LOST;
