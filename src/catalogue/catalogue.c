@@ -80,7 +80,7 @@ bool card_doubts(const struct card *card, const char *column)
 bool card_has_pci_id(const struct card *card, const char *pci_id, const char *revision)
 {
     const char *prefix = text_equal(card->vendor, VENDOR_NVIDIA) ? "10de:"
-                         : text_equal(card->vendor, "AMD")       ? "1002:"
+                         : text_equal(card->vendor, VENDOR_AMD)  ? "1002:"
                                                                  : "8086:";
     if (!text_starts(pci_id, prefix))
         return false;

@@ -170,7 +170,7 @@ static void add_architecture_facts(const struct subject *subject)
 static void add_family_facts(struct device *device)
 {
     const struct architecture *family = architecture_of_chip(facts_text(&device->facts, FACT_CHIP));
-    if (!family || !text_equal(facts_text(&device->facts, FACT_VENDOR), VENDOR_NVIDIA))
+    if (!family || !gpu_made_by(device, VENDOR_NVIDIA))
         return;
     add_listed_text(device, FACT_ARCHITECTURE, family->name);
     add_listed_text(device, FACT_LAST_DRIVER, family->last_driver);
@@ -225,7 +225,7 @@ void subject_add_facts(struct subject *subject)
         add_listed_text(device, FACT_VENDOR, VENDOR_NVIDIA);
     else
         add_family_facts(device);
-    if (text_equal(facts_text(facts, FACT_VENDOR), VENDOR_NVIDIA))
+    if (gpu_made_by(device, VENDOR_NVIDIA))
         subject->architecture = architecture_of_capability(capability);
     if (subject->architecture)
         add_architecture_facts(subject);

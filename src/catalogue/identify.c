@@ -38,11 +38,15 @@ static bool names_a_vgpu_profile(const char *name)
     return false;
 }
 
+bool device_may_be_nvidia(const struct device *device)
+{
+    return !gpu_maker(device) || gpu_made_by(device, VENDOR_NVIDIA);
+}
+
 bool device_is_vgpu(const struct device *device)
 {
-    const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     return facts_true(&device->facts, FACT_VGPU) ||
-           ((!vendor || text_equal(vendor, VENDOR_NVIDIA)) && names_a_vgpu_profile(device->name));
+           (device_may_be_nvidia(device) && names_a_vgpu_profile(device->name));
 }
 
 static double reported_number(const struct device *device, const char *id)

@@ -33,4 +33,7 @@ const char *device_mig_profile(const struct device *device);
 /* By its fact, or by a name such as "GRID A100D-20C". */
 bool device_is_vgpu(const struct device *device);
 
+/* A log need not name the maker, and most logs that do not are of NVIDIA's tools. */
+bool device_may_be_nvidia(const struct device *device);
+
 #endif

@@ -99,11 +99,10 @@ static void add_nvidia_memory_peak(const struct subject *subject)
 void subject_add_memory_peak(const struct subject *subject)
 {
     struct device *device = subject->device;
-    const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     bool integrated = facts_true(&device->facts, FACT_INTEGRATED);
     remove_versions_note(device);
 
-    if (!integrated && (!vendor || text_equal(vendor, VENDOR_NVIDIA)))
+    if (!integrated && device_may_be_nvidia(device))
         add_nvidia_memory_peak(subject);
     else if (subject->card)
         add_listed_memory_peak(subject);

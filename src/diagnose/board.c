@@ -8,7 +8,6 @@ static void dual_gpu_board(const struct machine *machine, struct device *device)
         machine_has_like_before(machine, device))
         return;
 
-    bool is_amd = text_equal(facts_text(&device->facts, FACT_VENDOR), "AMD");
     machine_add_finding(
         machine, FINDING_DUAL_GPU_BOARD, SEVERITY_INFO, device,
         "%s is %s GPUs on one board. They are separate devices, each with its own memory and "
@@ -20,9 +19,10 @@ static void dual_gpu_board(const struct machine *machine, struct device *device)
                     : "several");
     add_evidence(
         machine,
-        is_amd ? "Peer copies stay on the board, and do not pass through the host."
-               : "Peer copies cross the board's own PCIe switch, not the host. The GPUs share one "
-                 "slot, and so its bandwidth to the host.");
+        vendor_of(device) == &amd_vendor
+            ? "Peer copies stay on the board, and do not pass through the host."
+            : "Peer copies cross the board's own PCIe switch, not the host. The GPUs share one "
+              "slot, and so its bandwidth to the host.");
     add_advice(machine, "Split the work between the GPUs as between separate cards. Advertised "
                         "figures add them together; those here are for one unless labelled.");
 }

@@ -49,12 +49,6 @@ static bool may_be_at_power_limit(const struct device *device, const struct meas
            (figure_throttled_by(row, THROTTLE_POWER_CAP) && !known(limit_share_drawn(device, row)));
 }
 
-static bool is_tensor_work(const struct measurement *row)
-{
-    return family_of(row) == FAMILY_TENSOR ||
-           (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, KIND_STRESS_FP32));
-}
-
 static void find_floor(const struct device *device, const struct measurement *row,
                        struct clock_standing *standing)
 {
@@ -69,7 +63,9 @@ static void find_floor(const struct device *device, const struct measurement *ro
 
     standing->floor_hz = base_hz;
     standing->floor_name = listed ? "its base clock" : "the least that such cards hold";
-    if (is_tensor_work(row)) {
+    /* The mixed load has tensor work in it. */
+    if (measurement_kind(row->id)->uses_tensor_cores ||
+        (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, KIND_STRESS_FP32))) {
         standing->floor_hz *= TENSOR_LOAD;
         standing->floor_name = "the least that it holds under tensor work";
     } else if (capped || (unsure && family_of(row) == FAMILY_STRESS)) {
@@ -85,9 +81,8 @@ struct clock_standing clock_standing(const struct device *device, const struct m
 {
     const struct facts *facts = &device->facts;
     struct clock_standing standing = {VERDICT_UNKNOWN, UNKNOWN, UNKNOWN, NULL};
-    bool is_load = figure_in(row, FAMILY_BIT(FAMILY_STRESS)) && text_equal(row->unit, UNIT_FLOPS);
-    if (!(is_load || figure_in(row, OF_ARITHMETIC)) || device_is_cpu(device) ||
-        facts_true(facts, FACT_INTEGRATED) || facts_true(facts, FACT_VGPU))
+    if (!figure_is_arithmetic(row) || device_is_cpu(device) || facts_true(facts, FACT_INTEGRATED) ||
+        facts_true(facts, FACT_VGPU))
         return standing;
 
     /* A kernel that waits for its turn counts too few cycles, but the driver's reading holds. */

@@ -123,9 +123,10 @@ static void memory_errors(const struct machine *machine, struct device *device)
                    "Undo any memory overclock, check the cooling, and run `gpugauge stress` "
                    "again. If the errors return, replace the device or send it back.");
     else
-        add_advice(machine,
-                   "Reset the GPU (`nvidia-smi -r`) or reboot, so that the driver takes the "
-                   "bad memory out of use. Then run `gpugauge stress`.");
+        add_advice(
+            machine,
+            "%s That makes the driver take the bad memory out of use. Then run `gpugauge stress`.",
+            vendor_advice(device, ADVICE_RESET));
 }
 
 static void reset_required(const struct machine *machine, struct device *device)
@@ -142,10 +143,9 @@ static void reset_required(const struct machine *machine, struct device *device)
     machine_add_finding(machine, FINDING_RESET_REQUIRED, SEVERITY_FAIL, device,
                         "This GPU has had a fault, and is unfit for work until it is reset.");
     add_evidence(machine, "%s", evidence);
-    add_advice(machine, action && strcasestr(action, "reboot")
-                            ? "Stop its work and reboot the machine. Then run `gpugauge stress`."
-                            : "Stop its work, and reset the GPU (`nvidia-smi -r`) or reboot. Then "
-                              "run `gpugauge stress`.");
+    add_advice(machine, "Stop its work. %s Then run `gpugauge stress`.",
+               action && strcasestr(action, "reboot") ? "Reboot the machine."
+                                                      : vendor_advice(device, ADVICE_RESET));
 }
 
 const struct rule faults_rules[] = {

@@ -21,6 +21,26 @@ bool figure_in(const struct measurement *row, unsigned families)
     return holds_figure(row) && (FAMILY_BIT(family_of(row)) & families);
 }
 
+bool figure_is_arithmetic(const struct measurement *row)
+{
+    return figure_in(row, OF_ARITHMETIC) ||
+           (figure_in(row, FAMILY_BIT(FAMILY_STRESS)) && text_equal(row->unit, UNIT_FLOPS));
+}
+
+bool figure_found_errors(const struct measurement *row)
+{
+    return facts_true(&row->conditions, CONDITION_WRONG_RESULTS) ||
+           figure_condition(row, CONDITION_MEMORY_ERRORS) > 0;
+}
+
+double figures_most(const struct device *device, const char *condition)
+{
+    double most = UNKNOWN;
+    for (size_t i = 0; i < device->measurements.count; i++)
+        most = fmax(most, figure_condition(device->measurements.items[i], condition));
+    return most;
+}
+
 const struct measurement *figure_find(const struct device *device, const char *kind_id)
 {
     for (size_t i = 0; i < device->measurements.count; i++) {
@@ -49,8 +69,7 @@ const struct measurement *figure_slowest(const struct device *device, unsigned f
 
 bool figure_is_missing(const struct measurement *row)
 {
-    if (facts_true(&row->conditions, CONDITION_WRONG_RESULTS) ||
-        figure_condition(row, CONDITION_MEMORY_ERRORS) > 0)
+    if (figure_found_errors(row))
         return false;
     return row->status == STATUS_ERROR || (row->status == STATUS_SKIPPED && !figure_from_log(row));
 }

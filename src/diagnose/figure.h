@@ -16,6 +16,15 @@ enum family family_of(const struct measurement *row);
 /* Whether the row holds a figure, and is of one of `families`, which are FAMILY_BITs. */
 bool figure_in(const struct measurement *row, unsigned families);
 
+/* Whether it holds a rate of arithmetic: a benchmark's, or a stress load's. */
+bool figure_is_arithmetic(const struct measurement *row);
+
+/* Whether it found wrong results or memory errors. */
+bool figure_found_errors(const struct measurement *row);
+
+/* The largest value of a condition in any of the device's rows; unknown if none has it. */
+double figures_most(const struct device *device, const char *condition);
+
 /* The first row that holds a figure of this kind, whatever its "@" suffix; or NULL. */
 const struct measurement *figure_find(const struct device *device, const char *kind_id);
 

@@ -1,5 +1,7 @@
 #include "diagnose/floors.h"
 
+#include "vendor/vendor.h"
+
 #define FAIL_UNDER 0.75
 
 /* Percentages are of the peak. Memory figures are STREAM triad unless they say otherwise. */
@@ -79,13 +81,18 @@ enum severity severity_of(enum verdict verdict)
 
 bool made_by_another_vendor(const struct device *device)
 {
-    const char *vendor = facts_text(&device->facts, FACT_VENDOR);
-    return vendor && !strcasestr(vendor, "NVIDIA");
+    return gpu_maker(device) && vendor_of(device) != &nvidia_vendor;
 }
 
-bool memory_is_gddr(const struct device *device)
+static bool memory_is_gddr(const struct device *device)
 {
     return text_starts(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR");
+}
+
+bool ecc_takes_bandwidth(const struct device *device)
+{
+    return facts_true(&device->facts, FACT_ECC) && memory_is_gddr(device) &&
+           !text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR7");
 }
 
 bool ecc_may_cost(const struct device *device)

@@ -65,7 +65,8 @@ enum severity severity_of(enum verdict verdict);
 /* For streaming kernels on this device's memory. NULL where too little is known of its kind. */
 const struct floor *memory_floor(const struct device *device);
 
-bool memory_is_gddr(const struct device *device);
+/* Whether ECC is on and shares the bus. HBM has room for check bits, and GDDR7 corrects within. */
+bool ecc_takes_bandwidth(const struct device *device);
 
 /* Whether ECC takes bandwidth here, or may: a log need not say, and Teslas ship with it on. */
 bool ecc_may_cost(const struct device *device);

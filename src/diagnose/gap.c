@@ -41,7 +41,7 @@ static void account_for_small_buffer(struct account *account)
     const struct measurement *row = account->row;
     const char *why = figure_too_small(account->device, row);
     if (why)
-        step_to(account, FINDING_SMALL_BUFFER, row->value, BASIS_TYPICAL,
+        step_to(account, "small-buffer", row->value, BASIS_TYPICAL,
                 pool_printf(row->pool, "a pass over %s %s",
                             SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), why));
 }
@@ -76,15 +76,6 @@ static bool has_gddr5(const struct device *device)
     return text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR5");
 }
 
-/* HBM has room for its check bits, and GDDR7 corrects within the memory chip. */
-static double ecc_cost(const struct device *device)
-{
-    if (!facts_true(&device->facts, FACT_ECC) || !memory_is_gddr(device) ||
-        text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR7"))
-        return 0;
-    return has_gddr5(device) ? ECC_COST_GDDR5 : ECC_CHECK_BITS;
-}
-
 /* What is known of GDDR with ECC comes from Kepler, and says nothing of later types of memory. */
 static const struct floor *comparable_memory(const struct device *device)
 {
@@ -98,7 +89,7 @@ static const struct floor *comparable_memory(const struct device *device)
     return NULL;
 }
 
-/* No measurement parts refresh from the rest, but pure traffic parts the mixing from both. */
+/* Refresh cannot be measured alone. The cost of mixing can, against pure reads and writes. */
 static void account_for_dram(struct account *account, const struct floor *memory, double healthy,
                              double unmixed)
 {
@@ -130,7 +121,8 @@ static void account_for_memory(struct account *account)
     double unmixed = unmixed_rate(device, traffic);
 
     account_for_memory_clock(account);
-    double after_ecc = account->level * (1 - ecc_cost(device));
+    double ecc_cost = has_gddr5(device) ? ECC_COST_GDDR5 : ECC_CHECK_BITS;
+    double after_ecc = account->level * (ecc_takes_bandwidth(device) ? 1 - ecc_cost : 1);
     /* The shares of GDDR5 with ECC have its cost in them already. */
     double whole = has_gddr5(device) ? account->level : after_ecc;
     descend_to(account, "ecc", fmax(after_ecc, unmixed), BASIS_TYPICAL,
@@ -244,7 +236,7 @@ static void account_for_host_copy(struct account *account)
     struct pcie_link hop = host_link_narrowest(account->device);
     double healthy = floors[FLOOR_PINNED].typical * pcie_rate(hop.generation, hop.width);
     if (figure_too_small(account->device, row))
-        take_loss(account, FINDING_SMALL_BUFFER, healthy, BASIS_TYPICAL,
+        take_loss(account, "small-buffer", healthy, BASIS_TYPICAL,
                   "a copy this short cannot hide the cost of starting it");
     else if (family == FAMILY_PINNED && figure_is_remote(account->device, row))
         take_loss(account, "numa-distance", healthy, BASIS_TYPICAL,
@@ -314,19 +306,14 @@ static const char *left_over(const struct measurement *row)
     return NULL;
 }
 
-static bool has_account(const struct measurement *row)
-{
-    bool is_load = figure_in(row, FAMILY_BIT(FAMILY_STRESS)) && text_equal(row->unit, UNIT_FLOPS);
-    return row->peak > 0 && (is_load || figure_in(row, OF_MEMORY | OF_HOST_LINK | OF_ARITHMETIC));
-}
-
 void gap_account(struct device *device)
 {
     for (size_t i = 0; i < device->measurements.count; i++) {
         struct measurement *row = device->measurements.items[i];
         row->gap = NULL;
         row->gap_count = 0;
-        if (!has_account(row))
+        if (!(row->peak > 0) ||
+            !(figure_is_arithmetic(row) || figure_in(row, OF_MEMORY | OF_HOST_LINK)))
             continue;
 
         struct account account = {device, row, row->peak};

@@ -5,9 +5,12 @@ static void gpu_missing(const struct machine *machine)
 {
     size_t usable = 0;
     const char *unusable = NULL;
+    const struct device *card = NULL; /* the missing ones are probably of its make */
     for (size_t i = 0; i < machine->gpu_count; i++) {
         const struct device *gpu = machine->gpus[i];
         const char *address = facts_text(&gpu->facts, FACT_PCI_ADDRESS);
+        if (!card && vendor_of(gpu)->name && !facts_true(&gpu->facts, FACT_INTEGRATED))
+            card = gpu;
         if (device_is_bus_only(gpu))
             unusable = pool_join(machine->scratch, unusable, ", ", address ? address : gpu->id);
         else
@@ -20,12 +23,13 @@ static void gpu_missing(const struct machine *machine)
     machine_add_finding(machine, FINDING_GPU_MISSING, SEVERITY_FAIL, NULL,
                         "Only %zu of the %.0f GPUs expected %s there.", usable, expected,
                         usable == 1 ? "is" : "are");
-    add_evidence(machine, "%s",
-                 unusable ? pool_printf(machine->scratch,
-                                        "On the PCI bus, but shown by no driver: %s.", unusable)
-                          : "GPUs that --device or CUDA_VISIBLE_DEVICES leaves out do not count.");
-    add_advice(machine, "Compare `lspci -d 10de:` with `nvidia-smi -L`, and look for Xid 79 in the "
-                        "kernel log. A card that is missing from both has lost power or its seat.");
+    if (unusable)
+        add_evidence(machine, "On the PCI bus, but shown by no driver: %s.", unusable);
+    else
+        add_evidence(machine,
+                     "GPUs that --device or CUDA_VISIBLE_DEVICES leaves out do not count.");
+    add_advice(machine, "%s A card that is missing from both has lost power or its seat.",
+               vendor_advice(card, ADVICE_LIST_GPUS));
 }
 
 const struct rule gpu_count_rules[] = {

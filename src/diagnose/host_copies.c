@@ -49,14 +49,14 @@ static const char *slow_copy_advice(const struct machine *machine, const struct 
     if (figure_is_remote(device, row))
         return "The host buffer was on another NUMA node: mend that first.";
     if (!pcie_link_was_seen(pcie_link_of(device)))
-        return "Causes that fit: a narrower or older slot, a Thunderbolt enclosure, or host memory "
-               "on a far NUMA "
-               "node. `nvidia-smi -q` during a copy shows the link, and `gpugauge topo "
-               "--measure` tells them apart.";
+        return pool_printf(
+            machine->scratch,
+            "Causes that fit: a narrower or older slot, a Thunderbolt enclosure, or host memory on "
+            "a far NUMA node. `gpugauge topo --measure` tells them apart. %s",
+            vendor_advice(device, ADVICE_SEE_HOST_LINK));
     if (machine_is_virtual(machine))
         return "Causes that fit: the hypervisor's IOMMU, memory on a far NUMA node, or other "
-               "guests' "
-               "traffic. It matters only to programs that copy much.";
+               "guests' traffic. It matters only to programs that copy much.";
     return "Causes that fit: a far NUMA node, an IOMMU, slow host memory, or other traffic on the "
            "same uplink. `gpugauge topo --measure` tells them apart.";
 }
@@ -157,9 +157,10 @@ static void pageable_memory(const struct machine *machine, struct device *device
                      "%s ran at %s. A pinned run (`bandwidthTest --memory=pinned`) shows the link.",
                      figure_label(pageable), RATE(pageable->value));
     }
-    add_advice(machine, device_id_is_of(device->id, "opencl")
-                            ? "Allocate transfer buffers with CL_MEM_ALLOC_HOST_PTR."
-                            : "Allocate transfer buffers with cudaMallocHost.");
+    add_advice(machine, "%s",
+               device_id_is_of(device->id, "opencl")
+                   ? "Allocate transfer buffers with CL_MEM_ALLOC_HOST_PTR."
+                   : vendor_advice(device, ADVICE_PINNED_MEMORY));
 }
 
 const struct rule host_copies_rules[] = {

@@ -23,8 +23,9 @@ static void spec_mismatch(const struct machine *machine, struct device *device)
                                architecture_of_capability(card->capability)->name);
     }
     if (identity.wrong_sm_count) {
-        add_phrase(pool, &seen, " and ", "%.0f SMs", facts_number(facts, FACT_SM_COUNT));
-        add_phrase(pool, &expected, " and ", "%.0f SMs", card->sm_count);
+        add_phrase(pool, &seen, " and ", "%.0f %ss", facts_number(facts, FACT_SM_COUNT),
+                   gpu_unit_noun(device));
+        add_phrase(pool, &expected, " and ", "%.0f %ss", card->sm_count, gpu_unit_noun(device));
     }
     if (identity.wrong_bus_width) {
         add_phrase(pool, &seen, " and ", "a %.0f-bit memory bus",
@@ -95,9 +96,8 @@ static void memory_size_differs(const struct machine *machine, struct device *de
 static void unknown_architecture(const struct machine *machine, struct device *device)
 {
     const char *capability = facts_text(&device->facts, FACT_COMPUTE_CAPABILITY);
-    bool is_nvidia = text_equal(facts_text(&device->facts, FACT_VENDOR), VENDOR_NVIDIA);
-    if (!is_nvidia || !capability || architecture_of_capability(capability) ||
-        machine_has_like_before(machine, device))
+    if (vendor_of(device) != &nvidia_vendor || !capability ||
+        architecture_of_capability(capability) || machine_has_like_before(machine, device))
         return;
 
     machine_add_finding(

@@ -231,8 +231,7 @@ static void judge_row(const struct device *device, struct measurement *row)
     /* A stress row is first of all a test of results, and holds a figure only if it passed. */
     if (row->verdict == VERDICT_UNKNOWN && figure_in(row, FAMILY_BIT(FAMILY_STRESS)))
         row->verdict = VERDICT_OK;
-    if (facts_true(&row->conditions, CONDITION_WRONG_RESULTS) ||
-        figure_condition(row, CONDITION_MEMORY_ERRORS) > 0)
+    if (figure_found_errors(row))
         row->verdict = VERDICT_FAIL;
 }
 

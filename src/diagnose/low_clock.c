@@ -19,25 +19,9 @@ static struct finding *known_cause(const struct machine *machine, const struct d
     return NULL;
 }
 
-static const char *low_clock_advice(const struct device *device, const struct measurement *row)
-{
-    if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS))
-        return "A clock setting holds it down. As root, `nvidia-smi -rgc` and `-rac` lift it.";
-    if (clock_at_power_limit(device, row))
-        return "A sound card needs far less power at this clock. Causes that fit: a faulty power "
-               "sensor, or a worn chip. If a reboot does not mend it, have the card serviced.";
-    if (figure_throttled_by(row, THROTTLE_POWER_CAP))
-        return "The power drawn does not bear the cap out. Check the power cables and supplies, "
-               "and "
-               "power the machine off and on. If it stays, have the card serviced.";
-    return "Causes that fit: a locked clock, a power-saving mode, or a fault of the board. "
-           "`nvidia-smi -q -d CLOCK,POWER` tells them apart, and `nvidia-smi -rgc` lifts a lock.";
-}
-
 static void report_low_clock(const struct machine *machine, const struct device *device,
                              const struct measurement *row, struct clock_standing standing)
 {
-    struct pool *pool = machine->scratch;
     double rated_hz = facts_number(&device->facts, FACT_CLOCK);
     double power_w = figure_condition(row, CONDITION_POWER);
     double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
@@ -47,13 +31,29 @@ static void report_low_clock(const struct machine *machine, const struct device 
                         "is slower by as much.",
                         HERTZ(standing.clock_hz), PERCENT(standing.clock_hz / rated_hz));
     add_evidence(machine,
-                 "It is rated for %s, and during %s it fell under %s, %s. Throttle reasons: %s.%s",
+                 "It is rated for %s, and during %s it fell under %s, %s. Throttle reasons: %s.",
                  HERTZ(rated_hz), row->id, HERTZ(standing.floor_hz), standing.floor_name,
-                 reasons ? reasons : "not known",
-                 known(power_w / limit_w)
-                     ? pool_printf(pool, " It drew %s of %s.", WATTS(power_w), WATTS(limit_w))
-                     : "");
-    add_advice(machine, "%s", low_clock_advice(device, row));
+                 reasons ? reasons : "not known");
+    if (known(power_w / limit_w))
+        add_evidence(machine, "It drew %s of %s.", WATTS(power_w), WATTS(limit_w));
+    if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS))
+        add_advice(machine, "A clock setting holds it down. %s",
+                   vendor_advice(device, ADVICE_LIFT_CLOCK_SETTING));
+    else if (clock_at_power_limit(device, row))
+        add_advice(
+            machine,
+            "A sound card needs far less power at this clock. Causes that fit: a faulty power "
+            "sensor, or a worn chip. If a reboot does not mend it, have the card serviced.");
+    else if (figure_throttled_by(row, THROTTLE_POWER_CAP))
+        add_advice(
+            machine,
+            "The power drawn does not bear the cap out. Check the power cables and supplies, and "
+            "power the machine off and on. If it stays, have the card serviced.");
+    else
+        add_advice(
+            machine,
+            "Causes that fit: a locked clock, a power-saving mode, or a fault of the board. %s",
+            vendor_advice(device, ADVICE_SEE_CLOCK_LOCK));
 }
 
 static void clock_low(const struct machine *machine, struct device *device)
@@ -67,10 +67,9 @@ static void clock_low(const struct machine *machine, struct device *device)
     if (standing.verdict == VERDICT_OK) {
         if (figure_throttled_by(row, THROTTLE_APPLICATION_CLOCKS) &&
             standing.clock_hz < HELD_DOWN * rated_hz)
-            device_add_note(device,
-                            "A clock setting holds this GPU at %s, under its rated %s. "
-                            "`nvidia-smi -q -d CLOCK` shows it.",
-                            HERTZ(standing.clock_hz), HERTZ(rated_hz));
+            device_add_note(device, "A clock setting holds this GPU at %s, under its rated %s. %s",
+                            HERTZ(standing.clock_hz), HERTZ(rated_hz),
+                            vendor_advice(device, ADVICE_SEE_CLOCKS));
         return;
     }
 

@@ -28,11 +28,11 @@ static void wrong_results(const struct machine *machine)
         pair_set_phrase(machine, &corrupt));
     add_evidence(machine, "%s from %s to %s: %s.", copy->id, first->from->id, first->to->id,
                  copy->reason ? copy->reason : "the data check failed");
-    pair_add_remedy(
-        machine, first,
-        "Keep programs off peer access (NCCL_P2P_DISABLE=1) until this passes. Update the "
-        "driver, check that ACS and the IOMMU are off, and test each card with `gpugauge "
-        "stress`.");
+    pair_add_remedy(machine, first,
+                    pool_printf(machine->scratch,
+                                "%s Update the driver, check that ACS and the IOMMU are off, and "
+                                "test each card with `gpugauge stress`.",
+                                vendor_advice(first->from, ADVICE_AVOID_PEER_ACCESS)));
 }
 
 static bool is_geforce(const struct device *gpu)
@@ -88,13 +88,12 @@ static void report_no_access(const struct machine *machine, const struct pair_se
                         : first->link->same_board == ANSWER_YES ? "are on one board"
                                                                 : "are behind one PCIe switch";
     add_evidence(machine, "%s and %s %s.", first->from->id, first->to->id, joint);
-    pair_add_remedy(
-        machine, first,
-        pair_nvlinks(first)
-            ? "Check `nvidia-smi nvlink --status`, and on a machine with NVSwitch that "
-              "nvidia-fabricmanager runs."
-            : "`nvidia-smi topo -p2p r` gives the driver's reason. Check that ACS and the "
-              "IOMMU are off.");
+    pair_add_remedy(machine, first,
+                    pair_nvlinks(first)
+                        ? "Check `nvidia-smi nvlink --status`, and on a machine with NVSwitch that "
+                          "nvidia-fabricmanager runs."
+                        : pool_printf(machine->scratch, "%s Check that ACS and the IOMMU are off.",
+                                      vendor_advice(first->from, ADVICE_SEE_PEER_ACCESS)));
 }
 
 static void unavailable(const struct machine *machine)

@@ -73,8 +73,7 @@ static void ecc_overhead(const struct machine *machine, struct device *device)
     bool measured = false;
     for (size_t i = 0; i < device->measurements.count; i++)
         measured |= figure_in(device->measurements.items[i], OF_MEMORY);
-    if (!measured || !facts_true(&device->facts, FACT_ECC) || !memory_is_gddr(device) ||
-        text_equal(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR7"))
+    if (!measured || !ecc_takes_bandwidth(device))
         return;
 
     machine_add_finding(machine, FINDING_ECC_OVERHEAD, SEVERITY_INFO, device,
@@ -85,8 +84,8 @@ static void ecc_overhead(const struct machine *machine, struct device *device)
         memory_floor(device) == &floors[FLOOR_GDDR5_ECC]
             ? "Triad loses 13%% to it on the K20c, K40c and K80. The floor allows for that."
             : "The floor allows for that.");
-    add_advice(machine, "Keep it where results must be right. `nvidia-smi -e 0` and a reboot trade "
-                        "it for speed.");
+    add_advice(machine, "Keep it where results must be right. %s",
+               vendor_advice(device, ADVICE_TURN_ECC_OFF));
 }
 
 /* The commonest question of all: why a healthy card's copy falls short of the datasheet. */

@@ -11,6 +11,7 @@
 #define GG_DIAGNOSE_RULES_H
 
 #include "diagnose/wording.h"
+#include "vendor/vendor.h"
 
 /*
  * Stages run in this order, which is also that of the findings. A rule may depend on earlier

@@ -7,15 +7,6 @@
 #define IN_HEAVY_USE 0.50        /* an idle desktop shows less, even at its lowest clock */
 #define HELD_BYTES (256.0 * MIB) /* in a container, the only sign on a MIG slice */
 
-static double most_processes_during(const struct device *device)
-{
-    double most = UNKNOWN;
-    for (size_t i = 0; i < device->measurements.count; i++)
-        most =
-            fmax(most, figure_condition(device->measurements.items[i], CONDITION_OTHER_PROCESSES));
-    return most;
-}
-
 static bool has_figure(const struct device *device, bool *from_log)
 {
     for (size_t i = 0; i < device->measurements.count; i++) {
@@ -51,10 +42,10 @@ bool sharing_disturbed(const struct device *device)
 
     bool desktop = facts_true(&device->facts, FACT_DISPLAY_ACTIVE);
     if (!known(use) && slow) /* as on a MIG slice, where a holder's work cannot be seen */
-        return processes > 0 || most_processes_during(device) > 0 ||
+        return processes > 0 || figures_most(device, CONDITION_OTHER_PROCESSES) > 0 ||
                (!desktop && facts_number(&device->facts, FACT_MEMORY_USED_BYTES) >= HELD_BYTES);
     return use >= (desktop && !slow ? IN_HEAVY_USE : IN_USE) ||
-           most_processes_during(device) > processes;
+           figures_most(device, CONDITION_OTHER_PROCESSES) > processes;
 }
 
 static void add_busy_evidence(const struct machine *machine, const struct device *device)
@@ -63,7 +54,7 @@ static void add_busy_evidence(const struct machine *machine, const struct device
     double use = facts_number(&device->facts, FACT_UTILIZATION);
     double used_bytes = facts_number(&device->facts, FACT_MEMORY_USED_BYTES);
     double before = facts_number(&device->facts, FACT_OTHER_PROCESSES);
-    double during = most_processes_during(device);
+    double during = figures_most(device, CONDITION_OTHER_PROCESSES);
 
     const char *seen = NULL;
     if (known(use))
@@ -91,8 +82,8 @@ static void gpu_busy(const struct machine *machine, struct device *device)
         machine, FINDING_GPU_BUSY, SEVERITY_WARN, device,
         "Another program was using this GPU, so its speeds are disturbed and are not judged.");
     add_busy_evidence(machine, device);
-    add_advice(machine, "Stop that program, or wait for it, and measure again. `nvidia-smi` lists "
-                        "it; in a container it may belong to the host or to another tenant.");
+    add_advice(machine, "Stop that program, or wait for it, and measure again. %s",
+               vendor_advice(device, ADVICE_LIST_PROCESSES));
 }
 
 static void mig_slice(const struct machine *machine, struct device *device)
@@ -107,11 +98,10 @@ static void mig_slice(const struct machine *machine, struct device *device)
         profile);
     double sm_count = facts_number(&device->facts, FACT_SM_COUNT);
     double memory_bytes = facts_number(&device->facts, FACT_MEMORY_BYTES);
-    add_evidence(machine, "%s",
-                 known(sm_count) && known(memory_bytes)
-                     ? pool_printf(machine->scratch, "It has %.0f SMs and %s of memory.", sm_count,
-                                   SIZE(memory_bytes))
-                     : pool_printf(machine->scratch, "The driver names the profile %s.", profile));
+    if (known(sm_count) && known(memory_bytes))
+        add_evidence(machine, "It has %.0f SMs and %s of memory.", sm_count, SIZE(memory_bytes));
+    else
+        add_evidence(machine, "The driver names the profile %s.", profile);
     add_advice(machine, "Do not hold it against the whole card's datasheet. The clock, the power "
                         "limit and the host link are shared with the other slices.");
 }

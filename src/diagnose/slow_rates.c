@@ -35,17 +35,11 @@ static const struct measurement *slowest_stress(const struct device *device, boo
     return NULL;
 }
 
-#define ADVICE_MEMORY_CLOCK                                                                        \
-    "`nvidia-smi -q -d CLOCK,PERFORMANCE` shows a lock or a low power state; `nvidia-smi -rmc` "   \
-    "lifts a lock."
-
 /* Another program excuses the rates, but it cannot hold the memory's clock down. */
 static void judge_memory_clock(const struct machine *machine, const struct device *device)
 {
-    double seen_hz = UNKNOWN, rated_hz = facts_number(&device->facts, FACT_MEMORY_CLOCK);
-    for (size_t i = 0; i < device->measurements.count; i++)
-        seen_hz =
-            fmax(seen_hz, figure_condition(device->measurements.items[i], CONDITION_MEMORY_CLOCK));
+    double seen_hz = figures_most(device, CONDITION_MEMORY_CLOCK);
+    double rated_hz = facts_number(&device->facts, FACT_MEMORY_CLOCK);
     if (!(seen_hz < LOW_MEMORY_CLOCK * rated_hz) || !memory_floor(device))
         return;
 
@@ -55,7 +49,7 @@ static void judge_memory_clock(const struct machine *machine, const struct devic
                         PERCENT(seen_hz / rated_hz));
     add_evidence(machine, "It ran at %s under load, against a rated %s.", HERTZ(seen_hz),
                  HERTZ(rated_hz));
-    add_advice(machine, ADVICE_MEMORY_CLOCK);
+    add_advice(machine, "%s", vendor_advice(device, ADVICE_SEE_MEMORY_CLOCK_LOCK));
 }
 
 static void memory_slow(const struct machine *machine, struct device *device)
@@ -75,16 +69,19 @@ static void memory_slow(const struct machine *machine, struct device *device)
     if (seen_hz < LOW_MEMORY_CLOCK * rated_hz) {
         add_evidence(machine, "The memory ran at %s of its rated %s.", HERTZ(seen_hz),
                      HERTZ(rated_hz));
-        add_advice(machine, "The memory clock is the cause. " ADVICE_MEMORY_CLOCK);
+        add_advice(machine, "The memory clock is the cause. %s",
+                   vendor_advice(device, ADVICE_SEE_MEMORY_CLOCK_LOCK));
     } else if (known(seen_hz)) {
         add_advice(machine,
-                   "The memory clock was normal. Causes that fit: a low SM clock, hot memory, "
+                   "The memory clock was normal. Causes that fit: a low %s clock, hot memory, "
                    "or an overclock whose errors force retries. `gpugauge stress` shows the "
-                   "clock and the temperature, and tests the memory.");
+                   "clock and the temperature, and tests the memory.",
+                   gpu_unit_noun(device));
     } else {
-        add_advice(machine, "Causes that fit: memory left in a low power state (as on battery), "
-                            "another program on the GPU, or heat. `nvidia-smi -q -d "
-                            "CLOCK,PERFORMANCE,PIDS` during a run tells them apart.");
+        add_advice(machine,
+                   "Causes that fit: memory left in a low power state (as on battery), another "
+                   "program on the GPU, or heat. %s",
+                   vendor_advice(device, ADVICE_WATCH_A_RUN));
     }
 }
 
@@ -96,14 +93,15 @@ static void compute_slow(const struct machine *machine, struct device *device)
 
     add_slow(machine, device, FINDING_COMPUTE_SLOW, row);
     if (known(figure_clock(row)))
-        add_advice(machine, "The clock does not explain this. Causes that fit: a GPU shared out of "
-                            "sight (vGPU, MPS, time slicing), or a product whose units are capped. "
-                            "`nvidia-smi -q` shows the virtualisation and compute modes.");
+        add_advice(machine,
+                   "The clock does not explain this. Causes that fit: a GPU shared out of sight "
+                   "(vGPU, MPS, time slicing), or a product whose units are capped. %s",
+                   vendor_advice(device, ADVICE_SEE_SHARING));
     else
         add_advice(machine,
-                   "The clock during the run is not known. Causes that fit: a power limit, "
-                   "heat, a locked clock, or another program. `nvidia-smi -q -d "
-                   "CLOCK,PERFORMANCE,PIDS` during a run tells them apart.");
+                   "The clock during the run is not known. Causes that fit: a power limit, heat, a "
+                   "locked clock, or another program. %s",
+                   vendor_advice(device, ADVICE_WATCH_A_RUN));
 }
 
 const struct rule slow_rates_rules[] = {

@@ -58,9 +58,10 @@ static double clock_share(const struct device *device, struct sighting sighting)
     return sighting.clock_hz / facts_number(&device->facts, FACT_CLOCK);
 }
 
-static const char *describe(struct pool *pool, const struct device *device, const char *what,
-                            struct sighting sighting)
+static void add_sighting(const struct machine *machine, const struct device *device,
+                         const char *what, struct sighting sighting)
 {
+    struct pool *pool = machine->scratch;
     double rated_hz = facts_number(&device->facts, FACT_CLOCK);
     const char *figures = NULL;
     if (known(sighting.clock_hz))
@@ -71,9 +72,8 @@ static const char *describe(struct pool *pool, const struct device *device, cons
         add_phrase(pool, &figures, ", ", "%s", CELSIUS(sighting.temperature_c));
     if (known(sighting.power_w))
         add_phrase(pool, &figures, ", ", "%s", WATTS(sighting.power_w));
-    return pool_printf(pool, "The driver reported %s%s%s%s%s.", what,
-                       sighting.row ? " during " : "", sighting.row ? sighting.row->id : "",
-                       figures ? ": " : "", figures ? figures : "");
+    add_evidence(machine, "The driver reported %s%s%s%s%s.", what, sighting.row ? " during " : "",
+                 sighting.row ? sighting.row->id : "", figures ? ": " : "", figures ? figures : "");
 }
 
 static const char *cost(struct pool *pool, const struct device *device, struct sighting sighting)
@@ -94,7 +94,7 @@ static void power_brake(const struct machine *machine, struct device *device)
         machine_add_finding(machine, FINDING_POWER_BRAKE, SEVERITY_FAIL, device,
                             "The machine is holding the GPU's power brake, which cuts its clock.%s",
                             cost(machine->scratch, device, brake));
-    add_evidence(machine, "%s", describe(machine->scratch, device, "the power brake", brake));
+    add_sighting(machine, device, "the power brake", brake);
     add_advice(machine, "Check the power supplies, the card's power cables and the management "
                         "controller's log. On a rented machine, ask for another.");
     clock_mark_held_figures(device, finding->severity);
@@ -131,8 +131,7 @@ static bool report_early_stop(const struct machine *machine, const struct device
             machine, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device,
             "The stress test stopped early, because the GPU reached the limit of %s.",
             CELSIUS(limit_c));
-        add_evidence(machine, "%s",
-                     describe(machine->scratch, device, "that temperature", during(row)));
+        add_sighting(machine, device, "that temperature", during(row));
         add_advice(machine,
                    "Check the fans, the airflow and the thermal paste, then run it again.");
         return true;
@@ -164,7 +163,7 @@ static void thermal_throttle(const struct machine *machine, struct device *devic
     struct finding *finding =
         machine_add_finding(machine, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device, "%s%s",
                             summary, cost(machine->scratch, device, heat));
-    add_evidence(machine, "%s", describe(machine->scratch, device, what, heat));
+    add_sighting(machine, device, what, heat);
     add_advice(machine,
                "Check the fans, the dust and the thermal paste; a card without a fan needs a "
                "server's airflow. `gpugauge stress` shows whether the clock falls as the "
@@ -188,7 +187,7 @@ static void report_lowered_limit(const struct machine *machine, const struct dev
 {
     double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
     double default_w = facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
-    const char *setter = limit_setter(device);
+    const char *setter = limit_setter(device), *command = vendor_of(device)->power_limit_command;
     struct sighting cap = sight(device, THROTTLE_POWER_CAP, ~0u);
     struct finding *finding = machine_add_finding(
         machine, FINDING_POWER_CAPPED, setter ? SEVERITY_INFO : SEVERITY_WARN, device,
@@ -196,15 +195,18 @@ static void report_lowered_limit(const struct machine *machine, const struct dev
         "work runs at a lower clock.%s",
         setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
         cap.seen ? cost(machine->scratch, device, cap) : "");
-    add_evidence(machine, "%s",
-                 cap.seen ? describe(machine->scratch, device, "the power cap", cap)
-                          : "Nothing here drew enough to reach the limit; `gpugauge stress` "
-                            "shows what it costs.");
+    if (cap.seen)
+        add_sighting(machine, device, "the power cap", cap);
+    else
+        add_evidence(
+            machine,
+            "Nothing here drew enough to reach the limit; `gpugauge stress` shows what it costs.");
     if (!setter)
-        add_advice(machine,
-                   "Unless that is meant, restore it with `nvidia-smi -pl %.0f` as "
-                   "root, or ask whoever runs the machine.",
-                   default_w);
+        add_advice(
+            machine,
+            "Unless that is meant, restore it with %s as root, or ask whoever runs the machine.",
+            command ? pool_printf(machine->scratch, "`%s %.0f`", command, default_w)
+                    : "its vendor's tool");
     else if (facts_true(&device->facts, FACT_LAPTOP))
         add_advice(machine, "For more, plug the laptop in and choose its performance mode.");
     else
@@ -230,7 +232,7 @@ static void power_capped(const struct machine *machine, struct device *device)
     machine_add_finding(machine, FINDING_POWER_CAPPED, SEVERITY_INFO, device,
                         "The card's power limit is holding its clock down, as designed.%s",
                         cost(machine->scratch, device, cap));
-    add_evidence(machine, "%s", describe(machine->scratch, device, "the power cap", cap));
+    add_sighting(machine, device, "the power cap", cap);
     add_advice(machine, "Nothing needs mending. Small cards such as the T4 and L4 always run so.");
 }
 

@@ -256,6 +256,31 @@ static void what_shows_how_kernels_behave_is_not_judged(void **state)
     (void)state;
 }
 
+static void advice_names_only_the_tools_of_the_cards_own_vendor(void **state)
+{
+    (void)state;
+    static const char *const makers[] = {"NVIDIA", "AMD", "Intel"};
+    for (size_t m = 0; m < ARRAY_SIZE(makers); m++) {
+        struct report *report = report_new("check");
+        struct device *device = add_sound(report, &H100);
+        facts_set_text(&device->facts, FACT_VENDOR, makers[m], SOURCE_DRIVER);
+        facts_set_flag(&device->facts, FACT_REPAIR_PENDING, true, SOURCE_DRIVER);
+        facts_set_flag(&device->facts, FACT_REMAP_PENDING, true, SOURCE_DRIVER);
+        facts_set_number(&device->facts, FACT_POWER_LIMIT, 300, SOURCE_DRIVER);
+        facts_set_number(&report->facts, FACT_EXPECTED_GPUS, 2, SOURCE_DRIVER);
+        row_of(device, "memory.triad")->value /= 4;
+        row_of(device, "compute.fp32")->value /= 4;
+        diagnose(report);
+
+        size_t naming_nvidia_smi = 0;
+        for (size_t i = 0; i < report->finding_count; i++)
+            naming_nvidia_smi += strstr(report->findings[i]->advice, "nvidia-smi") != NULL;
+        assert_true(report->finding_count >= 6);
+        assert_true(m == 0 ? naming_nvidia_smi >= 5 : naming_nvidia_smi == 0);
+        report_free(report);
+    }
+}
+
 static void every_floor_has_its_evidence(void **state)
 {
     (void)state;
@@ -268,12 +293,13 @@ static void every_floor_has_its_evidence(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_SIZE(situations) + 2] = {
+    struct CMUnitTest tests[ARRAY_SIZE(situations) + 3] = {
         cmocka_unit_test(what_shows_how_kernels_behave_is_not_judged),
+        cmocka_unit_test(advice_names_only_the_tools_of_the_cards_own_vendor),
         cmocka_unit_test(every_floor_has_its_evidence),
     };
     for (size_t i = 0; i < ARRAY_SIZE(situations); i++)
-        tests[i + 2] = (struct CMUnitTest){situations[i].name, judge_situation,
+        tests[i + 3] = (struct CMUnitTest){situations[i].name, judge_situation,
                                            .initial_state = (void *)&situations[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
