@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "api/request.h"
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/verdict.h"
 #include "fleet/fleet.h"
@@ -31,7 +31,7 @@ static struct report *read_log(const gg_request *request, const char *host, cons
         return report_keep_if(report, false);
 
     for (size_t i = 0; i < report->device_count; i++)
-        spec_apply(report->devices[i]);
+        catalogue_apply(report->devices[i]);
     diagnose(report);
     return report;
 }

@@ -16,7 +16,8 @@ void spec_list(struct report *report);
 
 /*
  * `--card NAME`: names each GPU of a log that the catalogue cannot place, and settles which version
- * it is where several share its name. Call it before spec_apply. It checks the name in any case.
+ * it is where several share its name. Call it before catalogue_apply. It checks the name in any
+ * case.
  */
 bool spec_assume_card(struct report *report, const char *name, struct error *error);
 

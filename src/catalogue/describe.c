@@ -10,7 +10,7 @@ struct device *describe_card(struct report *report, const struct card *card)
 {
     const char *id = pool_printf(report->pool, "card:%zu", report->device_count);
     struct device *device = report_add_device(report, id, card_full_name(report->pool, card), NULL);
-    spec_apply_card(device, card);
+    catalogue_apply_card(device, card);
     return device;
 }
 

@@ -20,7 +20,8 @@ struct identity {
 };
 
 /*
- * Looks only at what a driver, a log or the user said, so earlier calls of spec_apply do not count.
+ * Looks only at what a driver, a log or the user said, so earlier calls of catalogue_apply do not
+ * count.
  */
 struct identity identify(const struct device *device);
 

@@ -35,8 +35,9 @@ struct pcie_link {
 };
 
 /*
- * The link that the `host_link` peak is stated for, on a device that has been through spec_apply.
- * The generation of an idle link is never used. An integrated GPU, or one on NVLink, has none.
+ * The link that the `host_link` peak is stated for, on a device that has been through
+ * catalogue_apply. The generation of an idle link is never used. An integrated GPU, or one on
+ * NVLink, has none.
  */
 struct pcie_link pcie_link_of(const struct device *device);
 

@@ -1,4 +1,4 @@
-/* What the steps of spec_apply share. */
+/* What the steps of catalogue_apply share. */
 #ifndef GG_CATALOGUE_SUBJECT_H
 #define GG_CATALOGUE_SUBJECT_H
 
@@ -16,8 +16,8 @@ void subject_add_memory_peak(const struct subject *subject);
 void subject_add_link_peak(const struct subject *subject);
 void subject_add_compute_peaks(const struct subject *subject);
 
-/* As spec_apply, for a device that is known to be this card. */
-void spec_apply_card(struct device *device, const struct card *card);
+/* As catalogue_apply, for a device that is known to be this card. */
+void catalogue_apply_card(struct device *device, const struct card *card);
 
 /* A fact above zero, or UNKNOWN. */
 double subject_number(const struct subject *subject, const char *id);

@@ -1,4 +1,5 @@
-/* Rules and gap accounts: pure functions of a report whose devices have been through spec_apply. */
+/* Rules and gap accounts: pure functions of a report whose devices have been through
+ * catalogue_apply. */
 #ifndef GG_DIAGNOSE_DIAGNOSE_H
 #define GG_DIAGNOSE_DIAGNOSE_H
 

@@ -109,7 +109,7 @@ static void device_lost(struct report *report)
         if (loss->kind != INCIDENT_CRASH && loss->kind != INCIDENT_LOST)
             continue;
         struct finding *finding =
-            raise_for(report, loss, "device-lost", loss_summary(report->pool, loss));
+            raise_for(report, loss, FINDING_DEVICE_LOST, loss_summary(report->pool, loss));
         if (loss->device && device_is_cpu(loss->device))
             finding->advice = "Run it again. If it crashes at the same step, report it as a bug.";
         else
@@ -127,7 +127,7 @@ static void no_gpu(struct report *report)
         if (report->incidents[i].kind != INCIDENT_NO_GPU)
             continue;
         struct finding *finding = report_add_finding(
-            report, "no-gpu", SEVERITY_WARN, NULL,
+            report, FINDING_NO_GPU, SEVERITY_WARN, NULL,
             "This machine has no GPU, so its CPU was %s instead.", report->incidents[i].step);
         finding->evidence = "No compute GPU is on the PCI bus, and no driver shows one.";
         finding->advice = "If it should have one, check that `lspci` lists it; a virtual machine "
@@ -140,7 +140,7 @@ static void tool_check_failed(struct report *report)
     for (size_t i = 0; i < report->incident_count; i++) {
         const struct incident *incident = &report->incidents[i];
         if (incident->kind == INCIDENT_WRONG_RESULTS)
-            raise_for(report, incident, "wrong-results",
+            raise_for(report, incident, FINDING_WRONG_RESULTS,
                       pool_printf(report->pool, "%s held wrong values, so its rates prove nothing.",
                                   incident->subject));
     }
@@ -180,7 +180,7 @@ static void no_driver(struct report *report)
     for (size_t i = 0; i < report->incident_count; i++) {
         const struct incident *incident = &report->incidents[i];
         if (incident->kind == INCIDENT_NO_DRIVER)
-            raise_for(report, incident, "no-driver",
+            raise_for(report, incident, FINDING_NO_DRIVER,
                       incident->host
                           ? "The tool reached no GPU, because it found no working driver."
                           : "No working driver reaches the GPU.");

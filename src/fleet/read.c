@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "catalogue/apply.h"
 #include "catalogue/commands.h"
-#include "catalogue/spec.h"
 #include "diagnose/diagnose.h"
 #include "fleet/skim.h"
 #include "import/import.h"
@@ -39,7 +39,7 @@ static struct report *read_log(const struct fleet_request *request, const char *
         return NULL;
     }
     for (size_t i = 0; i < report->device_count; i++)
-        spec_apply(report->devices[i]);
+        catalogue_apply(report->devices[i]);
     diagnose(report);
     return report;
 }

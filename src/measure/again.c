@@ -1,7 +1,7 @@
 #include "measure/again.h"
 
 #include "base/units.h"
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
 
 /* The mark is the row's verdict, which is otherwise unknown until the run has ended. */
@@ -25,7 +25,7 @@ void again_mark(struct report *report)
     again_unmark(report);
     struct report *judged = report_copy(report);
     for (size_t i = 0; i < judged->device_count; i++)
-        spec_apply(judged->devices[i]);
+        catalogue_apply(judged->devices[i]);
     diagnose(judged);
 
     for (size_t i = 0; i < report->device_count; i++)

@@ -1,6 +1,6 @@
 #include "measure/run.h"
 
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 #include "discover/discover.h"
 #include "discover/other_programs.h"
 #include "discover/selection.h"
@@ -23,7 +23,7 @@ struct run {
 static void apply_specs(struct report *report)
 {
     for (size_t i = 0; i < report->device_count; i++)
-        spec_apply(report->devices[i]);
+        catalogue_apply(report->devices[i]);
 }
 
 /* Whether measuring the two at once would spoil a figure. */

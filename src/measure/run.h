@@ -55,9 +55,9 @@ static inline bool run_measures(const struct run_request *request)
 }
 
 /*
- * Fills an empty report, whose `host` is set, with devices that have been through spec_apply, their
- * measurements, and the findings that only a live run can raise. The caller diagnoses it. A figure
- * that would raise an alarm has been measured twice (measure/again.h).
+ * Fills an empty report, whose `host` is set, with devices that have been through catalogue_apply,
+ * their measurements, and the findings that only a live run can raise. The caller diagnoses it. A
+ * figure that would raise an alarm has been measured twice (measure/again.h).
  *
  * Fails, with no report worth showing, for a request that names no benchmark or a malformed device
  * (ERROR_INPUT) or a device that is not there (ERROR_FAILED). Whatever else goes wrong is in the

@@ -6,8 +6,9 @@
 
 /*
  * Adds a device "pci:N" for each GPU on the bus whose address no device of the report has, in the
- * order of the bus, and returns how many. Its name is from pci.ids, or NULL; spec_apply prefers the
- * catalogue's. A server's management chip or a virtual display adapter is no GPU and is left out.
+ * order of the bus, and returns how many. Its name is from pci.ids, or NULL; catalogue_apply
+ * prefers the catalogue's. A server's management chip or a virtual display adapter is no GPU and is
+ * left out.
  */
 size_t pci_add_unseen_gpus(struct report *report);
 

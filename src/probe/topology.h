@@ -7,7 +7,7 @@
 /*
  * Adds the tree of nodes, and a link for each ordered pair of GPUs. What a driver has already said
  * of a link stays. Where the tree is hidden or made up, as in a virtual machine, a note says so.
- * Call it after spec_apply. HWLOC_FSROOT selects a recorded machine.
+ * Call it after catalogue_apply. HWLOC_FSROOT selects a recorded machine.
  */
 void topology_describe(struct report *report);
 

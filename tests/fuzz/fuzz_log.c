@@ -1,5 +1,5 @@
 /* Any bytes as another tool's output, taken through everything that `explain` does. */
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
 #include "fuzz.h"
 #include "import/import.h"
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             struct device *device = report->devices[i];
             REQUIRE(report_find_device(report, device->id, "host") == device);
             require_sound_rows(&device->measurements);
-            spec_apply(device);
+            catalogue_apply(device);
         }
         for (size_t i = 0; i < report->link_count; i++) {
             const struct link *link = report->links[i];

@@ -1,6 +1,6 @@
 /* Any text as the name of a card: typed for `spec` and `compare`, or given by a driver. */
+#include "catalogue/apply.h"
 #include "catalogue/commands.h"
-#include "catalogue/spec.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else if (compare_add_card(comparison, "1070", &error) && compare_finish(comparison, &error))
         require_sound_outputs(comparison);
 
-    spec_apply(report_add_device(described, "cuda:0", name, "host"));
+    catalogue_apply(report_add_device(described, "cuda:0", name, "host"));
     report_free(described);
     report_free(comparison);
     return 0;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "backend/backend.h"
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 
 static struct {
     struct report *report;
@@ -25,7 +25,7 @@ static inline int rig_open(void **state)
     if (backend && backend->discover(rig.report, &error))
         rig.device = report_find_device(rig.report, id, NULL);
     if (rig.device) {
-        spec_apply(rig.device);
+        catalogue_apply(rig.device);
         rig.session = backend->open(rig.device, &error);
     }
     if (!rig.session)

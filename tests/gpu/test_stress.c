@@ -187,7 +187,7 @@ static bool play(void)
     telemetry_close(open.telemetry);
     assert_int_equal(scene.references, 0);
     scene.report->partial = !finished && scene.error.kind == ERROR_CANCELLED; /* as a run says */
-    spec_apply(scene.device);
+    catalogue_apply(scene.device);
     diagnose(scene.report);
     return finished;
 }

@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 
 /* A member that is left out was not reported. */
 struct reported {
@@ -31,7 +31,7 @@ static inline struct device *add_reported(struct report *report, struct reported
     report_number(device, FACT_MEMORY_CLOCK, reported.memory_mhz * 1e6);
     report_number(device, FACT_MEMORY_BUS_BITS, reported.bus_bits);
     report_number(device, FACT_MEMORY_BYTES, reported.memory_gib * GIB);
-    spec_apply(device);
+    catalogue_apply(device);
     return device;
 }
 

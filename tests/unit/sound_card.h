@@ -37,7 +37,7 @@ static inline struct measurement *add_row(struct device *device, const char *id,
     struct measurement *row = measurements_add(&device->measurements, id);
     row->tool = TOOL_GPUGAUGE;
     measurement_succeed(row, 1);
-    spec_apply(device);
+    catalogue_apply(device);
     row->value = share * known_or(row->peak, 1e12);
     facts_set_text(&row->conditions, CONDITION_THROTTLE, THROTTLE_NONE, NULL);
     if (text_starts(id, "memory.") || text_starts(id, "transfer."))
@@ -83,7 +83,7 @@ static inline struct device *add_unmeasured(struct report *report, const struct 
     facts_set_flag(&device->facts, FACT_ECC, card->ecc, SOURCE_DRIVER);
     if (card == &H100_SLICE)
         facts_set_text(&device->facts, FACT_MIG_PROFILE, "1g.10gb", SOURCE_DRIVER);
-    spec_apply(device);
+    catalogue_apply(device);
     return device;
 }
 
@@ -110,7 +110,7 @@ static inline struct device *add_sound(struct report *report, const struct sound
 static inline void conclude(struct report *report)
 {
     for (size_t i = 0; i < report->device_count; i++)
-        spec_apply(report->devices[i]);
+        catalogue_apply(report->devices[i]);
     diagnose(report);
 }
 

@@ -3,10 +3,10 @@
 
 #include <regex.h>
 
+#include "catalogue/apply.h"
 #include "catalogue/describe.h"
 #include "catalogue/names.h"
 #include "catalogue/pcie.h"
-#include "catalogue/spec.h"
 
 static size_t alarms;
 
@@ -126,7 +126,7 @@ static void lint_recognition(const struct card *card, const struct device *liste
             facts_set(&device->facts, &(struct fact){fact->id, fact->type, fact->number, fact->text,
                                                      SOURCE_DRIVER});
     }
-    spec_apply(device);
+    catalogue_apply(device);
     require(card->name, facts_text(&device->facts, FACT_CARD));
     require(card->name, fabs(device_peak(device, PEAK_MEMORY) / card_bandwidth(card) - 1) < 0.001);
     require(card->name, device_peak(device, PEAK_FP32) == device_peak(listed, PEAK_FP32));

@@ -55,7 +55,7 @@ static void mps_can_hide_sms(void **state)
     struct device *device = GPU("Tesla V100-SXM2-16GB", "7.0", 40, 1530, 877, 4096);
     assert_non_null(MISMATCH(device));
     facts_set_flag(&device->facts, FACT_MPS, true, SOURCE_DRIVER);
-    spec_apply(device);
+    catalogue_apply(device);
     assert_null(MISMATCH(device));
 }
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 #include "check.h"
 #include "diagnose/diagnose.h"
 #include "import/import.h"
@@ -52,7 +52,7 @@ static struct report *explained(const char *text, size_t length)
         return NULL;
     }
     for (size_t i = 0; i < report->device_count; i++)
-        spec_apply(report->devices[i]);
+        catalogue_apply(report->devices[i]);
     diagnose(report);
     return report;
 }

@@ -126,7 +126,7 @@ static void a_titans_switch_shows_in_its_rate(void **state)
 {
     struct device *titan = GPU("GeForce GTX TITAN");
     measure(titan, "compute.fp64", 1.3e12);
-    spec_apply(titan);
+    catalogue_apply(titan);
     assert_close(fp64_ratio(titan), 3, 1e-9);
 }
 
@@ -180,7 +180,7 @@ static void the_boards_own_clock_counts_and_no_passing_one(void **state)
     facts_set_number(&device->facts, FACT_CLOCK_MAX, 2012e6, SOURCE_NVML);
     facts_set_number(&device->facts, FACT_MEMORY_CLOCK_NOW, 3802e6, SOURCE_NVML);
     facts_set_flag(&device->facts, FACT_ECC, true, SOURCE_DRIVER);
-    spec_apply(device);
+    catalogue_apply(device);
     assert_peak(device, PEAK_FP32, 1920 * 2 * 1797e6);
     assert_peak(device, PEAK_MEMORY, 256.3e9);
     assert_peak(GPU("Tesla K80", "3.7", 13, 824), PEAK_FP32, 2496 * 2 * 824e6);
@@ -239,13 +239,13 @@ static void an_idle_links_generation_is_never_used(void **state)
     facts_set_number(&device->facts, FACT_PCIE_GENERATION, 1, SOURCE_NVML);
     facts_set_number(&device->facts, FACT_PCIE_WIDTH, 16, SOURCE_NVML);
     facts_set_number(&device->facts, FACT_PCIE_GENERATION_MAX, 4, SOURCE_NVML);
-    spec_apply(device);
+    catalogue_apply(device);
     assert_peak(device, PEAK_HOST_LINK, 31.51e9);
 
     struct measurement *duplex = measure(device, "transfer.duplex.pinned", 20e9);
     facts_set_number(&duplex->conditions, CONDITION_PCIE_GENERATION, 3, NULL);
     facts_set_number(&duplex->conditions, CONDITION_PCIE_WIDTH, 16, NULL);
-    spec_apply(device);
+    catalogue_apply(device);
     assert_peak(device, PEAK_HOST_LINK, 15.75e9);
     assert_close(duplex->peak, 2 * 15.75e9, 0.001);
 }
@@ -297,7 +297,7 @@ static void later_facts_undo_earlier_conclusions(void **state)
     struct device *device = GPU("NVIDIA GeForce RTX 3080");
     assert_fact(device, FACT_CORES, 8704);
     facts_set_number(&device->facts, FACT_SM_COUNT, 70, SOURCE_DRIVER);
-    spec_apply(device);
+    catalogue_apply(device);
     assert_fact(device, FACT_CORES, 8960);
     assert_peak(device, PEAK_MEMORY, 912.4e9);
     assert_int_equal(device->note_count, 0);
@@ -310,7 +310,7 @@ static void a_cpu_says_what_cannot_be_known(void **state)
     facts_set_number(&cpu->facts, FACT_CORES, 8, SOURCE_SYSTEM);
     facts_set_number(&cpu->facts, FACT_CLOCK, 3e9, SOURCE_SYSTEM);
     facts_set_number(&cpu->facts, FACT_FP32_PER_CLOCK, 16, SOURCE_SYSTEM);
-    spec_apply(cpu);
+    catalogue_apply(cpu);
     assert_peak(cpu, PEAK_FP32, 768e9);
     assert_true(is_unconfirmed(cpu, PEAK_FP32));
     assert_no_peak(cpu, PEAK_MEMORY);

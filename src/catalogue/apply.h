@@ -1,6 +1,6 @@
 /* What a device should deliver: the catalogue and the peak formulas, applied to a report. */
-#ifndef GG_CATALOGUE_SPEC_H
-#define GG_CATALOGUE_SPEC_H
+#ifndef GG_CATALOGUE_APPLY_H
+#define GG_CATALOGUE_APPLY_H
 
 #include "base/error.h"
 #include "model/report.h"
@@ -10,6 +10,6 @@
  * driver or a log said. Then computes its peaks, and sets the `peak` of each measurement. It may be
  * called again after more facts or measurements have arrived.
  */
-void spec_apply(struct device *device);
+void catalogue_apply(struct device *device);
 
 #endif

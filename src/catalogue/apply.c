@@ -1,4 +1,4 @@
-#include "catalogue/spec.h"
+#include "catalogue/apply.h"
 
 #include "catalogue/subject.h"
 #include "model/kinds.h"
@@ -83,12 +83,12 @@ static void apply(struct device *device, struct identity identity)
     give_measurements_their_peaks(device);
 }
 
-void spec_apply(struct device *device)
+void catalogue_apply(struct device *device)
 {
     apply(device, identify(device));
 }
 
-void spec_apply_card(struct device *device, const struct card *card)
+void catalogue_apply_card(struct device *device, const struct card *card)
 {
     apply(device, (struct identity){.card = card, .versions = {card}, .version_count = 1});
 }
