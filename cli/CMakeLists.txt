@@ -9,9 +9,8 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   return()
 endif()
 
-add_executable(gpugauge_manual manual/main.c manual/pages.c manual/completions.c help.c table.c
-                               ../src/base/pool.c)
-target_include_directories(gpugauge_manual PRIVATE ../src ../include)
+add_executable(gpugauge_manual manual/main.c manual/pages.c manual/completions.c help.c)
+target_link_libraries(gpugauge_manual PRIVATE gpugauge_core)
 
 function(add_manual_file kind folder name)
   set(path ${PROJECT_BINARY_DIR}/share/${folder}/${name})

@@ -3,12 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/parse.h"
-#include "base/text.h"
+#include "command/bandwidth_test.h"
+#include "command/line.h"
 #include "run.h"
-
-#define QUICK_BYTES 32e6
-#define MOST_SIZES 100000
 
 enum flag {
     HELP,
@@ -48,9 +45,7 @@ static const struct {
 struct test {
     struct pool *pool;
     const char *given[FLAG_COUNT]; /* each flag's value, "" for none, or NULL if it is absent */
-    const char *mode;
-    const char **sizes;
-    size_t size_count;
+    struct copy_sizes sizes;
 };
 
 static void print_help(void)
@@ -86,79 +81,21 @@ static void read_flags(struct test *test, int argc, char **argv)
     }
 }
 
-static bool refuse(const char *message)
-{
-    printf("%s\nSee --help for more information\n", message);
-    return false;
-}
-
-static void add_size(struct test *test, double bytes)
-{
-    POOL_PUSH(test->pool, test->sizes, test->size_count, pool_printf(test->pool, "%.0f", bytes));
-}
-
-static void add_shmoo_sizes(struct test *test)
-{
-    static const struct {
-        long step, until;
-    } stages[] = {{1000, 20000},       {2000, 50000},       {10000, 100000},    {100000, 1000000},
-                  {1000000, 16000000}, {2000000, 32000000}, {4000000, 68000000}};
-    long bytes = 0;
-    for (size_t i = 0; i < ARRAY_SIZE(stages); i++)
-        while (bytes < stages[i].until)
-            add_size(test, (double)(bytes += stages[i].step));
-}
-
-static bool read_bound(const struct test *test, enum flag flag, double *bytes)
-{
-    struct error error;
-    if (!test->given[flag])
-        return refuse(pool_printf(test->pool, "Must specify --%s in range mode", flags[flag].name));
-    if (parse_quantity(test->given[flag], DIMENSION_BYTES, bytes, &error))
-        return true;
-    return refuse(pool_printf(test->pool, "Illegal argument - %s: %s", flags[flag].name,
-                              text_printable(test->pool, error_text(&error).text)));
-}
-
-static bool add_range_sizes(struct test *test)
-{
-    double start = 0, end = 0, increment = 1;
-    if (!read_bound(test, START, &start) || !read_bound(test, END, &end) ||
-        !read_bound(test, INCREMENT, &increment))
-        return false;
-    if (start > end)
-        return refuse("Illegal argument - start is greater than end");
-
-    double steps = floor((end - start) / increment);
-    if (steps >= MOST_SIZES)
-        return refuse(
-            pool_printf(test->pool, "Illegal argument - the range has over %d sizes", MOST_SIZES));
-    for (int i = 0; i <= (int)steps; i++)
-        add_size(test, start + i * increment);
-    return true;
-}
-
 static bool plan(struct test *test)
 {
-    const char *memory = test->given[MEMORY], *mode = test->given[MODE];
-    if (memory && !text_equal(memory, "pinned") && !text_equal(memory, "pageable"))
-        return refuse("Invalid memory mode - valid modes are pageable or pinned");
-    if (!test->given[HTOD] && !test->given[DTOH] && !test->given[DTOD])
-        test->given[HTOD] = test->given[DTOH] = test->given[DTOD] = "";
+    const char **given = test->given;
+    if (!given[HTOD] && !given[DTOH] && !given[DTOD])
+        given[HTOD] = given[DTOH] = given[DTOD] = "";
 
-    if (text_equal(mode, "range")) {
-        test->mode = "Range";
-        return add_range_sizes(test);
-    }
-    if (text_equal(mode, "shmoo")) {
-        test->mode = "Shmoo";
-        add_shmoo_sizes(test);
+    struct error error;
+    if (given[MEMORY] && !text_equal(given[MEMORY], "pinned") &&
+        !text_equal(given[MEMORY], "pageable"))
+        fail(&error, ERROR_INPUT, "Invalid memory mode - valid modes are pageable or pinned");
+    else if (copy_sizes_plan(&test->sizes, test->pool, given[MODE], &given[START], &error))
         return true;
-    }
-    test->mode = "Quick";
-    add_size(test, QUICK_BYTES);
-    return !mode || text_equal(mode, "quick") ||
-           refuse("Invalid mode - valid modes are quick, range, or shmoo");
+    printf("%s\nSee --help for more information\n",
+           screen_line(test->pool, error_text(&error).text, SIZE_MAX));
+    return false;
 }
 
 static gg_report *run_on(const struct test *test, const char *device)
@@ -170,11 +107,10 @@ static gg_report *run_on(const struct test *test, const char *device)
             gg_request_set(request, flags[i].name, NULL);
     if (text_equal(test->given[MEMORY], "pageable"))
         gg_request_set(request, "pageable", NULL);
-    for (size_t i = 0; i < test->size_count; i++)
-        gg_request_add(request, test->sizes[i]);
+    for (size_t i = 0; i < test->sizes.bytes.count; i++)
+        gg_request_add(request, test->sizes.bytes.items[i]);
 
-    int exit_code;
-    gg_report *report = cli_run(request, true, &exit_code);
+    gg_report *report = cli_run(request, true);
     gg_request_free(request);
     return report;
 }
@@ -206,9 +142,9 @@ static bool measure(const struct test *test)
     for (size_t i = 0; i < gg_device_count(report); i++) {
         const char *name = gg_device_name(report, i);
         printf(" Device %s: %s\n", strchr(gg_device_id(report, i), ':') + 1,
-               name ? text_printable(test->pool, name) : "");
+               name ? screen_line(test->pool, name, SIZE_MAX) : "");
     }
-    printf(" %s Mode\n\n", test->mode);
+    printf(" %s Mode\n\n", test->sizes.mode);
     gg_report_write(report, test->given[CSV] ? "csv" : "text", 0, stdout);
 
     /* As in the sample, a slow copy passes. One that failed or changed its data does not. */

@@ -6,23 +6,26 @@
 #define OPTION_COLUMN 26
 #define COMMAND_COLUMN 17
 
+const struct definition exit_codes[] = {
+    {"0", "Done, and no finding has severity fail. The commands that only describe (info, spec, "
+          "peak, compare, show, and topo without --measure) exit 0 whatever they find, unless "
+          "--strict is given."},
+    {"1", "A finding has severity fail or, with --strict, warn."},
+    {"2", "Bad usage or bad input."},
+    {"3", "What was asked for could not be measured or written: no such device, no working driver, "
+          "a time-out, an interruption. This goes before 1. With --strict, also no verdict "
+          "because a needed check was not made."},
+    {0},
+};
+
 const char *help_usage(struct pool *pool, const struct command *command)
 {
     return pool_printf(pool, "gpugauge %s%s%s%s", command->name,
-                       command->bit & EVERY ? " [OPTION...]" : "", *command->arguments ? " " : "",
-                       command->arguments);
+                       command->has_own_flags ? "" : " [OPTION...]", command->arguments ? " " : "",
+                       command->arguments ? command->arguments : "");
 }
 
-const char *help_spelling(struct pool *pool, const struct cli_option *option)
-{
-    const char *letter = option->letter ? pool_printf(pool, "-%c, ", option->letter) : "";
-    if (!option->value)
-        return pool_printf(pool, "%s--%s", letter, option->name);
-    return pool_printf(pool, option->implied ? "%s--%s[=%s]" : "%s--%s %s", letter, option->name,
-                       option->value);
-}
-
-const char *help_meaning(struct pool *pool, const struct cli_option *option)
+const char *help_meaning(struct pool *pool, const struct command_option *option)
 {
     if (!option->choices)
         return option->help;
@@ -35,18 +38,9 @@ const char *help_meaning(struct pool *pool, const struct cli_option *option)
     return pool_printf(pool, "%s: %s", option->help, list);
 }
 
-const char *help_command_names(struct pool *pool, unsigned bits, const char *separator)
+const char *help_description(struct pool *pool, const struct command *command)
 {
-    const char *names = NULL;
-    for (const struct command *command = commands; command->name; command++)
-        if (command->bit & bits)
-            names = pool_join(pool, names, separator, command->name);
-    return names;
-}
-
-bool help_lists(const struct cli_option *option, unsigned bit, bool common)
-{
-    return (option->commands & bit) && (option->commands == EVERY) == common;
+    return command->describe ? command->describe(pool) : command->description;
 }
 
 void help_print_wrapped(const char *text, int indent)
@@ -69,25 +63,27 @@ static void print_row(const char *term, const char *meaning, int column)
     help_print_wrapped(meaning, column);
 }
 
-static void print_options(struct pool *pool, const char *heading, unsigned bit, bool common)
+static void print_options(struct pool *pool, const char *heading,
+                          const struct command_option *options)
 {
-    for (const struct cli_option *option = options; option->name; option++) {
-        if (!help_lists(option, bit, common))
+    FOR_EACH_OPTION (option, options) {
+        if (!option->help)
             continue;
         if (heading)
             printf("\n%s:\n", heading);
         heading = NULL;
-        print_row(help_spelling(pool, option), help_meaning(pool, option), OPTION_COLUMN);
+        print_row(option_spelling(pool, option), help_meaning(pool, option), OPTION_COLUMN);
     }
 }
 
 static void print_overview(struct pool *pool)
 {
-    printf("gpugauge: %s\n\nUsage: gpugauge [COMMAND] [OPTION...]\n\nCommands:\n", program_summary);
-    for (const struct command *command = commands; command->name; command++)
+    printf("gpugauge: " PROGRAM_SUMMARY "\n\nUsage: gpugauge [COMMAND] [OPTION...]\n\nCommands:\n");
+    FOR_EACH_COMMAND (command)
         print_row(command->name, command->summary, COMMAND_COLUMN);
-    print_options(pool, "Options of check", CHECK, false);
-    print_options(pool, "Options of every command", CHECK, true);
+    print_options(pool, pool_printf(pool, "Options of %s", commands[0]->name),
+                  commands[0]->options);
+    print_options(pool, "Options of every command", common_options);
 
     printf("\nExit codes:\n");
     for (const struct definition *code = exit_codes; code->term; code++)
@@ -98,15 +94,16 @@ void help_print(struct pool *pool, const struct command *command)
 {
     if (command) {
         printf("Usage: %s\n\n", help_usage(pool, command));
-        help_print_wrapped(command->description, 0);
-        print_options(pool, "Options", command->bit, false);
-        print_options(pool, "Options of every command", command->bit, true);
+        help_print_wrapped(help_description(pool, command), 0);
+        print_options(pool, "Options", command->options);
+        print_options(pool, "Options of every command",
+                      command->has_own_flags ? NULL : common_options);
     } else {
         print_overview(pool);
     }
 
     printf("\nExamples:\n");
-    for (const struct example *example = (command ? command : commands)->examples; example->line;
+    for (const struct example *example = (command ? command : commands[0])->examples; example->line;
          example++)
         printf("  %s\n      %s\n", example->line, example->meaning);
     if (!command)

@@ -2,8 +2,15 @@
 #ifndef GG_CLI_HELP_H
 #define GG_CLI_HELP_H
 
-#include "base/pool.h"
-#include "table.h"
+#include "command/line.h"
+
+#define PROGRAM_SUMMARY "what a GPU is, what it should deliver, and what it does deliver"
+
+struct definition {
+    const char *term, *meaning;
+};
+
+extern const struct definition exit_codes[]; /* it ends with a row of zeros */
 
 /* To standard output. With no command, the overview. */
 void help_print(struct pool *pool, const struct command *command);
@@ -11,17 +18,10 @@ void help_print(struct pool *pool, const struct command *command);
 /* "gpugauge spec [OPTION...] NAME" */
 const char *help_usage(struct pool *pool, const struct command *command);
 
-/* "-o, --output FILE" */
-const char *help_spelling(struct pool *pool, const struct cli_option *option);
-
 /* What it does, and the values that it takes. */
-const char *help_meaning(struct pool *pool, const struct cli_option *option);
+const char *help_meaning(struct pool *pool, const struct command_option *option);
 
-/* "check, info": the commands among `bits`. */
-const char *help_command_names(struct pool *pool, unsigned bits, const char *separator);
-
-/* Whether it is among a command's own options or, if `common`, among those of every command. */
-bool help_lists(const struct cli_option *option, unsigned bit, bool common);
+const char *help_description(struct pool *pool, const struct command *command);
 
 /* Goes on from column `indent`, and wraps back to it. */
 void help_print_wrapped(const char *text, int indent);

@@ -2,7 +2,8 @@
 #ifndef GG_CLI_INPUTS_H
 #define GG_CLI_INPUTS_H
 
-#include "arguments.h"
+#include "command/line.h"
+#include "gpugauge/gpugauge.h"
 
 /*
  * Whether `path` is a regular file that the run reads, under any name: an argument, standard input

@@ -39,11 +39,11 @@ static enum delivery delivery_for(const char *path)
 {
     struct file_info file = file_info(path);
     if (names_stdout(path))
-        return DELIVER_TO_STDOUT;
+        return DELIVER_TO_SCREEN;
     if (file.kind == FILE_MISSING)
         return DELIVER_BY_RENAME;
     if (file_same(file, file_info_of_stream(stdout)))
-        return DELIVER_TO_STDOUT;
+        return DELIVER_TO_SCREEN;
 
     bool descriptor = text_equal(path, "/dev/stderr") || text_starts(path, "/dev/fd/") ||
                       text_starts(path, "/proc/self/fd/");
@@ -67,16 +67,24 @@ static bool can_write(struct pool *pool, const struct output *output)
     return true;
 }
 
-static bool wants_color(const char *when)
+static bool wants_color(const char *when, FILE *stream)
 {
     if (when && !text_equal(when, "auto"))
         return text_equal(when, "always");
     const char *no_color = getenv("NO_COLOR");
-    return console_is_terminal(stdout) && !(no_color && *no_color);
+    return console_is_terminal(stream) && !(no_color && *no_color);
+}
+
+static unsigned write_flags(const struct invocation *invocation)
+{
+    return (text_equal(invocation->units, "iec") ? GG_WRITE_IEC : 0) |
+           (invocation->verbose ? GG_WRITE_VERBOSE : 0) | (invocation->quiet ? GG_WRITE_QUIET : 0) |
+           (invocation->why ? GG_WRITE_WHY : 0) | (invocation->anonymous ? GG_WRITE_ANONYMOUS : 0) |
+           (invocation->identify ? GG_WRITE_IDENTIFY : 0);
 }
 
 static bool plan(struct output *output, const struct invocation *invocation, const char *pattern,
-                 struct error *error)
+                 FILE *screen, struct error *error)
 {
     struct pool *pool = invocation->pool;
     if (!*pattern)
@@ -84,19 +92,22 @@ static bool plan(struct output *output, const struct invocation *invocation, con
 
     const char *name = expand(pool, pattern), *format = gg_format_of_path(name);
     if (!names_stdout(name) && is_input(invocation, name))
-        return fail(error, ERROR_INPUT, "%s is being read; write to %s", name,
-                    invocation->command->bit == FLEET ? "a file outside what fleet reads"
-                                                      : "another file");
+        return fail(
+            error, ERROR_INPUT, "%s is being read; write to %s", name,
+            invocation->command->searches_folders
+                ? pool_printf(pool, "a file outside what %s reads", invocation->command->name)
+                : "another file");
 
     *output = (struct output){
         .name = name,
         .path = name,
         .format = format ? format : invocation->format,
-        .write_flags = invocation->write_flags,
+        .write_flags = write_flags(invocation),
         .delivery = delivery_for(name),
+        .screen = screen,
     };
-    if (output->delivery == DELIVER_TO_STDOUT) {
-        output->write_flags |= wants_color(invocation->color) ? GG_WRITE_COLOR : 0;
+    if (output->delivery == DELIVER_TO_SCREEN) {
+        output->write_flags |= wants_color(invocation->color, output->screen) ? GG_WRITE_COLOR : 0;
         return true;
     }
 
@@ -119,12 +130,13 @@ bool outputs_plan(struct outputs *outputs, const struct invocation *invocation, 
     bool stdout_taken = false;
 
     /* Standard output comes last, so that a reader who stalls there holds up no file. */
-    for (size_t i = 0; i < invocation->output_count + !stdout_taken; i++) {
+    for (size_t i = 0; i < invocation->outputs.count + !stdout_taken; i++) {
         struct output output = {0};
-        const char *pattern = i < invocation->output_count ? invocation->outputs[i] : "-";
-        if (!plan(&output, invocation, pattern, error))
+        bool named = i < invocation->outputs.count;
+        FILE *screen = !named && invocation->command->reports_on_stderr ? stderr : stdout;
+        if (!plan(&output, invocation, named ? invocation->outputs.items[i] : "-", screen, error))
             return false;
-        stdout_taken |= output.delivery == DELIVER_TO_STDOUT;
+        stdout_taken |= output.delivery == DELIVER_TO_SCREEN;
         POOL_PUSH(outputs->pool, outputs->items, outputs->count, output);
     }
     return true;
@@ -164,8 +176,8 @@ static int write_by_rename(struct pool *pool, const struct output *output, const
 
 static int write_one(struct pool *pool, const struct output *output, const gg_report *report)
 {
-    if (output->delivery == DELIVER_TO_STDOUT)
-        return write_stream(output, report, stdout);
+    if (output->delivery == DELIVER_TO_SCREEN)
+        return write_stream(output, report, output->screen);
     if (output->delivery == DELIVER_BY_RENAME)
         return write_by_rename(pool, output, report);
     return write_in_place(output, report);

@@ -2,12 +2,13 @@
 #ifndef GG_CLI_OUTPUT_H
 #define GG_CLI_OUTPUT_H
 
-#include "arguments.h"
+#include "command/line.h"
+#include "gpugauge/gpugauge.h"
 
 enum delivery {
     DELIVER_BY_RENAME, /* a regular file: the old one stays whole until the new one is */
     DELIVER_IN_PLACE,  /* a pipe, a device or an inherited descriptor */
-    DELIVER_TO_STDOUT,
+    DELIVER_TO_SCREEN,
 };
 
 struct output {
@@ -16,6 +17,7 @@ struct output {
     const char *format;
     unsigned write_flags;
     enum delivery delivery;
+    FILE *screen; /* standard output, unless the command leaves that to another program */
 };
 
 struct outputs {

@@ -1,6 +1,6 @@
 #include "progress.h"
 
-#include "base/text.h"
+#include "command/line.h"
 #include "os/console.h"
 
 #define ERASE_LINE_END "\033[K"
@@ -9,17 +9,6 @@
 bool progress_possible(void)
 {
     return console_is_terminal(stderr) && console_in_foreground(stderr);
-}
-
-static int bytes_that_fit(const char *text, size_t columns)
-{
-    int bytes = 0;
-    for (; text[bytes]; bytes++) {
-        bool starts_character = (text[bytes] & 0xC0) != 0x80;
-        if (starts_character && columns-- == 0)
-            break;
-    }
-    return bytes;
 }
 
 static const char *back_to_start(struct pool *pool, const struct progress *progress)
@@ -35,9 +24,8 @@ static void draw(struct pool *pool, struct progress *progress)
     const char *frame = back_to_start(pool, progress);
     progress->drawn_count = min_size(progress->line_count, size.rows);
     for (size_t i = 0; i < progress->drawn_count; i++) {
-        const char *text = text_printable(pool, progress->lines[i].text);
-        frame = pool_printf(pool, "%s%s%.*s" ERASE_LINE_END, frame, i ? "\n" : "",
-                            bytes_that_fit(text, size.columns - 1U), text);
+        const char *text = screen_line(pool, progress->lines[i].text, size.columns - 1);
+        frame = pool_printf(pool, "%s%s%s" ERASE_LINE_END, frame, i ? "\n" : "", text);
     }
     fputs(frame, stderr);
 }

@@ -2,7 +2,8 @@
 #ifndef GG_CLI_PROGRESS_H
 #define GG_CLI_PROGRESS_H
 
-#include "base/common.h"
+#include <stdbool.h>
+
 #include "gpugauge/gpugauge.h"
 
 struct progress_line {

@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 
-#include "base/text.h"
 #include "os/console.h"
 #include "progress.h"
 
@@ -17,7 +16,7 @@ void cli_complain(const char *format, ...)
     va_end(arguments);
 
     for (const char *prefix = "gpugauge: "; rest; prefix = "")
-        fprintf(stderr, "%s%s\n", prefix, text_printable(pool, strsep(&rest, "\n")));
+        fprintf(stderr, "%s%s\n", prefix, screen_line(pool, strsep(&rest, "\n"), SIZE_MAX));
     pool_free(pool);
 }
 
@@ -29,36 +28,23 @@ static void cancel_running(int signal_number)
         gg_request_cancel(request);
 }
 
-static gg_report *conclude(const gg_request *request, gg_status status, gg_report *report,
-                           int *exit_code)
-{
-    if (status != GG_OK) {
-        cli_complain("%s", gg_request_error(request));
-        *exit_code = status;
-    }
-    return report;
-}
-
-gg_report *cli_run_offline(gg_request *request, int *exit_code)
-{
-    gg_report *report;
-    gg_status status = gg_run(request, &report);
-    return conclude(request, status, report, exit_code);
-}
-
-gg_report *cli_run(gg_request *request, bool show_progress, int *exit_code)
+gg_report *cli_run(gg_request *request, bool show_progress)
 {
     static struct progress progress;
-    if (show_progress && progress_possible())
-        gg_request_on_progress(request, progress_show, &progress);
-    gg_request_set(request, "workers", NULL);
-    atomic_store(&running, request);
-    /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
-    console_on_interrupt(cancel_running);
+    if (request->command->uses_devices) {
+        if (show_progress && progress_possible())
+            gg_request_on_progress(request, progress_show, &progress);
+        gg_request_set(request, "workers", NULL);
+        atomic_store(&running, request);
+        /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
+        console_on_interrupt(cancel_running);
+    }
 
     gg_report *report;
     gg_status status = gg_run(request, &report);
     atomic_store(&running, NULL);
     progress_erase(&progress);
-    return conclude(request, status, report, exit_code);
+    if (status != GG_OK)
+        cli_complain("%s", gg_request_error(request));
+    return report;
 }

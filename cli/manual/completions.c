@@ -3,20 +3,28 @@
 
 #define BENCHMARK_IDS "(gpugauge bench --list)"
 
-static const char *offered_values(const struct cli_option *option)
+static const char *offered_values(const struct command_option *option)
 {
     return option->choices ? option->choices : option->hints;
 }
 
-static bool value_follows(const struct cli_option *option)
+static bool value_follows(const struct command_option *option)
 {
     return option->value && !option->implied;
 }
 
-static void write_bash_values(void)
+/* The row that the option has in this command, or NULL. */
+static const struct command_option *takes(const struct command *command,
+                                          const struct command_option *option)
+{
+    const struct command_option *own = command_option(command, option->name);
+    return own || command->has_own_flags ? own : option_named(common_options, option->name);
+}
+
+static void write_bash_values(struct pool *pool)
 {
     printf("    case $previous in\n");
-    for (const struct cli_option *option = options; option->name; option++) {
+    FOR_EACH_OPTION (option, all_options(pool)) {
         if (!value_follows(option))
             continue;
         printf("    --%s", option->name);
@@ -30,11 +38,11 @@ static void write_bash_values(void)
     printf("    *) wants_value= ;;\n    esac\n\n");
 }
 
-static void write_bash_command(const struct command *command)
+static void write_bash_command(struct pool *pool, const struct command *command)
 {
-    printf("    %s:option%s) words='", command->name, command == commands ? " | :option" : "");
-    for (const struct cli_option *option = options; option->name; option++)
-        if (option->commands & command->bit)
+    printf("    %s:option%s) words='", command->name, command == commands[0] ? " | :option" : "");
+    FOR_EACH_OPTION (option, all_options(pool))
+        if (takes(command, option))
             printf(" --%s", option->name);
     printf("' ;;\n");
 
@@ -53,23 +61,23 @@ void write_bash(struct pool *pool)
            "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
            "        case $word in %s) command=$word; break ;; esac\n"
            "    done\n\n",
-           help_command_names(pool, ~0U, " | "));
-    write_bash_values();
+           command_names(pool, NULL, " | "));
+    write_bash_values(pool);
 
     printf("    [[ $wants_value ]] || case $command:$kind in\n    :argument) words='%s' ;;\n",
-           help_command_names(pool, ~0U, " "));
-    for (const struct command *command = commands; command->name; command++)
-        write_bash_command(command);
+           command_names(pool, NULL, " "));
+    FOR_EACH_COMMAND (command)
+        write_bash_command(pool, command);
     printf("    esac\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n}\n"
            "complete -F _gpugauge gpugauge\n");
 }
 
 static const char *zsh_text(struct pool *pool, const char *text)
 {
-    return escaped(pool, text, "[]:", "\\");
+    return escape_each(pool, text, "[]:", "\\");
 }
 
-static void write_zsh_option(struct pool *pool, const struct cli_option *option)
+static void write_zsh_option(struct pool *pool, const struct command_option *option)
 {
     const char *value = "", *help = zsh_text(pool, option->help);
     if (option->value) {
@@ -88,12 +96,12 @@ static void write_zsh_option(struct pool *pool, const struct cli_option *option)
 void write_zsh(struct pool *pool)
 {
     printf("#compdef gpugauge\nlocal -a specs\nlocal chosen=${words[(r)(%s)]}\n\ncase $chosen in\n",
-           help_command_names(pool, ~0U, "|"));
-    for (const struct command *command = commands; command->name; command++) {
-        printf("%s%s)\n    specs=(\n", command->name, command == commands ? " | ''" : "");
-        for (const struct cli_option *option = options; option->name; option++)
-            if (option->commands & command->bit)
-                write_zsh_option(pool, option);
+           command_names(pool, NULL, "|"));
+    FOR_EACH_COMMAND (command) {
+        printf("%s%s)\n    specs=(\n", command->name, command == commands[0] ? " | ''" : "");
+        FOR_EACH_OPTION (option, all_options(pool))
+            if (takes(command, option))
+                write_zsh_option(pool, takes(command, option));
         if (command->completion == COMPLETE_FILES)
             printf("        '*:file:_files'\n");
         if (command->completion == COMPLETE_BENCHMARKS)
@@ -102,20 +110,25 @@ void write_zsh(struct pool *pool)
     }
 
     printf("esac\n\n_arguments -s $specs \"1:command:((");
-    for (const struct command *command = commands; command->name; command++)
-        printf(" %s\\:%s", command->name, escaped(pool, command->summary, " '():", "\\"));
+    FOR_EACH_COMMAND (command)
+        printf(" %s\\:%s", command->name, escape_each(pool, command->summary, " '():", "\\"));
     printf("))\"\n");
 }
 
-static void write_fish_option(struct pool *pool, const struct cli_option *option)
+static void write_fish_option(const struct command_option *option)
 {
     printf("complete -c gpugauge -l %s", option->name);
     if (option->letter)
         printf(" -s %c", option->letter);
-    if (option->commands != EVERY)
-        printf(" -n '%s__fish_seen_subcommand_from %s'", option->commands & CHECK ? "not " : "",
-               help_command_names(
-                   pool, option->commands & CHECK ? ~option->commands : option->commands, " "));
+    if (!option_named(common_options, option->name)) {
+        /* The options of the default command are also offered before any command is named. */
+        bool by_default = takes(commands[0], option);
+        printf(" -n '%s__fish_seen_subcommand_from", by_default ? "not " : "");
+        FOR_EACH_COMMAND (command)
+            if (!takes(command, option) == by_default)
+                printf(" %s", command->name);
+        putchar('\'');
+    }
     if (value_follows(option))
         printf(option->completion == COMPLETE_FILES ? " -r -F" : " -x");
     if (offered_values(option))
@@ -126,13 +139,13 @@ static void write_fish_option(struct pool *pool, const struct cli_option *option
 void write_fish(struct pool *pool)
 {
     printf("complete -c gpugauge -f\n");
-    for (const struct command *command = commands; command->name; command++) {
+    FOR_EACH_COMMAND (command) {
         printf("complete -c gpugauge -n 'not __fish_seen_subcommand_from %s' -a %s -d \"%s\"\n",
-               help_command_names(pool, ~0U, " "), command->name, command->summary);
+               command_names(pool, NULL, " "), command->name, command->summary);
         if (command->completion != COMPLETE_NOTHING)
             printf("complete -c gpugauge -n '__fish_seen_subcommand_from %s' %s\n", command->name,
                    command->completion == COMPLETE_FILES ? "-F" : "-a 'all " BENCHMARK_IDS "'");
     }
-    for (const struct cli_option *option = options; option->name; option++)
-        write_fish_option(pool, option);
+    FOR_EACH_OPTION (option, all_options(pool))
+        write_fish_option(option);
 }

@@ -4,11 +4,13 @@ static const struct {
     const char *name;
     manual_writer *write;
 } writers[] = {
-    {"man", write_man_page}, {"markdown", write_markdown}, {"bash", write_bash},
-    {"zsh", write_zsh},      {"fish", write_fish},
+    {"man", write_man_page}, {"markdown", write_markdown_page},
+    {"bash", write_bash},    {"zsh", write_zsh},
+    {"fish", write_fish},
 };
 
-const char *escaped(struct pool *pool, const char *text, const char *special, const char *escape)
+const char *escape_each(struct pool *pool, const char *text, const char *special,
+                        const char *escape)
 {
     char *copy = pool_alloc(pool, strlen(text) * (strlen(escape) + 1) + 1);
     for (char *end = copy; *text; *end++ = *text++)

@@ -7,9 +7,10 @@
 #include "../help.h"
 
 typedef void manual_writer(struct pool *pool);
-manual_writer write_man_page, write_markdown, write_bash, write_zsh, write_fish;
+manual_writer write_man_page, write_markdown_page, write_bash, write_zsh, write_fish;
 
 /* `text` with `escape` before each character that is in `special`. */
-const char *escaped(struct pool *pool, const char *text, const char *special, const char *escape);
+const char *escape_each(struct pool *pool, const char *text, const char *special,
+                        const char *escape);
 
 #endif

@@ -9,6 +9,16 @@ static const char output_rules[] =
     "name with no extension takes the format of --format. If a name has %h, its folder is made. "
     "Ctrl-C and SIGTERM stop a measurement and still write the report, marked as partial.";
 
+static const struct definition environment_variables[] = {
+    {"CUDA_VISIBLE_DEVICES", "Selects and orders the CUDA devices, as for any CUDA program."},
+    {"NO_COLOR", "Turns colour off, unless --color is given."},
+    {"GPUGAUGE_HOST", "The node's name in reports and for %h, as in a Kubernetes pod."},
+    {"SLURMD_NODENAME", "The same, where GPUGAUGE_HOST is not set. The host name comes last."},
+    {"SLURM_LOCALID", "Added to %h from a node's second task on, as in node7.1, so that tasks do "
+                      "not share a file. OMPI_COMM_WORLD_LOCAL_RANK does the same."},
+    {0},
+};
+
 struct markup {
     void (*heading)(const char *title, bool minor);
     void (*paragraph)(struct pool *pool, const char *text);
@@ -21,7 +31,7 @@ struct markup {
 static const char *roff(struct pool *pool, const char *text)
 {
     const char *result = NULL;
-    for (char *rest = pool_strdup(pool, escaped(pool, text, "-", "\\")); rest;)
+    for (char *rest = pool_strdup(pool, escape_each(pool, text, "-", "\\")); rest;)
         result = pool_join(pool, result, "\\(aq", strsep(&rest, "'"));
     return result;
 }
@@ -90,12 +100,13 @@ static void markdown_usage(struct pool *pool, const char *line)
     printf("\n`%s`\n", line);
 }
 
-static void write_options(struct pool *pool, const struct markup *markup, unsigned bit, bool common)
+static void write_options(struct pool *pool, const struct markup *markup,
+                          const struct command_option *options)
 {
     size_t written = 0;
-    for (const struct cli_option *option = options; option->name; option++)
-        if (help_lists(option, bit, common))
-            markup->definition(pool, help_spelling(pool, option), help_meaning(pool, option),
+    FOR_EACH_OPTION (option, options)
+        if (option->help)
+            markup->definition(pool, option_spelling(pool, option), help_meaning(pool, option),
                                written++ == 0);
 }
 
@@ -110,18 +121,18 @@ static void write_definitions(struct pool *pool, const struct markup *markup, co
 static void write_body(struct pool *pool, const struct markup *markup)
 {
     markup->heading("Commands", false);
-    for (const struct command *command = commands; command->name; command++)
-        markup->definition(pool, command->name, command->summary, command == commands);
-    for (const struct command *command = commands; command->name; command++) {
+    FOR_EACH_COMMAND (command)
+        markup->definition(pool, command->name, command->summary, command == commands[0]);
+    FOR_EACH_COMMAND (command) {
         markup->heading(command->name, true);
         markup->usage(pool, help_usage(pool, command));
-        markup->paragraph(pool, command->description);
-        write_options(pool, markup, command->bit, false);
+        markup->paragraph(pool, help_description(pool, command));
+        write_options(pool, markup, command->options);
         markup->examples(pool, command->examples);
     }
 
     markup->heading("Options of every command", false);
-    write_options(pool, markup, EVERY, true);
+    write_options(pool, markup, common_options);
     markup->paragraph(pool, output_rules);
     write_definitions(pool, markup, "Exit status", exit_codes);
     write_definitions(pool, markup, "Environment", environment_variables);
@@ -132,14 +143,14 @@ void write_man_page(struct pool *pool)
     printf(".TH GPUGAUGE 1 \"\" \"gpugauge " GPUGAUGE_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
            ".SH NAME\ngpugauge \\- %s\n"
            ".SH SYNOPSIS\n.B gpugauge\n[COMMAND] [OPTION...] [ARGUMENT...]\n",
-           program_summary);
+           PROGRAM_SUMMARY);
     write_body(pool, &(struct markup){roff_heading, roff_paragraph, roff_definition, roff_examples,
                                       roff_usage});
 }
 
-void write_markdown(struct pool *pool)
+void write_markdown_page(struct pool *pool)
 {
-    printf("<!-- Written from cli/table.c by `cmake --build build --target commands_page`. -->\n"
+    printf("<!-- Written from src/command/ by `cmake --build build --target commands_page`. -->\n"
            "# The command line\n\n`gpugauge [COMMAND] [OPTION...] [ARGUMENT...]`\n");
     write_body(pool, &(struct markup){markdown_heading, markdown_paragraph, markdown_definition,
                                       markdown_examples, markdown_usage});

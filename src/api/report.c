@@ -1,5 +1,7 @@
 /* Reading and writing a finished report. */
-#include "api/request.h"
+#include "api/report.h"
+
+#include "command/exit.h"
 #include "os/locale.h"
 #include "render/render.h"
 
@@ -27,8 +29,7 @@ gg_verdict gg_report_verdict(const gg_report *report)
 
 const char *gg_report_incomplete(const gg_report *report)
 {
-    const struct report *inner = report->report;
-    return inner->incomplete || !inner->partial ? inner->incomplete : "stopped before the end";
+    return report_shortfall(report->report);
 }
 
 int gg_report_partial(const gg_report *report)

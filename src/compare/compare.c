@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "catalogue/commands.h"
-#include "catalogue/describe.h"
+#include "catalogue/named.h"
 #include "catalogue/names.h"
 #include "diagnose/diagnose.h"
 

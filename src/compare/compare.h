@@ -1,9 +1,27 @@
-/* The steps of compare_finish. Each device of the report is one column. */
+/* Cards and runs side by side. Each device of the report is one column. */
 #ifndef GG_COMPARE_COMPARE_H
 #define GG_COMPARE_COMPARE_H
 
+#include "base/error.h"
 #include "model/report.h"
 
+/*
+ * Add the columns in the order of the arguments, then finish.
+ *
+ * compare_name_length says how many of the leading `words` make one name, so that `2x k40` and
+ * `3060 ti` need no quotes. It is at least 1.
+ */
+size_t compare_name_length(const char *const *words, size_t count);
+bool compare_add_card(struct report *report, const char *name, struct error *error);
+
+/* Adds every device of a live run, saved report or log. `label` is the argument, as typed. */
+bool compare_add_report(struct report *report, const struct report *from, const char *label,
+                        struct error *error);
+
+/* Makes the rows and the reading. Fails with fewer than two columns. */
+bool compare_finish(struct report *report, struct error *error);
+
+/* The steps of compare_finish. */
 void compare_add_rows(struct report *report);
 void compare_add_reading(struct report *report); /* after the rows */
 

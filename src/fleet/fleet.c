@@ -2,7 +2,7 @@
 
 #include "base/stats.h"
 #include "base/text.h"
-#include "catalogue/commands.h"
+#include "catalogue/named.h"
 #include "diagnose/verdict.h"
 #include "fleet/differences.h"
 #include "fleet/read.h"

@@ -3,9 +3,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "catalogue/apply.h"
-#include "catalogue/commands.h"
-#include "diagnose/diagnose.h"
 #include "fleet/skim.h"
 #include "import/import.h"
 #include "model/json.h"
@@ -27,21 +24,16 @@ struct reading {
     struct digest *digest;
 };
 
-static struct report *read_log(const struct fleet_request *request, const char *host,
-                               const char *text, size_t length, struct error *error)
+static struct report *report_of_log(const struct fleet_request *request, const char *host,
+                                    const char *text, size_t length, struct error *error)
 {
     struct report *report = report_new("explain");
     report->host = host;
     report->created = NULL; /* a log does not say when it was made */
-    if (!import_log(report, host, text, length, request->encoding, error) ||
-        (request->card && !spec_assume_card(report, request->card, error))) {
-        report_free(report);
-        return NULL;
-    }
-    for (size_t i = 0; i < report->device_count; i++)
-        catalogue_apply(report->devices[i]);
-    diagnose(report);
-    return report;
+    if (import_diagnosed(report, text, length, request->encoding, request->card, error))
+        return report;
+    report_free(report);
+    return NULL;
 }
 
 static struct report *read_file(const struct fleet_request *request, const struct fleet_file *file,
@@ -58,7 +50,7 @@ static struct report *read_file(const struct fleet_request *request, const struc
     else if (report_json_likely(text, length))
         report = skim_report(text, length, error);
     else
-        report = read_log(request, file->host, text, length, error);
+        report = report_of_log(request, file->host, text, length, error);
     free(text);
     return report;
 }

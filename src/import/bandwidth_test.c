@@ -258,5 +258,10 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader bandwidth_test_reader = {"bandwidthTest", BY_CUDA,   sizeof(struct table),
-                                             claim,           read_line, finish};
+const struct reader bandwidth_test_reader = {.tool = "bandwidthTest",
+                                             .numbering = BY_CUDA,
+                                             .state_bytes = sizeof(struct table),
+                                             .claim = claim,
+                                             .read = read_line,
+                                             .finish = finish,
+                                             .lists_devices = true};

@@ -209,5 +209,9 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader clpeak_reader = {"clpeak", BY_CUDA,   sizeof(struct state),
-                                     claim,    read_line, forget_bare_device};
+const struct reader clpeak_reader = {.tool = "clpeak",
+                                     .numbering = BY_CUDA,
+                                     .state_bytes = sizeof(struct state),
+                                     .claim = claim,
+                                     .read = read_line,
+                                     .finish = forget_bare_device};

@@ -198,5 +198,10 @@ static void finish(struct reading *reading)
                      state->detected, reading->run.count);
 }
 
-const struct reader device_query_reader = {"deviceQuery", BY_CUDA,   sizeof(struct state),
-                                           claim,         read_line, finish};
+const struct reader device_query_reader = {.tool = "deviceQuery",
+                                           .numbering = BY_CUDA,
+                                           .state_bytes = sizeof(struct state),
+                                           .claim = claim,
+                                           .read = read_line,
+                                           .finish = finish,
+                                           .lists_devices = true};

@@ -2,18 +2,14 @@
 
 #include <stdlib.h>
 
+#include "catalogue/apply.h"
+#include "catalogue/named.h"
+#include "diagnose/diagnose.h"
 #include "import/failures.h"
 #include "import/hosts.h"
 #include "model/json.h"
 
 #define SHORTEST_CLAIMED_LINE 6
-
-static const struct reader *const readers[] = {
-    &bandwidth_test_reader,   &device_query_reader, &nvbandwidth_reader,
-    &nvbandwidth_json_reader, &p2p_reader,          &stream_reader,
-    &clpeak_reader,           &smi_table_reader,    &smi_query_reader,
-    &smi_topo_reader,
-};
 
 struct paste {
     struct lines lines;
@@ -83,7 +79,7 @@ static const struct reader *claimant(const struct reader *present, const char *l
 {
     if (present && (*claim = present->claim(line)) != CLAIM_NONE)
         return present;
-    for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+    for (size_t i = 0; readers[i]; i++)
         if (readers[i] != present && (*claim = readers[i]->claim(line)) != CLAIM_NONE)
             return readers[i];
     return NULL;
@@ -104,9 +100,7 @@ static const struct reader *owner_of_device_list(struct place place)
 
     enum claim claim = CLAIM_NONE;
     const struct reader *reader = place.line ? claimant(NULL, place.line, &claim) : NULL;
-    bool prints_such_lists = reader == &bandwidth_test_reader || reader == &nvbandwidth_reader ||
-                             reader == &device_query_reader;
-    return prints_such_lists && claim == CLAIM_LINE ? reader : NULL;
+    return reader && reader->lists_devices && claim == CLAIM_LINE ? reader : NULL;
 }
 
 static void choose_reader(struct paste *paste, struct place place)
@@ -222,10 +216,8 @@ static bool refuse(const struct paste *paste, struct error *error)
                     "it starts as the output of %s but holds no figures: it is cut short, or has "
                     "lost its line breaks",
                     paste->first_tool);
-    return fail(error, ERROR_INPUT,
-                "it holds no output of deviceQuery, bandwidthTest, nvbandwidth, "
-                "p2pBandwidthLatencyTest, STREAM, BabelStream, clpeak or nvidia-smi (plain, -q or "
-                "topo -m)");
+    return fail(error, ERROR_INPUT, "it holds no output of %s",
+                import_tool_names(paste->reading.report->pool));
 }
 
 static void note_omissions(const struct paste *paste, struct report *report)
@@ -265,4 +257,16 @@ bool import_log(struct report *report, const char *host, const char *text, size_
     pool_free(pool);
     free(paste.lines.first);
     return usable;
+}
+
+bool import_diagnosed(struct report *report, const char *text, size_t length, const char *encoding,
+                      const char *card, struct error *error)
+{
+    if (!import_log(report, report->host, text, length, encoding, error) ||
+        (card && !spec_assume_card(report, card, error)))
+        return false;
+    for (size_t i = 0; i < report->device_count; i++)
+        catalogue_apply(report->devices[i]);
+    diagnose(report);
+    return true;
 }

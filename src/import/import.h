@@ -15,4 +15,11 @@
 bool import_log(struct report *report, const char *host, const char *text, size_t length,
                 const char *encoding, struct error *error);
 
+/* The same on the report's own host, then with peaks and a diagnosis. `card` is --card, or NULL. */
+bool import_diagnosed(struct report *report, const char *text, size_t length, const char *encoding,
+                      const char *card, struct error *error);
+
+/* "deviceQuery, STREAM or clpeak": every tool that has a reader. */
+const char *import_tool_names(struct pool *pool);
+
 #endif

@@ -150,5 +150,9 @@ static void finish(struct reading *reading)
     parse(reading);
 }
 
-const struct reader nvbandwidth_json_reader = {"nvbandwidth", BY_CUDA,   sizeof(struct state),
-                                               claim,         read_line, finish};
+const struct reader nvbandwidth_json_reader = {.tool = "nvbandwidth",
+                                               .numbering = BY_CUDA,
+                                               .state_bytes = sizeof(struct state),
+                                               .claim = claim,
+                                               .read = read_line,
+                                               .finish = finish};

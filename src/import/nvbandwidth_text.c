@@ -79,5 +79,10 @@ static void finish(struct reading *reading)
     nvbandwidth_conclude(reading);
 }
 
-const struct reader nvbandwidth_reader = {"nvbandwidth", BY_CUDA,   sizeof(struct state),
-                                          claim,         read_line, finish};
+const struct reader nvbandwidth_reader = {.tool = "nvbandwidth",
+                                          .numbering = BY_CUDA,
+                                          .state_bytes = sizeof(struct state),
+                                          .claim = claim,
+                                          .read = read_line,
+                                          .finish = finish,
+                                          .lists_devices = true};

@@ -119,5 +119,9 @@ static void finish(struct reading *reading)
     }
 }
 
-const struct reader p2p_reader = {
-    "p2pBandwidthLatencyTest", BY_CUDA, sizeof(struct state), claim, read_line, finish};
+const struct reader p2p_reader = {.tool = "p2pBandwidthLatencyTest",
+                                  .numbering = BY_CUDA,
+                                  .state_bytes = sizeof(struct state),
+                                  .claim = claim,
+                                  .read = read_line,
+                                  .finish = finish};

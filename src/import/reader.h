@@ -46,11 +46,12 @@ struct reader {
     /* Gets every line that is not blank until another run starts, people's own words included. */
     void (*read)(struct reading *reading, const char *line);
     void (*finish)(struct reading *reading); /* or NULL */
+
+    const char *listed_as; /* in help and messages, where that is not `tool` */
+    bool lists_devices;    /* the tool prints "Device 0: NAME", as several do */
 };
 
-extern const struct reader bandwidth_test_reader, clpeak_reader, device_query_reader,
-    nvbandwidth_reader, nvbandwidth_json_reader, p2p_reader, smi_query_reader, smi_table_reader,
-    smi_topo_reader, stream_reader;
+extern const struct reader *const readers[]; /* NULL follows the last */
 
 /*
  * The GPU that the tool gives this number, added if it is new. NULL past the limit.

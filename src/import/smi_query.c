@@ -363,5 +363,9 @@ static void finish(struct reading *reading)
                      reading->run.count);
 }
 
-const struct reader smi_query_reader = {"nvidia-smi -q", BY_BUS,    sizeof(struct state),
-                                        claim,           read_line, finish};
+const struct reader smi_query_reader = {.tool = "nvidia-smi -q",
+                                        .numbering = BY_BUS,
+                                        .state_bytes = sizeof(struct state),
+                                        .claim = claim,
+                                        .read = read_line,
+                                        .finish = finish};

@@ -150,5 +150,8 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader smi_table_reader = {"nvidia-smi", BY_BUS,    sizeof(struct state),
-                                        claim,        read_line, NULL};
+const struct reader smi_table_reader = {.tool = "nvidia-smi",
+                                        .numbering = BY_BUS,
+                                        .state_bytes = sizeof(struct state),
+                                        .claim = claim,
+                                        .read = read_line};

@@ -141,5 +141,10 @@ static void finish(struct reading *reading)
                               "the real wiring is.");
 }
 
-const struct reader smi_topo_reader = {"nvidia-smi topo", BY_BUS, sizeof(struct state), claim,
-                                       read_line,         finish};
+const struct reader smi_topo_reader = {.tool = "nvidia-smi topo",
+                                       .numbering = BY_BUS,
+                                       .state_bytes = sizeof(struct state),
+                                       .claim = claim,
+                                       .read = read_line,
+                                       .finish = finish,
+                                       .listed_as = "nvidia-smi topo -m"};

@@ -265,5 +265,9 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader stream_reader = {"STREAM", BY_CUDA,   sizeof(struct state),
-                                     claim,    read_line, NULL};
+const struct reader stream_reader = {.tool = "STREAM",
+                                     .numbering = BY_CUDA,
+                                     .state_bytes = sizeof(struct state),
+                                     .claim = claim,
+                                     .read = read_line,
+                                     .listed_as = "STREAM, BabelStream"};

@@ -1,6 +1,7 @@
 /* Any text as the name of a card: typed for `spec` and `compare`, or given by a driver. */
 #include "catalogue/apply.h"
-#include "catalogue/commands.h"
+#include "command/spec.h"
+#include "compare/compare.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

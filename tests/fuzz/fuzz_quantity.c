@@ -1,6 +1,6 @@
 /* Any text as a typed quantity, and its lines as the options of `peak`. */
 #include "base/parse.h"
-#include "catalogue/commands.h"
+#include "command/peak.h"
 #include "fuzz.h"
 
 static const char *next_option(char **rest)

@@ -1,5 +1,5 @@
 /* Any bytes as a saved report, for `show` and `compare`. */
-#include "catalogue/commands.h"
+#include "compare/compare.h"
 #include "fuzz.h"
 #include "model/json.h"
 #include "render/formats.h"

@@ -1,7 +1,7 @@
 /* What the public header gives of a finished report. */
 #include "check.h"
 
-#include "api/request.h"
+#include "api/report.h"
 
 static void checks_are_read_by_index(void **state)
 {

@@ -4,7 +4,7 @@
 #include <regex.h>
 
 #include "catalogue/apply.h"
-#include "catalogue/describe.h"
+#include "catalogue/named.h"
 #include "catalogue/names.h"
 #include "catalogue/pcie.h"
 

@@ -1,8 +1,8 @@
 /* Card names as people type them. */
 #include "check.h"
 
-#include "catalogue/commands.h"
 #include "catalogue/names.h"
+#include "compare/compare.h"
 
 static void typed_names_select_one_card(void **state)
 {

@@ -1,18 +1,11 @@
-/* `spec` and `--card`. */
-#include "catalogue/describe.h"
+#include "command/spec.h"
+
 #include "base/units.h"
-#include "catalogue/commands.h"
+#include "catalogue/named.h"
 #include "catalogue/names.h"
 #include "catalogue/subject.h"
+#include "command/command.h"
 #include "diagnose/diagnose.h"
-
-struct device *describe_card(struct report *report, const struct card *card)
-{
-    const char *id = pool_printf(report->pool, "card:%zu", report->device_count);
-    struct device *device = report_add_device(report, id, card_full_name(report->pool, card), NULL);
-    catalogue_apply_card(device, card);
-    return device;
-}
 
 /* A token reads every weight once, so a model that fills the memory has one rate at any width. */
 static void add_what_fits(struct device *device)
@@ -121,45 +114,37 @@ bool spec_describe(struct report *report, const char *name, struct error *error)
     return true;
 }
 
-void spec_list(struct report *report)
+static struct report *run_spec(struct gg_request *request, struct error *error)
 {
-    for (size_t i = 0; i < card_count; i++)
+    const struct words *words = &request->arguments;
+    if (request->list == (words->count > 0)) {
+        fail(error, ERROR_INPUT, "spec takes either a card's name, such as 'gtx 1070', or --list");
+        return NULL;
+    }
+
+    struct report *report = report_begin("spec");
+    for (size_t i = 0; request->list && i < card_count; i++)
         describe_card(report, &cards[i]);
+    const char *name = words_joined(report->pool, words->items, words->count);
+    return report_keep_if(report, request->list || spec_describe(report, name, error));
 }
 
-static void assume_card(struct device *device, const struct card *card)
-{
-    struct identity identity = identify(device);
-    struct name_key key = name_key(device->name);
-    bool is_version = card_has_driver_name(card, &key);
-    if ((identity.card || identity.contradicted) && !is_version) {
-        device_add_note(device, "The log names this card itself, so --card does not apply to it.");
-        return;
-    }
+static const struct command_option options[] = {
+    LIST_OPTION,
+    {0},
+};
 
-    facts_set_text(&device->facts, FACT_CARD, card->name, SOURCE_USER);
-    if (!identify(device).card) {
-        facts_remove(&device->facts, FACT_CARD);
-        device_add_note(device,
-                        "What the log says of this GPU contradicts the %s, so --card does "
-                        "not apply to it.",
-                        card->name);
-        return;
-    }
-    if (is_version && !key.cut_short)
-        return;
-    if (device->name)
-        device_add_note(device, "The log calls it \"%s\"; the name here is from --card.",
-                        device->name);
-    facts_set_text(&device->facts, FACT_MIG_PROFILE, device_mig_profile(device), SOURCE_LOG);
-    device->name = card_full_name(device->pool, card);
-}
-
-bool spec_assume_card(struct report *report, const char *name, struct error *error)
-{
-    const struct card *card = card_from_typed(name, error);
-    for (size_t i = 0; card && i < report->device_count; i++)
-        if (!device_is_cpu(report->devices[i]))
-            assume_card(report->devices[i], card);
-    return card != NULL;
-}
+const struct command spec_command = {
+    .name = "spec",
+    .arguments = "NAME",
+    .most_arguments = ANY_NUMBER,
+    .summary = "Look up what a card should deliver",
+    .description = "Looks a card up in the catalogue. It needs no GPU and no driver, and the name "
+                   "needs no quotes.",
+    .examples = {{"gpugauge spec 1070", "The GeForce GTX 1070"},
+                 {"gpugauge spec h100 sxm --verbose", "With each term explained"},
+                 {"gpugauge spec --list", "The whole catalogue"}},
+    .options = options,
+    .run = run_spec,
+    .exit_code = exit_regardless,
+};

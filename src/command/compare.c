@@ -1,38 +1,8 @@
-/* The commands that start from the catalogue: spec, peak and compare. */
-
-#include "api/request.h"
+#include "compare/compare.h"
+#include "command/command.h"
+#include "command/load.h"
 #include "os/file.h"
-
-static const char *joined(struct pool *pool, const char *const *words, size_t count)
-{
-    const char *text = "";
-    for (size_t i = 0; i < count; i++)
-        text = pool_join(pool, text, " ", words[i]);
-    return text;
-}
-
-struct report *command_spec(gg_request *request, struct error *error)
-{
-    const struct words *words = &request->arguments;
-    if (request->list == (words->count > 0)) {
-        fail(error, ERROR_INPUT, "spec takes either a card's name, such as 'gtx 1070', or --list");
-        return NULL;
-    }
-
-    struct report *report = report_begin("spec");
-    if (request->list) {
-        spec_list(report);
-        return report;
-    }
-    const char *name = joined(report->pool, words->items, words->count);
-    return report_keep_if(report, spec_describe(report, name, error));
-}
-
-struct report *command_peak(gg_request *request, struct error *error)
-{
-    struct report *report = report_begin("peak");
-    return report_keep_if(report, spec_calculate(report, &request->peak, error));
-}
+#include "render/render.h"
 
 static bool names_device(const char *word)
 {
@@ -47,7 +17,7 @@ static bool names_file(const char *word)
     enum file_kind kind = file_info(word).kind;
     const char *extension = strrchr(word, '.');
     return text_equal(word, "-") || kind == FILE_REGULAR || kind == FILE_SPECIAL ||
-           (strchr(word, '/') && !text_starts(word, "NVIDIA")) || gg_format_of_path(word) ||
+           (strchr(word, '/') && !text_starts(word, "NVIDIA")) || format_by_extension(word) ||
            text_equal(extension, ".log") || text_equal(extension, ".out");
 }
 
@@ -56,10 +26,13 @@ static bool is_versus(const char *word)
     return !strcasecmp(word, "vs") || !strcasecmp(word, "vs.") || !strcasecmp(word, "versus");
 }
 
-static bool add_device(gg_request *request, struct report *report, const char *id,
+static bool add_device(struct gg_request *request, struct report *report, const char *id,
                        struct error *error)
 {
-    struct report *live = check_device(request, id, error);
+    struct run_request plan = live_plan(request, RUN_CHECK);
+    plan.devices = &id;
+    plan.device_count = 1;
+    struct report *live = live_run(request, plan, error);
     if (!live)
         return false;
 
@@ -69,10 +42,10 @@ static bool add_device(gg_request *request, struct report *report, const char *i
     return added;
 }
 
-static bool add_file(const gg_request *request, struct report *report, const char *path,
+static bool add_file(const struct gg_request *request, struct report *report, const char *path,
                      struct error *error)
 {
-    struct report *loaded = load_file(request, path, error);
+    struct report *loaded = load_file(request, path, load_host_name(request->pool, path), error);
     bool added =
         loaded && compare_add_report(report, loaded, report_quote_file(report, path), error);
     report_free(loaded);
@@ -88,7 +61,7 @@ static size_t card_word_count(const char *const *words, size_t count)
     return compare_name_length(words, plain);
 }
 
-static bool add_columns(gg_request *request, struct report *report, bool measure,
+static bool add_columns(struct gg_request *request, struct report *report, bool measure,
                         struct error *error)
 {
     const char *const *words = request->arguments.items;
@@ -105,7 +78,7 @@ static bool add_columns(gg_request *request, struct report *report, bool measure
             added = !measure || add_file(request, report, *words, error);
         } else {
             used = card_word_count(words, left);
-            added = compare_add_card(report, joined(report->pool, words, used), error);
+            added = compare_add_card(report, words_joined(report->pool, words, used), error);
         }
         if (!added)
             return false;
@@ -114,7 +87,7 @@ static bool add_columns(gg_request *request, struct report *report, bool measure
 }
 
 /* A mistyped name is refused before seconds go into measuring the device beside it. */
-static bool check_names(gg_request *request, struct error *error)
+static bool check_names(struct gg_request *request, struct error *error)
 {
     struct report *scratch = report_new("compare");
     bool good = add_columns(request, scratch, false, error);
@@ -122,10 +95,34 @@ static bool check_names(gg_request *request, struct error *error)
     return good;
 }
 
-struct report *command_compare(gg_request *request, struct error *error)
+static struct report *run_compare(struct gg_request *request, struct error *error)
 {
     struct report *report = report_begin("compare");
     return report_keep_if(report, check_names(request, error) &&
                                       add_columns(request, report, true, error) &&
                                       compare_finish(report, error));
 }
+
+static const struct command_option options[] = {
+    TIMEOUT_OPTION,
+    LOG_OPTIONS,
+    {0},
+};
+
+const struct command compare_command = {
+    .name = "compare",
+    .arguments = "A B...",
+    .most_arguments = ANY_NUMBER,
+    .completion = COMPLETE_FILES,
+    .summary = "Put cards, devices, reports or logs side by side",
+    .description = "Each argument is a card's name, a device id (which is measured), a saved "
+                   "report or another tool's log. Ratios are to the first.",
+    .examples = {{"gpugauge compare 1070 5060", "Two cards"},
+                 {"gpugauge compare k80 2x k40", "One board against two"},
+                 {"gpugauge compare cuda:0 h100 sxm", "This GPU against a datasheet"},
+                 {"gpugauge compare before.json after.json", "What has changed beyond the noise"}},
+    .options = options,
+    .run = run_compare,
+    .exit_code = exit_regardless,
+    .uses_devices = true,
+};

@@ -1,10 +1,10 @@
-/* `peak`: the arithmetic, for figures that a person types. */
+#include "command/peak.h"
 
 #include "base/parse.h"
 #include "base/units.h"
 #include "catalogue/catalogue.h"
-#include "catalogue/commands.h"
 #include "catalogue/pcie.h"
+#include "command/command.h"
 
 #define DRIVER_BITS_PER_CLOCK 2
 #define FULL_WIDTH_LANES 16
@@ -159,3 +159,42 @@ bool spec_calculate(struct report *report, const struct peak_request *request, s
            (!flops || calculate_flops(device, request, error)) &&
            (!link || calculate_link(device, request, error));
 }
+
+static struct report *run_peak(struct gg_request *request, struct error *error)
+{
+    struct report *report = report_begin("peak");
+    return report_keep_if(report, spec_calculate(report, request->settings, error));
+}
+
+#define TEXT_IN(member) OPTION_TEXT, IN_SETTINGS(struct peak_request, member)
+
+static const struct command_option options[] = {
+    {"memory-clock", "CLOCK", "The memory clock as the driver gives it: 800MHz, 4.004GHz",
+     TEXT_IN(memory_clock)},
+    {"memory-type", "TYPE", "Read the memory clock as spec sites quote it for this type",
+     TEXT_IN(memory_type), .hints = "gddr3 gddr5 gddr5x gddr6 gddr6x gddr7 hbm2 hbm2e hbm3 hbm3e"},
+    {"pin-rate", "RATE", "The data rate of one pin, in place of the clock: 8Gbps",
+     TEXT_IN(pin_rate)},
+    {"bus-width", "BITS", "The width of the memory bus", TEXT_IN(bus_width)},
+    {"cores", "N", "The number of FP32 cores", TEXT_IN(cores)},
+    {"clock", "CLOCK", "The clock of the cores", TEXT_IN(clock)},
+    {"pcie-gen", "N", "The generation of a PCIe link", TEXT_IN(pcie_generation)},
+    {"pcie-lanes", "N", "The width of a PCIe link", TEXT_IN(pcie_lanes)},
+    {0},
+};
+
+const struct command peak_command = {
+    .name = "peak",
+    .summary = "Work out a peak from figures that you type",
+    .description = "Computes memory bandwidth, FP32 throughput or the rate of a PCIe link, and "
+                   "shows the steps.",
+    .examples = {{"gpugauge peak --memory-clock 800MHz --bus-width 512",
+                  "Bandwidth from the driver's clock"},
+                 {"gpugauge peak --pin-rate 8Gbps --bus-width 256", "Bandwidth from a datasheet"},
+                 {"gpugauge peak --cores 1920 --clock 1.683GHz", "FP32"},
+                 {"gpugauge peak --pcie-gen 4 --pcie-lanes 16", "A host link"}},
+    .options = options,
+    .settings_bytes = sizeof(struct peak_request),
+    .run = run_peak,
+    .exit_code = exit_regardless,
+};

@@ -1,0 +1,60 @@
+/*
+ * What a command is. Each is declared once, in the file of its function. Parsing, --help, the
+ * manual and the completions all come from these descriptors. How its report is judged and laid out
+ * stands in model/report_types.c, because a saved report needs that too.
+ */
+#ifndef GG_COMMAND_COMMAND_H
+#define GG_COMMAND_COMMAND_H
+
+#include "command/exit.h"
+#include "command/option.h"
+#include "command/request.h"
+
+#define ANY_NUMBER SIZE_MAX
+
+struct example {
+    const char *line; /* NULL ends the list */
+    const char *meaning;
+};
+
+struct command {
+    const char *name;
+    const char *arguments; /* as in a usage line; NULL if it takes none */
+    size_t most_arguments;
+    enum completion completion; /* COMPLETE_FILES also keeps -o from replacing an argument */
+    const char *summary;
+    const char *description;
+    const char *(*describe)(struct pool *pool); /* for a description that a table gives */
+    struct example examples[5];
+
+    const struct command_option *options; /* besides those of every command; may be NULL */
+    size_t settings_bytes;                /* of the struct that its IN_SETTINGS options fill */
+
+    /* Returns a finished report, or NULL after filling `error`. */
+    struct report *(*run)(struct gg_request *request, struct error *error);
+    exit_policy *exit_code;
+
+    /* Optional: text to print in place of the report if no other format is asked for, or NULL. */
+    const char *(*plain_text)(const struct gg_request *request);
+
+    bool uses_devices;     /* it runs in workers, shows progress and outlives a first signal */
+    bool searches_folders; /* an argument that is a folder stands for the files in it */
+    bool reports_on_stderr;
+    bool has_own_flags; /* another program's, so it takes none of the common options */
+};
+
+/* The first is the default, and NULL follows the last. */
+extern const struct command *const commands[];
+
+#define FOR_EACH_COMMAND(each)                                                                     \
+    for (const struct command *const *at = commands, *each; (each = *at); at++)
+
+const struct command *command_named(const char *name); /* NULL if there is none */
+
+/* One of its own options, or NULL. */
+const struct command_option *command_option(const struct command *command, const char *name);
+
+/* "check, info": the commands that have `option` as their own, or all of them if it is NULL. */
+const char *command_names(struct pool *pool, const char *option, const char *separator);
+
+#endif

@@ -1,0 +1,143 @@
+#include "command/request.h"
+
+#include <time.h>
+
+#include "command/command.h"
+#include "diagnose/diagnose.h"
+#include "os/clock.h"
+#include "os/host.h"
+#include "os/locale.h"
+
+static const struct command_option library_options[] = {
+    {"workers", .type = OPTION_FLAG, IN_REQUEST(run.use_workers)},
+    {0},
+};
+
+struct gg_request *request_new(const char *command)
+{
+    struct pool *pool = pool_new();
+    struct gg_request *request = pool_alloc(pool, sizeof(*request));
+    request->pool = pool;
+    request->expected_gpus = UNKNOWN;
+    request->run = (struct run_request){
+        .timeout_s = UNKNOWN,
+        .stress_s = 60,
+        .stress_memory_bytes = UNKNOWN,
+        .max_temperature_c = UNKNOWN,
+    };
+    atomic_init(&request->cancelled, false);
+
+    request->command = command_named(command);
+    if (!request->command) {
+        fail(&request->refusal, ERROR_INPUT, "there is no command '%s'", command ? command : "");
+        return request;
+    }
+    request->settings = pool_alloc(pool, request->command->settings_bytes);
+    FOR_EACH_OPTION (option, request->command->options)
+        if (option->in_settings && option->type == OPTION_QUANTITY)
+            *(double *)((char *)request->settings + option->offset) = UNKNOWN;
+    return request;
+}
+
+/* A caller may give every request the same options, so those of other commands are not refused. */
+static bool set(struct gg_request *request, const char *name, const char *value)
+{
+    const struct command *owner = request->command;
+    const struct command_option *option = owner ? command_option(owner, name) : NULL;
+    for (size_t i = 0; !option && commands[i]; i++)
+        option = command_option(owner = commands[i], name);
+    if (!option && !(option = option_named(library_options, name)))
+        return fail(&request->error, ERROR_INPUT, "there is no option '%s'", name ? name : "");
+
+    void *record = !option->in_settings        ? request
+                   : owner == request->command ? request->settings
+                                               : pool_alloc(request->pool, owner->settings_bytes);
+    return option_store(option, value, record, request->pool, &request->error);
+}
+
+bool request_set(struct gg_request *request, const char *name, const char *value)
+{
+    bool good = set(request, name, value);
+    if (!good && request->refusal.kind == ERROR_NONE)
+        request->refusal = request->error;
+    return good;
+}
+
+struct report *request_run(struct gg_request *request)
+{
+    const struct command *command = request->command;
+    request->report = NULL;
+    request->error = request->refusal;
+    if (request->refusal.kind != ERROR_NONE)
+        return NULL;
+    if (request->arguments.count > command->most_arguments) {
+        fail(&request->error, ERROR_INPUT,
+             "unexpected argument '%s': %s takes %s; see 'gpugauge %s --help'",
+             request->arguments.items[command->most_arguments], command->name,
+             command->most_arguments ? "only one" : "options only", command->name);
+        return NULL;
+    }
+
+    struct error error = {0};
+    void *callers_locale = c_locale_enter();
+    struct report *report = command->run(request, &error);
+    c_locale_leave(callers_locale);
+    if (!report)
+        request->error = error;
+    request->report = report;
+    return report;
+}
+
+bool request_cancelled(void *request)
+{
+    return atomic_load(&((struct gg_request *)request)->cancelled);
+}
+
+struct report *report_begin(const char *command)
+{
+    struct report *report = report_new(command);
+    report->program_version = GPUGAUGE_VERSION;
+    report->created = clock_date_of(report->pool, (double)time(NULL));
+    return report;
+}
+
+struct report *report_keep_if(struct report *report, bool succeeded)
+{
+    if (succeeded)
+        return report;
+    report_free(report);
+    return NULL;
+}
+
+static void forward_progress(const struct run_progress *progress, void *context)
+{
+    const struct gg_request *request = context;
+    if (request->on_progress)
+        request->on_progress(progress->device, progress->step, progress->detail, progress->fraction,
+                             request->progress_context);
+}
+
+struct run_request live_plan(struct gg_request *request, enum run_kind kind)
+{
+    struct run_request plan = request->run;
+    plan.kind = kind;
+    plan.devices = request->devices.items;
+    plan.device_count = request->devices.count;
+    plan.on_progress = forward_progress;
+    plan.cancelled = request_cancelled;
+    plan.context = request;
+    return plan;
+}
+
+struct report *live_run(const struct gg_request *request, struct run_request plan,
+                        struct error *error)
+{
+    struct report *report = report_begin(request->command->name);
+    report->host = host_name(report->pool);
+    facts_set_number(&report->facts, FACT_EXPECTED_GPUS, request->expected_gpus, SOURCE_USER);
+
+    bool ran = run(&plan, report, error);
+    if (ran)
+        diagnose(report);
+    return report_keep_if(report, ran);
+}

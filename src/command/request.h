@@ -1,0 +1,51 @@
+/* One use of a command, with its options and arguments. The public handle points to this. */
+#ifndef GG_COMMAND_REQUEST_H
+#define GG_COMMAND_REQUEST_H
+
+#include <stdatomic.h>
+
+#include "command/option.h"
+#include "measure/run.h"
+
+struct gg_request {
+    struct pool *pool;
+    const struct command *command; /* NULL if there is none of that name */
+    struct words arguments;
+    struct error refusal; /* of an unknown command or the first bad option; it stays */
+    struct error error;
+
+    void *settings; /* the command's own */
+    struct run_request run;
+    struct words devices;
+    double expected_gpus;
+    bool list;
+    const char *card, *encoding;
+
+    void (*on_progress)(const char *device, const char *step, const char *detail, double fraction,
+                        void *context);
+    void *progress_context;
+    atomic_bool cancelled;
+
+    const struct report *report; /* of the last run, which its caller frees; NULL if it failed */
+};
+
+struct gg_request *request_new(const char *command);
+
+/* Each fills the request's `error` when it fails. */
+bool request_set(struct gg_request *request, const char *name, const char *value);
+struct report *request_run(struct gg_request *request);
+
+bool request_cancelled(void *request);
+
+/* An empty report that says which release made it, and when. */
+struct report *report_begin(const char *command);
+
+/* Returns `report` if `succeeded`. Otherwise frees it and returns NULL. */
+struct report *report_keep_if(struct report *report, bool succeeded);
+
+/* What the options ask of this machine's devices, and the diagnosed report of doing it. */
+struct run_request live_plan(struct gg_request *request, enum run_kind kind);
+struct report *live_run(const struct gg_request *request, struct run_request plan,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,32 @@
+#include "command/command.h"
+
+static struct report *run_topo(struct gg_request *request, struct error *error)
+{
+    return live_run(request, live_plan(request, RUN_TOPO), error);
+}
+
+static int exit_of_topo(struct ending *ending)
+{
+    return ending->request->run.measure_peers ? exit_by_findings(ending)
+                                              : exit_unless_incomplete(ending);
+}
+
+static const struct command_option options[] = {
+    LIVE_OPTIONS,
+    {"measure", NULL, "Time and check copies between each pair", OPTION_FLAG,
+     IN_REQUEST(run.measure_peers)},
+    {0},
+};
+
+const struct command topo_command = {
+    .name = "topo",
+    .summary = "Show how the GPUs are wired",
+    .description =
+        "Draws the tree of sockets, switches, boards and GPUs, and the path between each pair.",
+    .examples = {{"gpugauge topo", "The tree and the pair matrix"},
+                 {"gpugauge topo --measure", "Also time and check copies between the GPUs"}},
+    .options = options,
+    .run = run_topo,
+    .exit_code = exit_of_topo,
+    .uses_devices = true,
+};
