@@ -43,12 +43,14 @@ static bool is_computed(const char *source)
 /* New facts can change which card this is, so each call starts from what was reported. */
 static void forget_conclusions(struct device *device)
 {
-    static const char derived_ids[] = FACT_CORES " " FACT_TENSOR_CORES " " FACT_MEMORY_PIN_RATE;
     struct facts *facts = &device->facts;
     for (size_t i = facts->count; i-- > 0;) {
         const struct fact *fact = &facts->items[i];
+        bool derived_here = text_equal(fact->id, FACT_CORES) ||
+                            text_equal(fact->id, FACT_TENSOR_CORES) ||
+                            text_equal(fact->id, FACT_MEMORY_PIN_RATE);
         if (text_equal(fact->source, SOURCE_CATALOGUE) ||
-            (text_equal(fact->source, SOURCE_DERIVED) && cell_has(derived_ids, fact->id)))
+            (text_equal(fact->source, SOURCE_DERIVED) && derived_here))
             facts_remove(facts, fact->id);
     }
 

@@ -28,9 +28,8 @@ static void add_board_totals(struct device *device, const struct card *card)
     for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
         const struct peak *one = device_find_peak(device, ids[i]);
         if (one)
-            device_set_peak(device, pool_printf(device->pool, "board.%s", one->id),
-                            count * one->value, one->unit, SOURCE_CATALOGUE, "%.0f GPUs x %s",
-                            count, one->formula)
+            device_set_peak(device, peak_id_for_board(device->pool, one->id), count * one->value,
+                            one->unit, SOURCE_CATALOGUE, "%.0f GPUs x %s", count, one->formula)
                 ->unconfirmed = one->unconfirmed;
     }
 }

@@ -1,5 +1,6 @@
 #include "fleet/skim.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "model/json.h"
@@ -8,84 +9,67 @@
 #define DEEPEST 16
 
 /*
- * What is kept of an object, or of each object in an array: the members whose keys begin with one
- * of these, each cut down in turn. A list ends with a NULL key.
+ * What is kept of an object, or of each object in an array: the members with these keys, each cut
+ * down in turn. A list ends with a NULL key, whose `within` is for all other members.
  */
 struct keep {
     const char *key;
     const struct keep *within;
 };
 
-#define ANY ""
-#define IS(key) key "\""
+static const struct keep all[] = {{NULL, all}};
+static const struct keep of_fact[] = {{"value", all}, {0}};
 
-static const struct keep all[] = {{ANY, all}, {0}};
-static const struct keep of_fact[] = {{IS("value"), all}, {0}};
-
-/* What digest.c asks of a device, and what outlier.c and pcie_link_of ask for it. */
-static const struct keep of_facts[] = {
-    {IS(FACT_KIND), of_fact},        {IS(FACT_UUID), of_fact},
-    {IS(FACT_PCI_ADDRESS), of_fact}, {IS(FACT_DRIVER_VERSION), of_fact},
-    {IS(FACT_POWER_LIMIT), of_fact}, {IS(FACT_POWER_LIMIT_DEFAULT), of_fact},
-    {IS(FACT_CLOCK), of_fact},       {IS(FACT_BASE_CLOCK), of_fact},
-    {IS(FACT_VGPU), of_fact},        {IS(FACT_CONFIDENTIAL), of_fact},
-    {IS(FACT_CARD), of_fact},        {IS(FACT_MIG_PROFILE), of_fact},
-    {IS(FACT_CORES), of_fact},       {IS(FACT_ECC), of_fact},
-    {IS(FACT_MEMORY_TYPE), of_fact}, {IS(FACT_INTEGRATED), of_fact},
-    {IS(FACT_HOST_LINK), of_fact},   {FACT_PCIE_GENERATION, of_fact},
-    {FACT_PCIE_WIDTH, of_fact},      {0},
-};
-static const struct keep of_conditions[] = {
-    {IS(CONDITION_LOWER_BOUND), all},
-    {IS(CONDITION_PCIE_GENERATION), all},
-    {IS(CONDITION_PCIE_WIDTH), all},
-    {0},
-};
-static const struct keep of_clock_conditions[] = {
-    {IS(CONDITION_LOWER_BOUND), all},   {IS(CONDITION_CLOCK), all},
-    {IS(CONDITION_CLOCK_SAMPLED), all}, {IS(CONDITION_THROTTLE), all},
-    {IS(CONDITION_POWER), all},         {0},
-};
-
-#define OF_ANY_ROW                                                                                 \
-    {IS("status"), all}, {IS("reason"), all}, {IS("value"), all}, {IS("spread"), all},             \
-        {IS("floor"), all}, {IS("healthy_from"), all},                                             \
-    {                                                                                              \
-        IS("disturbed"), all                                                                       \
-    }
-
-static const struct keep of_row[] = {OF_ANY_ROW, {IS("conditions"), of_conditions}, {0}};
-static const struct keep of_arithmetic[] = {
-    OF_ANY_ROW, {IS("peak"), all}, {IS("conditions"), of_clock_conditions}, {0}};
-static const struct keep of_rows[] = {
-    {"compute.", of_arithmetic},
-    {"tensor.", of_arithmetic},
-    {"stress.", of_arithmetic},
-    {ANY, of_row},
-    {0},
-};
-static const struct keep of_device_or_link[] = {
-    {IS("id"), all},
-    {IS("name"), all},
-    {IS("host"), all},
-    {IS("from"), all},
-    {IS("to"), all},
-    {IS("facts"), of_facts},
-    {IS("measurements"), of_rows},
-    {0},
-};
 /* Only `explain` makes reports of several hosts, and those are read whole. */
 static const struct keep of_check[] = {
-    {IS("id"), all},     {IS("device"), all}, {IS("status"), all},
-    {IS("reason"), all}, {IS("needed"), all}, {0},
+    {"id", all}, {"device", all}, {"status", all}, {"reason", all}, {"needed", all}, {0},
 };
-static const struct keep of_report[] = {
-    {IS("checks"), of_check},
-    {IS("devices"), of_device_or_link},
-    {IS("links"), of_device_or_link},
-    {ANY, all},
-    {0},
+
+struct keep_list {
+    struct pool *pool;
+    struct keep *items;
+    size_t count;
 };
+
+static void keep_key(struct keep_list *list, const char *key, const struct keep *within)
+{
+    POOL_PUSH(list->pool, list->items, list->count, ((struct keep){key, within}));
+}
+
+static const struct keep *keep_facts(struct pool *pool, const struct fact_kind *kind,
+                                     bool arithmetic, const struct keep *within)
+{
+    struct keep_list list = {.pool = pool};
+    for (; kind->id; kind++)
+        if (kind->fleet == FLEET_READS || (arithmetic && kind->fleet == FLEET_READS_OF_ARITHMETIC))
+            keep_key(&list, kind->id, within);
+    keep_key(&list, NULL, NULL);
+    return list.items;
+}
+
+static const struct keep *keep_row(struct pool *pool, bool arithmetic)
+{
+    static const char *const keys[] = {"status", "reason",       "value",    "spread",
+                                       "floor",  "healthy_from", "disturbed"};
+    struct keep_list list = {.pool = pool};
+    for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+        keep_key(&list, keys[i], all);
+    keep_key(&list, "peak", arithmetic ? all : NULL);
+    keep_key(&list, "conditions", keep_facts(pool, condition_kinds, arithmetic, all));
+    keep_key(&list, NULL, NULL);
+    return list.items;
+}
+
+static const struct keep *keep_rows(struct pool *pool)
+{
+    const struct keep *of_arithmetic = keep_row(pool, true);
+    struct keep_list list = {.pool = pool};
+    for (const struct measurement_kind *kind = measurement_kinds; kind->id; kind++)
+        if (FAMILY_BIT(kind->family) & (OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)))
+            keep_key(&list, kind->id, of_arithmetic);
+    keep_key(&list, NULL, keep_row(pool, false));
+    return list.items;
+}
 
 struct skimmer {
     const char *at;
@@ -154,13 +138,20 @@ static bool skim_key(struct skimmer *skimmer, const struct keep *keep)
     return true;
 }
 
+/* A key ends at its quote, and a measurement's kind may end before that. */
+static bool continues_name(char next)
+{
+    return next == '_' || next == '.' || isalnum((unsigned char)next);
+}
+
 /* `key` is the text after the opening quote. Returns NULL for a member that is cut out. */
 static const struct keep *keep_of_member(const struct keep *keep, const char *key)
 {
     for (; keep && keep->key; keep++)
-        if (!*keep->key || (*keep->key == *key && text_starts(key, keep->key)))
-            return keep->within;
-    return NULL;
+        if (*keep->key == *key && text_starts(key, keep->key) &&
+            !continues_name(key[strlen(keep->key)]))
+            break;
+    return keep ? keep->within : NULL;
 }
 
 /* With no `keep`, it only checks the value. */
@@ -190,11 +181,30 @@ static bool skim_value(struct skimmer *skimmer, const struct keep *keep, int dep
 /* In these, a row's tool, buffer size and verdict decide what it is compared with. */
 static bool needs_whole_rows(const struct report *report)
 {
-    return report_type(report)->from_logs || report_find_finding(report, FINDING_SMALL_BUFFER, NULL);
+    return report_type(report)->from_logs ||
+           report_find_finding(report, FINDING_SMALL_BUFFER, NULL);
 }
 
 struct report *skim_report(const char *text, size_t length, struct error *error)
 {
+    struct pool *pool = pool_new();
+    const struct keep of_device_or_link[] = {
+        {"id", all},
+        {"name", all},
+        {"host", all},
+        {"from", all},
+        {"to", all},
+        {"facts", keep_facts(pool, fact_kinds, false, of_fact)},
+        {"measurements", keep_rows(pool)},
+        {0},
+    };
+    const struct keep of_report[] = {
+        {"checks", of_check},
+        {"devices", of_device_or_link},
+        {"links", of_device_or_link},
+        {NULL, all},
+    };
+
     char *kept = malloc(length + 1);
     struct skimmer skimmer = {text, kept};
     struct report *report = NULL;
@@ -202,6 +212,7 @@ struct report *skim_report(const char *text, size_t length, struct error *error)
         skimmer.at == text + length)
         report = report_read_json(kept, (size_t)(skimmer.out - kept), NULL);
     free(kept);
+    pool_free(pool);
     if (report && !needs_whole_rows(report))
         return report;
 

@@ -5,28 +5,6 @@
 #define MOST_REPEATS 64 /* with the extremes that are kept after REPEATS_KEPT_WHOLE */
 #define THROTTLES_MOST_BYTES 400
 
-static const char *const worse_when_higher[] = {
-    FACT_ECC_CORRECTED,  FACT_ECC_UNCORRECTED,     FACT_RETIRED_PAGES, FACT_REMAPPED_ROWS,
-    FACT_REMAP_PENDING,  FACT_REMAP_FAILED,        FACT_PCIE_REPLAYS,  FACT_MEMORY_UNREPAIRABLE,
-    FACT_REPAIR_PENDING, FACT_SRAM_OVER_THRESHOLD,
-};
-static const char *const worse_when_lower[] = {FACT_POWER_LIMIT, FACT_POWER_LIMIT_SET,
-                                               FACT_PCIE_GENERATION_MAX, FACT_PCIE_GENERATION_HOST};
-
-/* These describe one instant, and explain a slowdown only together. */
-static const char *const of_an_instant[] = {
-    FACT_UTILIZATION, FACT_PERFORMANCE_STATE, FACT_CLOCK_NOW, FACT_MEMORY_CLOCK_NOW,
-    FACT_POWER,       FACT_TEMPERATURE,
-};
-
-static bool among(const char *id, const char *const *ids, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(id, ids[i]))
-            return true;
-    return false;
-}
-
 static bool same_fact(const struct fact *a, const struct fact *b)
 {
     return a && (b->type == FACT_IS_TEXT ? text_equal(a->text, b->text) : a->number == b->number);
@@ -38,9 +16,8 @@ void merge_fact(struct facts *to, const struct fact *fact)
     if (same_fact(old, fact) || (old && text_equal(fact->id, FACT_RECOVERY_ACTION) &&
                                  text_equal(fact->text, RECOVERY_NONE)))
         return;
-    if (!old || !(old->number > fact->number
-                      ? among(fact->id, worse_when_higher, ARRAY_SIZE(worse_when_higher))
-                      : among(fact->id, worse_when_lower, ARRAY_SIZE(worse_when_lower))))
+    if (!old || fact_kind(fact->id)->merge !=
+                    (old->number > fact->number ? MERGE_KEEP_HIGHER : MERGE_KEEP_LOWER))
         facts_set(to, fact);
 }
 
@@ -58,8 +35,10 @@ static bool is_slowed(const struct facts *facts)
 void merge_throttle(struct facts *to, const char *word)
 {
     const char *words = facts_text(to, FACT_THROTTLE);
-    if (!words || strlen(words) < THROTTLES_MOST_BYTES ||
-        among(word, slowdowns, ARRAY_SIZE(slowdowns)))
+    bool kept = !words || strlen(words) < THROTTLES_MOST_BYTES;
+    for (size_t i = 0; i < ARRAY_SIZE(slowdowns); i++)
+        kept |= text_equal(word, slowdowns[i]);
+    if (kept)
         facts_add_word(to, FACT_THROTTLE, word, SOURCE_LOG);
 }
 
@@ -93,7 +72,7 @@ void merge_facts(struct facts *to, const struct facts *from)
         const struct fact *old = facts_find(to, fact->id);
         bool kept = text_equal(fact->id, FACT_PCIE_WIDTH)
                         ? keep_width
-                        : keep_instant && among(fact->id, of_an_instant, ARRAY_SIZE(of_an_instant));
+                        : keep_instant && fact_kind(fact->id)->merge == MERGE_WITH_ITS_INSTANT;
         if (old && (kept || same_fact(old, fact)))
             continue;
         if (old && text_equal(fact->id, FACT_THROTTLE))

@@ -65,11 +65,12 @@ static bool is_column_of_a_file(const struct device *device)
 
 static void add_device(struct scrubber *scrubber, const struct device *device, size_t index)
 {
-    const char *ids[] = {facts_text(&device->facts, FACT_UUID),
-                         facts_text(&device->facts, FACT_SERIAL)};
-    for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
-        if (ids[i] && strlen(ids[i]) >= SHORTEST_SERIAL)
-            add_replacement(scrubber, ids[i], WITHHELD);
+    for (size_t i = 0; i < device->facts.count; i++) {
+        const struct fact *fact = &device->facts.items[i];
+        if (fact_kind(fact->id)->privacy == PRIVACY_IDENTIFIES && fact->text &&
+            strlen(fact->text) >= SHORTEST_SERIAL)
+            add_replacement(scrubber, fact->text, WITHHELD);
+    }
 
     /* The longest match wins, so a name that stands for itself shields the words in it. */
     if (device->name && strchr(device->name, ' '))
@@ -293,13 +294,11 @@ static bool is_among(const char *word, const char *const *words)
 
 static void scrub_facts(const struct scrubber *scrubber, struct facts *facts)
 {
-    static const char *const hardware[] = {
-        FACT_KIND, FACT_VENDOR,      FACT_ARCHITECTURE, FACT_COMPUTE_CAPABILITY, FACT_CARD,
-        FACT_CHIP, FACT_MEMORY_TYPE, FACT_PCI_ADDRESS,  FACT_DRIVER_VERSION,     NULL};
-    facts_remove(facts, FACT_UUID);
-    facts_remove(facts, FACT_SERIAL);
+    for (const struct fact_kind *kind = fact_kinds; kind->id; kind++)
+        if (kind->privacy == PRIVACY_IDENTIFIES)
+            facts_remove(facts, kind->id);
     for (size_t i = 0; i < facts->count; i++)
-        if (!is_among(facts->items[i].id, hardware))
+        if (fact_kind(facts->items[i].id)->privacy != PRIVACY_PUBLIC)
             facts->items[i].text = scrubbed(scrubber, facts->items[i].text);
 }
 

@@ -208,12 +208,14 @@ def test_memory_test_says_what_it_covered(gpugauge):
     assert text.endswith("Healthy. No error in 78 GiB of memory or in 5,000 checked results.")
 
 
-def test_every_fact_and_condition_has_words(source_dir):
-    def ids(path):
-        return set(re.findall(r"\b(?:FACT|CONDITION)_[A-Z0-9_]+", (source_dir / path).read_text()))
-
-    assert len(ids("src/model/ids.h")) > 100
-    assert ids("src/model/ids.h") - ids("src/render/layout/labels.c") == set()
+def test_verbose_says_each_condition_once(gpugauge):
+    saved = samples.check()
+    conditions = {"pageable": True, "write_combined": True, "cycles": 271, "buffer_bytes": 3 << 20}
+    saved["devices"][0]["measurements"]["memory.read"]["conditions"] = conditions
+    text = words(show(gpugauge, saved, "text", "--verbose"))
+    assert "3 MiB buffers, pageable memory" in text
+    assert "pageable memory, pageable memory" not in text
+    assert text.count("write-combined memory") == text.count("271 cycles") == 1
 
 
 def test_quiet_keeps_the_verdict_and_what_is_wrong(gpugauge):

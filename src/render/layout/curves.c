@@ -141,7 +141,7 @@ static bool build_curve(struct page *page, struct chart_block *chart,
 
 void add_curves(struct layout *layout, const struct device *device)
 {
-    struct measurements sorted = in_reading_order(layout, &device->measurements);
+    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
     bool needs_heading = layout->medium != MEDIUM_TERMINAL;
     for (size_t i = 0; i < sorted.count; i++) {
         struct chart_block chart;
@@ -275,7 +275,7 @@ static void add_strips(struct page *page, const struct timeline *timeline, doubl
 void add_timeline(struct layout *layout, const struct device *device)
 {
     struct page *page = layout->page;
-    struct measurements sorted = in_reading_order(layout, &device->measurements);
+    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
     struct timeline timeline = {0};
     for (size_t i = 0; i < sorted.count; i++)
         if (is_over_time(sorted.items[i]))

@@ -1,6 +1,6 @@
 /* What a device is: its title, facts and peaks. */
 #include "model/report_types.h"
-#include "model/terms.h"
+
 #include "render/layout/parts.h"
 
 #define DOT " · "
@@ -98,7 +98,7 @@ static void add_fact(struct layout *layout, struct table *table, const struct fa
     struct row *row =
         table_add_pair(layout->page, table, fact_label(layout->page, fact->id), value);
     if (layout->verbose)
-        row->remark = page_text(layout->page, term_explanation(fact->id));
+        row->remark = page_text(layout->page, fact_kind(fact->id)->explanation);
 }
 
 static struct facts shown_facts(struct layout *layout, const struct facts *facts)
@@ -147,7 +147,7 @@ static void add_peaks(struct layout *layout, const struct device *device)
         row_add_text(page, row, TONE_MUTED,
                      with(layout, formulas ? peak->formula : NULL, "; ", peak_caveat(peak)));
         if (layout->verbose)
-            row->remark = page_text(page, term_explanation(peak->id));
+            row->remark = page_text(page, peak_kind(peak->id)->explanation);
     }
     table_drop_empty_columns(table);
 }
@@ -220,7 +220,7 @@ void add_peak_steps(struct layout *layout, const struct device *device)
         page_add_line(page, title, peak->formula);
         page_add_line(page, title, pool_printf(layout->pool, "= %s", in_both_systems(page, peak)));
         if (layout->verbose)
-            page_add_line(page, title, term_explanation(peak->id));
+            page_add_line(page, title, peak_kind(peak->id)->explanation);
     }
 }
 

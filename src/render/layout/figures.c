@@ -1,38 +1,6 @@
 /* The table of measured figures against their peaks. */
 #include "render/layout/parts.h"
 
-struct measurements in_reading_order(struct layout *layout, const struct measurements *list)
-{
-    const struct measurement_kind **kinds =
-        (const struct measurement_kind **)pool_alloc(layout->pool, list->count * sizeof(void *));
-    for (size_t i = 0; i < list->count; i++)
-        kinds[i] = measurement_kind(list->items[i]->id);
-
-    /* Ids of a later release have the neutral kind, which comes last. */
-    struct measurements sorted = {.pool = layout->pool};
-    for (size_t k = 0; k <= measurement_kind_count; k++)
-        for (size_t i = 0; i < list->count; i++)
-            if (kinds[i] == &measurement_kinds[k])
-                POOL_PUSH(layout->pool, sorted.items, sorted.count, list->items[i]);
-    return sorted;
-}
-
-enum tone verdict_tone(enum verdict verdict)
-{
-    static const enum tone tones[] = {[VERDICT_UNKNOWN] = TONE_INFO,
-                                      [VERDICT_OK] = TONE_OK,
-                                      [VERDICT_WARN] = TONE_WARN,
-                                      [VERDICT_FAIL] = TONE_FAIL};
-    return tones[verdict];
-}
-
-const char *verdict_word(enum verdict verdict)
-{
-    static const char *const words[] = {
-        [VERDICT_OK] = "ok", [VERDICT_WARN] = "WARN", [VERDICT_FAIL] = "FAIL"};
-    return words[verdict];
-}
-
 static bool is_shown(const struct layout *layout, const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
@@ -247,7 +215,7 @@ static void add_legend(struct layout *layout, const struct measurements *shown,
 
 void add_figures(struct layout *layout, const struct device *device)
 {
-    struct measurements sorted = in_reading_order(layout, &device->measurements), shown = {0};
+    struct measurements sorted = in_reading_order(layout->page, &device->measurements), shown = {0};
     bool any_value = false, any_peak = false;
     for (size_t i = 0; i < sorted.count; i++) {
         if (!is_shown(layout, sorted.items[i]))
@@ -302,7 +270,7 @@ static const char *sampling_phrase(struct layout *layout, const struct measureme
 void add_conditions(struct layout *layout, const struct device *device)
 {
     struct page *page = layout->page;
-    struct measurements sorted = in_reading_order(layout, &device->measurements);
+    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
     struct table *table = NULL;
     for (size_t i = 0; i < sorted.count; i++) {
         const struct measurement *measurement = sorted.items[i];

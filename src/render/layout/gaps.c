@@ -174,7 +174,7 @@ void add_waterfalls(struct layout *layout, const struct device *device)
     static const enum align aligns[] = {ALIGN_LEFT, ALIGN_RIGHT, ALIGN_LEFT, ALIGN_RIGHT,
                                         ALIGN_LEFT};
     struct page *page = layout->page;
-    struct measurements sorted = in_reading_order(layout, &device->measurements);
+    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
     struct table *table = NULL;
     const char *untold = NULL, *slight = NULL;
     for (size_t i = 0; i < sorted.count; i++) {

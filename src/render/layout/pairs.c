@@ -259,7 +259,7 @@ static void add_pairs(struct layout *layout, struct pairs *pairs)
             if (!measurements_find(&kinds, list->items[j]->id))
                 POOL_PUSH(layout->pool, kinds.items, kinds.count, list->items[j]);
     }
-    kinds = in_reading_order(layout, &kinds);
+    kinds = in_reading_order(layout->page, &kinds);
     if (pairs->count == 2 && pairs->link_count <= 2 && kinds.count > 0 &&
         layout->medium != MEDIUM_DOCUMENT) {
         add_both_ways(layout, pairs, &kinds);

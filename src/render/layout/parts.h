@@ -35,9 +35,6 @@ void add_device_notes(struct layout *layout, const struct device *device);
 void add_report_notes(struct layout *layout); /* and the common ones */
 
 /* figures.c */
-struct measurements in_reading_order(struct layout *layout, const struct measurements *list);
-enum tone verdict_tone(enum verdict verdict);
-const char *verdict_word(enum verdict verdict); /* NULL where it is unknown */
 void add_figures(struct layout *layout, const struct device *device);
 void add_conditions(struct layout *layout, const struct device *device);
 
