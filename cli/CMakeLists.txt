@@ -9,7 +9,8 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   return()
 endif()
 
-add_executable(gpugauge_manual manual/main.c manual/pages.c manual/completions.c help.c)
+add_executable(gpugauge_manual manual/main.c manual/pages.c manual/completions.c
+                               manual/reference.c help.c)
 target_link_libraries(gpugauge_manual PRIVATE gpugauge_core)
 
 function(add_manual_file kind folder name)
@@ -29,3 +30,10 @@ add_manual_file(fish fish/vendor_completions.d gpugauge.fish)
 
 add_custom_target(commands_page
                   COMMAND gpugauge_manual markdown > ${PROJECT_SOURCE_DIR}/docs/commands.md)
+
+add_custom_target(reference_pages)
+foreach(page findings.md report.schema.json)
+  add_custom_command(TARGET reference_pages POST_BUILD
+                     COMMAND gpugauge_manual reference < ${PROJECT_SOURCE_DIR}/docs/${page} > ${page}
+                     COMMAND ${CMAKE_COMMAND} -E copy ${page} ${PROJECT_SOURCE_DIR}/docs/${page})
+endforeach()

@@ -6,7 +6,7 @@ static const struct {
 } writers[] = {
     {"man", write_man_page}, {"markdown", write_markdown_page},
     {"bash", write_bash},    {"zsh", write_zsh},
-    {"fish", write_fish},
+    {"fish", write_fish},    {"reference", write_reference},
 };
 
 const char *escape_each(struct pool *pool, const char *text, const char *special,
@@ -29,6 +29,6 @@ int main(int argc, char **argv)
         pool_free(pool);
         return fflush(stdout) != 0;
     }
-    fprintf(stderr, "usage: %s man|markdown|bash|zsh|fish\n", argv[0]);
+    fprintf(stderr, "usage: %s man|markdown|bash|zsh|fish|reference\n", argv[0]);
     return 2;
 }

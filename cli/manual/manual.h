@@ -9,6 +9,9 @@
 typedef void manual_writer(struct pool *pool);
 manual_writer write_man_page, write_markdown_page, write_bash, write_zsh, write_fish;
 
+/* Copies a page from standard input, and rewrites the parts that come from the model's tables. */
+manual_writer write_reference;
+
 /* `text` with `escape` before each character that is in `special`. */
 const char *escape_each(struct pool *pool, const char *text, const char *special,
                         const char *escape);

@@ -12,12 +12,6 @@ const struct backend *backend_of(const char *device_id)
     return NULL;
 }
 
-int backend_ordinal(const char *device_id)
-{
-    const char *colon = strchr(device_id, ':');
-    return colon ? (int)strtol(colon + 1, NULL, 10) : -1;
-}
-
 bool backend_runs_kernels(const struct device *device)
 {
     const struct backend *backend = backend_of(device->id);

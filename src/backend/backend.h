@@ -182,7 +182,4 @@ const struct backend *backend_of(const char *device_id);
 /* Whether the back end that shows the device can run kernels on it. */
 bool backend_runs_kernels(const struct device *device);
 
-/* The second half of such an id. */
-int backend_ordinal(const char *device_id);
-
 #endif

@@ -18,7 +18,7 @@ static bool has_host(const struct report *report, const char *host)
  */
 static void merge_file(struct report *report, const struct report *part)
 {
-    report_merge(report, part);
+    report_append(report, part);
     bool cut_short = part->partial || part->incomplete;
     if (part->check_count == 0 && (cut_short || part->verdict == VERDICT_UNKNOWN)) {
         struct check *check = report_add_check(report, "complete", NULL, part->host);
@@ -40,7 +40,8 @@ static bool add_file(const struct gg_request *request, struct report *report, co
 
     bool repeats = false;
     for (size_t i = 0; i < part->device_count; i++)
-        repeats |= has_host(report, part->devices[i]->host);
+        if (i == 0 || !text_equal(part->devices[i]->host, part->devices[i - 1]->host))
+            repeats |= has_host(report, part->devices[i]->host);
     if (repeats)
         fail(error, ERROR_INPUT, "%s: a second file of one host; 'gpugauge compare' takes both",
              path);

@@ -91,7 +91,7 @@ bool compare_add_report(struct report *report, const struct report *from, const 
         bool taken = report_find_device(report, original->id, original->host) != NULL;
         struct device *device = report_add_device_copy(report, original);
         if (taken)
-            device->id = pool_printf(report->pool, "%s#%zu", original->id, report->device_count);
+            device->id = device_id_numbered(report->pool, original->id, report->device_count);
         facts_set_text(&device->facts, FACT_COLUMN,
                        from->device_count > 1
                            ? pool_printf(report->pool, "%s %s", label, original->id)
@@ -120,8 +120,7 @@ static bool is_same_gpu(const struct device *a, const struct device *b)
     const char *other_address = facts_text(&b->facts, FACT_PCI_ADDRESS);
     if (address && other_address)
         return text_equal(address, other_address);
-    size_t length = strcspn(a->id, "#");
-    return length == strcspn(b->id, "#") && strncmp(a->id, b->id, length) == 0;
+    return device_ids_alike(a->id, b->id);
 }
 
 size_t column_baseline(const struct report *report, size_t column)

@@ -41,7 +41,7 @@ static void account_for_small_buffer(struct account *account)
     const struct measurement *row = account->row;
     const char *why = figure_too_small(account->device, row);
     if (why)
-        step_to(account, "small-buffer", row->value, BASIS_TYPICAL,
+        step_to(account, CAUSE_SMALL_BUFFER, row->value, BASIS_TYPICAL,
                 pool_printf(row->pool, "a pass over %s %s",
                             SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), why));
 }
@@ -66,7 +66,7 @@ static void account_for_memory_clock(struct account *account)
     double seen_hz = figure_condition(account->row, CONDITION_MEMORY_CLOCK);
     double rated_hz = facts_number(facts, FACT_MEMORY_CLOCK);
     if (seen_hz > 0 && !facts_true(facts, FACT_INTEGRATED))
-        step_to(account, "memory-clock", account->level * seen_hz / rated_hz, BASIS_MEASURED,
+        step_to(account, CAUSE_MEMORY_CLOCK, account->level * seen_hz / rated_hz, BASIS_MEASURED,
                 pool_printf(account->row->pool, "%s under load, against a rated %s", HERTZ(seen_hz),
                             HERTZ(rated_hz)));
 }
@@ -96,7 +96,7 @@ static void account_for_dram(struct account *account, const struct floor *memory
     struct measurement *row = account->row;
     struct traffic traffic = measurement_kind(row->id)->traffic;
     bool within = unmixed >= healthy;
-    descend_to(account, "refresh-and-row-changes", fmax(unmixed, healthy), BASIS_TYPICAL,
+    descend_to(account, CAUSE_REFRESH_AND_ROW_CHANGES, fmax(unmixed, healthy), BASIS_TYPICAL,
                within ? "all DRAM pauses for these, so they are given what even unmixed traffic "
                         "falls short by"
                       : pool_printf(row->pool, "the most that healthy %s loses", memory->name));
@@ -105,7 +105,8 @@ static void account_for_dram(struct account *account, const struct floor *memory
 
     /* The driver's copy differs from the pure kernels in more than the mixing. */
     bool isolated = family_of(row) == FAMILY_STREAM && row->value >= healthy;
-    descend_to(account, "read-write-turnaround", healthy, isolated ? BASIS_MEASURED : BASIS_TYPICAL,
+    descend_to(account, CAUSE_READ_WRITE_TURNAROUND, healthy,
+               isolated ? BASIS_MEASURED : BASIS_TYPICAL,
                pool_printf(row->pool,
                            "unmixed, these reads and writes reach %s; mixed, the bus waits at each "
                            "change of direction",
@@ -125,7 +126,7 @@ static void account_for_memory(struct account *account)
     double after_ecc = account->level * (ecc_takes_bandwidth(device) ? 1 - ecc_cost : 1);
     /* The shares of GDDR5 with ECC have its cost in them already. */
     double whole = has_gddr5(device) ? account->level : after_ecc;
-    descend_to(account, "ecc", fmax(after_ecc, unmixed), BASIS_TYPICAL,
+    descend_to(account, CAUSE_ECC, fmax(after_ecc, unmixed), BASIS_TYPICAL,
                has_gddr5(device)
                    ? "ECC is on, which costs 13% on the K20c, K40c and K80"
                    : "ECC is on, and its check bits are one part in 16 of the traffic");
@@ -134,8 +135,8 @@ static void account_for_memory(struct account *account)
         account_for_dram(account, memory, memory->share * whole, unmixed);
     else if (memory && memory->typical)
         descend_to(account,
-                   traffic.reads && traffic.writes ? "refresh-rows-and-turnaround"
-                                                   : "refresh-and-row-changes",
+                   traffic.reads && traffic.writes ? CAUSE_REFRESH_ROWS_AND_TURNAROUND
+                                                   : CAUSE_REFRESH_AND_ROW_CHANGES,
                    memory->typical * whole, BASIS_TYPICAL,
                    pool_printf(row->pool, "streaming kernels get about %s from %s: %s",
                                PERCENT(memory->typical), memory->name, memory->evidence));
@@ -147,7 +148,7 @@ static void account_for_narrowest_hop(struct account *account, struct pcie_link 
 {
     struct pool *pool = account->row->pool;
     const char *address = facts_text(&account->device->facts, FACT_HOP_ADDRESS);
-    descend_to(account, "narrow-hop", directions * pcie_rate(hop.generation, hop.width),
+    descend_to(account, CAUSE_NARROW_HOP, directions * pcie_rate(hop.generation, hop.width),
                address ? BASIS_DERIVED : BASIS_TYPICAL,
                address
                    ? pool_printf(pool, "the link above the switch at %s is PCIe %.0f x%.0f",
@@ -163,12 +164,12 @@ static void account_for_link(struct account *account, struct pcie_link link, dou
     struct pcie_link best = host_link_best(account->device);
     enum basis basis = link.basis == PCIE_UNDER_LOAD ? BASIS_MEASURED : BASIS_DERIVED;
     if (link.generation < best.generation)
-        descend_to(account, "pcie-generation", directions * pcie_rate(link.generation, best.width),
-                   basis,
+        descend_to(account, CAUSE_PCIE_GENERATION,
+                   directions * pcie_rate(link.generation, best.width), basis,
                    pool_printf(pool, "PCIe %.0f, where the card can do %.0f", link.generation,
                                best.generation));
     if (link.width < best.width)
-        descend_to(account, "pcie-width", directions * pcie_rate(link.generation, link.width),
+        descend_to(account, CAUSE_PCIE_WIDTH, directions * pcie_rate(link.generation, link.width),
                    basis,
                    pool_printf(pool, "%.0f of the card's %.0f lanes", link.width, best.width));
 
@@ -179,7 +180,7 @@ static void account_for_link(struct account *account, struct pcie_link link, dou
     }
 
     measurement_add_gap(
-        account->row, "encoding", 0, BASIS_DERIVED,
+        account->row, CAUSE_ENCODING, 0, BASIS_DERIVED,
         pool_printf(
             pool,
             "already out of the peak: PCIe %.0f x%.0f signals at %s, and its %s code leaves %s",
@@ -187,7 +188,7 @@ static void account_for_link(struct account *account, struct pcie_link link, dou
             pcie_encoding_name(link.generation), RATE(pcie_rate(link.generation, link.width))));
 
     double left = pcie_packet_efficiency(PAYLOAD_BYTES, figure_is_host_to_device(account->row));
-    descend_to(account, "packet-headers", account->level * left, BASIS_TYPICAL,
+    descend_to(account, CAUSE_PACKET_HEADERS, account->level * left, BASIS_TYPICAL,
                pool_printf(pool, "%s with payloads of %d bytes, and nearly twice that with 128",
                            PERCENT(1 - left), PAYLOAD_BYTES));
 }
@@ -213,10 +214,10 @@ static void account_for_staging(struct account *account)
     /* Only a pinned copy that is like this one in all else isolates the staging. */
     bool isolated =
         !figure_too_small(account->device, row) && figure_from_log(row) == figure_from_log(pinned);
-    take_loss(account, "pageable-staging", pinned->value, isolated ? BASIS_MEASURED : BASIS_TYPICAL,
-              pool_printf(row->pool,
-                          "pinned copies reach %s; pageable data is also copied on the host",
-                          RATE(pinned->value)));
+    take_loss(
+        account, CAUSE_PAGEABLE_STAGING, pinned->value, isolated ? BASIS_MEASURED : BASIS_TYPICAL,
+        pool_printf(row->pool, "pinned copies reach %s; pageable data is also copied on the host",
+                    RATE(pinned->value)));
 }
 
 static void account_for_host_copy(struct account *account)
@@ -236,10 +237,10 @@ static void account_for_host_copy(struct account *account)
     struct pcie_link hop = host_link_narrowest(account->device);
     double healthy = floors[FLOOR_PINNED].typical * pcie_rate(hop.generation, hop.width);
     if (figure_too_small(account->device, row))
-        take_loss(account, "small-buffer", healthy, BASIS_TYPICAL,
+        take_loss(account, CAUSE_SMALL_BUFFER, healthy, BASIS_TYPICAL,
                   "a copy this short cannot hide the cost of starting it");
     else if (family == FAMILY_PINNED && figure_is_remote(account->device, row))
-        take_loss(account, "numa-distance", healthy, BASIS_TYPICAL,
+        take_loss(account, CAUSE_NUMA_DISTANCE, healthy, BASIS_TYPICAL,
                   pool_printf(row->pool,
                               "the buffer was on another NUMA node; from the GPU's own, copies "
                               "reach %s or more",
@@ -275,7 +276,7 @@ static void account_for_arithmetic(struct account *account)
     const struct device *device = account->device;
     double at_clock = figure_peak_at_clock(device, row);
     if (fabs(at_clock / row->peak - 1) > SAME_CLOCK)
-        step_to(account, "clock", at_clock, BASIS_MEASURED,
+        step_to(account, CAUSE_CLOCK, at_clock, BASIS_MEASURED,
                 pool_printf(row->pool, "%s %s, against a rated %s%s", HERTZ(figure_clock(row)),
                             known(figure_condition(row, CONDITION_CLOCK))
                                 ? "counted in the kernel"
@@ -287,12 +288,12 @@ static void account_for_arithmetic(struct account *account)
     const struct floor *kepler = &floors[FLOOR_ARITHMETIC_KEPLER];
     int capability = device_capability(device);
     if (facts_true(&row->conditions, CONDITION_LOWER_BOUND))
-        descend_to(account, "instruction-path", row->value, BASIS_TYPICAL,
+        descend_to(account, CAUSE_INSTRUCTION_PATH, row->value, BASIS_TYPICAL,
                    pool_printf(row->pool, "%s is not this chip's full-rate path",
                                instruction ? instruction : "what was measured"));
     else if (capability >= 21 && capability <= LAST_KEPLER &&
              measurement_is(row->id, KIND_COMPUTE_FP32))
-        descend_to(account, "instruction-path", account->level * 2 / 3, BASIS_TYPICAL,
+        descend_to(account, CAUSE_INSTRUCTION_PATH, account->level * 2 / 3, BASIS_TYPICAL,
                    kepler->evidence);
 }
 
@@ -301,7 +302,7 @@ static const char *left_over(const struct measurement *row)
     if (row->disturbed)
         return "another program was using the GPU";
     if (family_of(row) == FAMILY_PAGEABLE && row->gap_count &&
-        !text_equal(row->gap[row->gap_count - 1]->cause, "pageable-staging"))
+        !text_equal(row->gap[row->gap_count - 1]->cause, CAUSE_PAGEABLE_STAGING))
         return "only a pinned run can tell the staging of pageable memory from a slower link";
     return NULL;
 }
@@ -324,7 +325,7 @@ void gap_account(struct device *device)
         else
             account_for_arithmetic(&account);
         if (account.level != row->value || !row->gap_count)
-            measurement_add_gap(row, "unexplained", account.level - row->value, BASIS_NONE,
+            measurement_add_gap(row, CAUSE_UNEXPLAINED, account.level - row->value, BASIS_NONE,
                                 left_over(row));
     }
 }

@@ -272,7 +272,7 @@ static void number_namesakes(struct pool *pool, struct host *host)
         while (end < host->card_count && text_equal(host->cards[end]->id, id))
             end++;
         for (size_t i = first; end - first > 1 && i < end; i++)
-            host->cards[i]->id = pool_printf(pool, "%s#%zu", id, i);
+            host->cards[i]->id = device_id_numbered(pool, id, i);
     }
 }
 

@@ -149,7 +149,7 @@ static bool any_link_has(const struct report *run, const char *id)
 static void promote_reads(struct reading *reading, const struct test *test)
 {
     const struct report *run = reading->run.report;
-    if (!strstr(test->id, "@reads") || !any_link_has(run, test->id) ||
+    if (!text_equal(measurement_variant(test->id), "reads") || !any_link_has(run, test->id) ||
         any_link_has(run, test[-1].id))
         return;
     reading_note(reading, "The text has no %s, so %s is from the test that reads.", test[-1].name,

@@ -153,3 +153,16 @@ void report_merge(struct report *report, const struct report *part)
     for (size_t i = 0; i < part->file_count; i++)
         report_quote_file(report, part->files[i]);
 }
+
+void report_append(struct report *report, const struct report *part)
+{
+    struct report rest = *part;
+    rest.device_count = rest.link_count = 0;
+    report_merge(report, &rest);
+
+    for (size_t i = 0; i < part->device_count; i++)
+        report_add_device_copy(report, part->devices[i]);
+    for (size_t i = 0; i < part->link_count; i++)
+        POOL_PUSH(report->pool, report->links, report->link_count,
+                  record_copy(&link_record, part->links[i], report->pool));
+}

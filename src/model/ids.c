@@ -6,6 +6,7 @@
 #define BOARD_PREFIX "board."
 
 #define FACT(constant, id, ...) const char constant[] = id;
+#include "model/causes.def"
 #include "model/conditions.def"
 #include "model/facts.def"
 #include "model/peaks.def"
@@ -29,6 +30,11 @@ const struct fact_kind peak_kinds[] = {
     {.prominence = SHOWN_ALWAYS},
 };
 
+const struct fact_kind cause_kinds[] = {
+#include "model/causes.def"
+    {.prominence = SHOWN_ALWAYS},
+};
+
 static const struct fact_kind *find(const struct fact_kind *kind, const char *id)
 {
     while (kind->id && !(id && *id == *kind->id && text_equal(kind->id, id)))
@@ -49,6 +55,11 @@ const struct fact_kind *condition_kind(const char *id)
 const struct fact_kind *peak_kind(const char *id)
 {
     return find(peak_kinds, id);
+}
+
+const struct fact_kind *cause_kind(const char *id)
+{
+    return find(cause_kinds, id);
 }
 
 const char *peak_id_for_board(struct pool *pool, const char *id)

@@ -1,10 +1,11 @@
-/* The ids of facts, conditions and peaks, and what each means. The .def files have the rows. */
+/* The ids of facts, conditions, peaks and causes. The .def files have their rows. */
 #ifndef GG_MODEL_IDS_H
 #define GG_MODEL_IDS_H
 
 #include "base/pool.h"
 
 #define FACT(constant, ...) extern const char constant[];
+#include "model/causes.def"
 #include "model/conditions.def"
 #include "model/facts.def"
 #include "model/peaks.def"
@@ -89,12 +90,13 @@ struct fact_kind {
 };
 
 /* Each is in reading order, and ends with the neutral row, whose texts are NULL. */
-extern const struct fact_kind fact_kinds[], condition_kinds[], peak_kinds[];
+extern const struct fact_kind fact_kinds[], condition_kinds[], peak_kinds[], cause_kinds[];
 
 /* Never NULL: an id that no row has, such as a later release's, gets the neutral row. */
 const struct fact_kind *fact_kind(const char *id);
 const struct fact_kind *condition_kind(const char *id);
 const struct fact_kind *peak_kind(const char *id);
+const struct fact_kind *cause_kind(const char *id);
 
 /* The id of a peak summed over a board's GPUs, and back again; NULL if `id` is not of a board. */
 const char *peak_id_for_board(struct pool *pool, const char *id);

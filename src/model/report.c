@@ -225,6 +225,17 @@ int device_id_ordinal(const char *id)
     return colon ? (int)strtol(colon + 1, NULL, 10) : -1;
 }
 
+const char *device_id_numbered(struct pool *pool, const char *id, size_t number)
+{
+    return pool_printf(pool, "%s#%zu", id, number);
+}
+
+bool device_ids_alike(const char *id, const char *other_id)
+{
+    size_t length = strcspn(id, "#");
+    return length == strcspn(other_id, "#") && strncmp(id, other_id, length) == 0;
+}
+
 bool link_is_nvlink(const struct link *link)
 {
     return text_starts(link->path, "NV");

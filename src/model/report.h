@@ -151,6 +151,9 @@ struct device *report_add_device_copy(struct report *report, const struct device
  */
 void report_merge(struct report *report, const struct report *part);
 
+/* The same for a part whose hosts are new to `report`, in a time that depends on the part alone. */
+void report_append(struct report *report, const struct report *part);
+
 /* A NULL `host` or `device` matches any. Each returns NULL if there is none. */
 struct device *report_find_device(const struct report *report, const char *id, const char *host);
 struct link *report_find_link(const struct report *report, const char *from, const char *to,
@@ -176,6 +179,10 @@ bool device_is_bus_only(const struct device *device); /* one of the "pci:N" */
 /* The halves of a device's id: whether "cuda:2" is of "cuda", and its 2, or -1. */
 bool device_id_is_of(const char *id, const char *backend_name);
 int device_id_ordinal(const char *id);
+
+/* "cuda:0#2" tells apart devices of one id and host, and is alike to "cuda:0". */
+const char *device_id_numbered(struct pool *pool, const char *id, size_t number);
+bool device_ids_alike(const char *id, const char *other_id);
 
 /* Whether its path is "NV12" or the like, and that 12, or 0. */
 bool link_is_nvlink(const struct link *link);

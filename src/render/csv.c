@@ -91,6 +91,22 @@ static void put_medians(const struct sheet *sheet, const struct group *group)
     }
 }
 
+/* Links stand in the order of their devices, so the search starts where the one before ended. */
+static const struct device *device_of_link(const struct report *report, const struct link *link,
+                                           size_t *last)
+{
+    for (size_t i = 0; i < report->device_count; i++) {
+        size_t place = (*last + i) % report->device_count;
+        const struct device *device = report->devices[place];
+        if (text_equal(device->id, link->from) &&
+            (!link->host || text_equal(device->host, link->host))) {
+            *last = place;
+            return device;
+        }
+    }
+    return NULL;
+}
+
 void write_csv(const struct report *report, const struct render_options *options, FILE *stream)
 {
     (void)options;
@@ -108,9 +124,9 @@ void write_csv(const struct report *report, const struct render_options *options
     }
 
     struct pool *pool = pool_new();
-    for (size_t i = 0; i < report->link_count; i++) {
+    for (size_t i = 0, last = 0; i < report->link_count; i++) {
         const struct link *link = report->links[i];
-        const struct device *from = report_find_device(report, link->from, link->host);
+        const struct device *from = device_of_link(report, link, &last);
         struct sheet sheet = {stream,  pool, link->host, link->from, from ? from->name : NULL,
                               link->to};
         put_measurements(&sheet, &link->measurements);

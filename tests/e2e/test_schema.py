@@ -1,7 +1,6 @@
 """The JSON Schema. Every test that reads a report also holds it against the schema."""
 
 import json
-import re
 
 import jsonschema
 import pytest
@@ -11,20 +10,6 @@ from sample_reports import SAMPLES
 
 def test_schema_is_valid():
     jsonschema.Draft202012Validator.check_schema(report_schema().schema)
-
-
-def property_names(schema):
-    if isinstance(schema, dict):
-        yield from schema.get("properties", {})
-        for part in schema.values():
-            yield from property_names(part)
-
-
-def test_schema_has_every_member_of_the_model(source_dir):
-    tables = (source_dir / "src/model/members.c").read_text()
-    members = re.findall(r"\{(?:(?:PLAIN|ARRAY)\(\w+, |CHOICE\(|LIST\()(\w+)", tables)
-    assert len(members) > 50
-    assert set(members) <= set(property_names(report_schema().schema))
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -98,7 +98,7 @@ static int open_two_contexts(void **state)
     for (size_t i = 0; i < 2; i++) {
         struct device *device = report_add_device_copy(report, report_find_device(found, id, NULL));
         if (i)
-            device->id = pool_printf(report->pool, "%s:0%d", real->name, backend_ordinal(id));
+            device->id = pool_printf(report->pool, "%s:0%d", real->name, device_id_ordinal(id));
         struct open_device open = {&job, device, real->open(device, &error), NULL};
         if (!open.session || !endpoint_open(&endpoints[i], open, i, BYTES, &error))
             fail_msg("%s", error.message);

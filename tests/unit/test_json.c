@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "model/json.h"
+#include "model/members.h"
 
 static char *written(const struct report *report, bool indented)
 {
@@ -190,11 +191,40 @@ static void a_merge_replaces_rows_and_keeps_the_rest(void **state)
     report_free(report);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): no record holds itself */
+static size_t members_found(const struct record *record, const char *schema)
+{
+    size_t count = 0;
+    FOR_EACH_MEMBER (member, record) {
+        if (!member->key || member->type == MEMBER_POOL || member->type == MEMBER_ID ||
+            member->type == MEMBER_OTHER_KEYS)
+            continue;
+        char property[64];
+        snprintf(property, sizeof(property), "\"%s\": {", member->key);
+        if (!strstr(schema, property))
+            fail_msg("the schema lacks %s", member->key);
+        count += 1 + (member->record ? members_found(member->record, schema) : 0);
+    }
+    return count;
+}
+
+static void the_schema_has_every_member(void **state)
+{
+    (void)state;
+    static char schema[1 << 16];
+    FILE *file = fopen(FIXTURES "/../../docs/report.schema.json", "r");
+    assert_non_null(file);
+    assert_in_range(fread(schema, 1, sizeof(schema) - 1, file), 1, sizeof(schema) - 2);
+    fclose(file);
+    assert_true(members_found(&report_record, schema) > 50);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reading_and_copying_change_nothing),
         cmocka_unit_test(the_keys_are_those_of_the_interface),
+        cmocka_unit_test(the_schema_has_every_member),
         cmocka_unit_test(a_refusal_names_its_cause),
         cmocka_unit_test(a_byte_order_mark_nulls_and_new_keys_are_passed_over),
         cmocka_unit_test(a_merge_replaces_rows_and_keeps_the_rest),

@@ -144,7 +144,7 @@ bool cuda_discover(struct report *report, struct error *error)
 
 bool cuda_find_device(const struct device *device, int *handle, struct error *error)
 {
-    int count, ordinal = backend_ordinal(device->id);
+    int count, ordinal = device_id_ordinal(device->id);
     if (!cuda_start(&count, error))
         return false;
     if (ordinal >= count)

@@ -100,7 +100,7 @@ static struct session *open_session(const struct device *described, struct error
     struct opencl_devices devices;
     if (!opencl_list_devices(&devices, error))
         return NULL;
-    size_t ordinal = (size_t)backend_ordinal(described->id);
+    size_t ordinal = (size_t)device_id_ordinal(described->id);
     if (ordinal >= devices.count) {
         fail(error, ERROR_DEVICE_LOST, "the OpenCL drivers no longer list %s", described->id);
         return NULL;

@@ -195,10 +195,8 @@ bool curve_to_series(const struct curve *curve, struct measurement *row)
 bool curve_to_level(const struct bench *bench, const struct curve *curve, struct measurement *row,
                     struct error *error)
 {
-    static const char *const names[] = {".l1", ".l2", ".l3"};
-    enum level level = LEVEL_L1;
-    while (level < LEVEL_MEMORY && !text_equal(strchr(row->id, '.'), names[level]))
-        level++;
+    int cache_level = measurement_kind(row->id)->cache_level;
+    enum level level = cache_level ? LEVEL_L1 + cache_level - 1 : LEVEL_MEMORY;
 
     struct cache_bounds bounds = cache_bounds_of(bench->session, bench->device);
     if (level != LEVEL_MEMORY && !bounds.bytes[LEVEL_L1])

@@ -138,17 +138,8 @@ const char *peak_label(struct page *page, const char *id)
 
 const char *cause_label(struct page *page, const char *cause)
 {
-    static const char *const spellings[] = {"ECC", "NUMA", "PCIe", "read-write"};
-    if (text_equal(cause, "refresh-rows-and-turnaround"))
-        return "refresh, rows, turnaround";
-
-    char *words = spaced(page, cause, '-');
-    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-        size_t length = strlen(spellings[i]);
-        if (!strncasecmp(cause, spellings[i], length) && !isalpha((unsigned char)cause[length]))
-            memcpy(words, spellings[i], length);
-    }
-    return words;
+    const char *label = cause_kind(cause)->label;
+    return label ? label : spaced(page, cause, '-');
 }
 
 const char *exact_quantity(struct page *page, double value, const char *unit,
