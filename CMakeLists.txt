@@ -41,7 +41,12 @@ include(cmake/catalogue.cmake)
 include(cmake/kernels.cmake)
 include(cmake/render.cmake)
 
+# The library finds the program relative to its own file, so an installed tree may be moved.
 include(GNUInstallDirs)
+file(RELATIVE_PATH libdir_to_bindir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+set_source_files_properties(${system_sources} PROPERTIES
+                            COMPILE_DEFINITIONS GPUGAUGE_LIBDIR_TO_BINDIR="${libdir_to_bindir}")
+
 add_subdirectory(cli)
 if(GPUGAUGE_LIBRARY)
   include(cmake/library.cmake)

@@ -2,6 +2,7 @@
 
 #include "bandwidth_test.h"
 #include "help.h"
+#include "measure/run.h"
 #include "os/console.h"
 #include "output.h"
 #include "run.h"
@@ -72,6 +73,7 @@ static int carry_out(const struct invocation *invocation)
 int main(int argc, char **argv)
 {
     console_prepare();
+    run_serve_if_worker(argc, argv);
     if (argc > 0 && text_equal(basename(argv[0]), "bandwidthTest"))
         return bandwidth_test_main(argc, argv);
     if (argc > 1 && text_equal(argv[1], "bandwidthTest"))

@@ -34,7 +34,6 @@ gg_report *cli_run(gg_request *request, bool show_progress)
     if (request->command->uses_devices) {
         if (show_progress && progress_possible())
             gg_request_on_progress(request, progress_show, &progress);
-        gg_request_set(request, "workers", NULL);
         atomic_store(&running, request);
         /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
         console_on_interrupt(cancel_running);

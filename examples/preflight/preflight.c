@@ -6,7 +6,6 @@ int main(int argc, char **argv)
 {
     gg_request *request = gg_request_new("check");
     gg_request_set(request, "device", argc > 1 ? argv[1] : "gpu");
-    gg_request_set(request, "workers", NULL); /* this process has not started CUDA */
     gg_request_set(request, "timeout", "60s");
 
     gg_report *report;

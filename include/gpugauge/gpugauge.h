@@ -45,8 +45,8 @@ void gg_request_free(gg_request *request); /* accepts NULL */
  * `option` is a long option without its dashes, and `value` is NULL for one that takes none. After
  * a failure gg_run fails in the same way, so checking gg_run alone is enough.
  *
- * The option "workers" loads drivers in forked processes only, so that a crash is survived and
- * "timeout" can end a call that hangs. A process that has already started CUDA must not set it.
+ * Drivers are loaded only in processes of the gpugauge program that was installed with the library,
+ * so a crash is survived and "timeout" can end a call that hangs. "workers" changes nothing.
  */
 gg_status gg_request_set(gg_request *request, const char *option, const char *value);
 

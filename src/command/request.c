@@ -9,7 +9,7 @@
 #include "os/locale.h"
 
 static const struct command_option library_options[] = {
-    {"workers", .type = OPTION_FLAG, IN_REQUEST(run.use_workers)},
+    {"workers", .type = OPTION_FLAG, IN_REQUEST(workers)},
     {0},
 };
 

@@ -19,6 +19,7 @@ struct gg_request {
     struct words devices;
     double expected_gpus;
     bool list;
+    bool workers; /* the option is documented, but there are always workers */
     const char *card, *encoding;
 
     void (*on_progress)(const char *device, const char *step, const char *detail, double fraction,

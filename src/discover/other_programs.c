@@ -1,7 +1,7 @@
 #include "discover/other_programs.h"
 
-#include "vendor/vendor.h"
 #include "os/clock.h"
+#include "vendor/vendor.h"
 #include "worker/outcome.h"
 
 #define QUIET 0.10               /* a utilisation below this is no use */
@@ -40,7 +40,7 @@ static bool watch(struct job *job, const struct gpu_handle *gpu, int samples, st
     return true;
 }
 
-static bool watch_job(struct job *job, struct error *error)
+bool other_programs_watch_job(struct job *job, struct error *error)
 {
     struct gpu_handle gpu;
     job_step(job, STEP, NULL, UNKNOWN);
@@ -101,7 +101,7 @@ void other_programs_observe(const struct run_request *request, struct supervisor
         bool watched = worth_watching(request, facts);
         if (watched)
             POOL_PUSH(report->pool, tasks, count,
-                      (struct task){.function = watch_job,
+                      (struct task){.function = other_programs_watch_job,
                                     .devices = &report->devices[i],
                                     .device_count = 1});
         if (watched || facts_number(facts, FACT_UTILIZATION) >= QUIET)

@@ -12,6 +12,8 @@
 void other_programs_observe(const struct run_request *request, struct supervisor *supervisor,
                             struct report *report);
 
+job_function other_programs_watch_job; /* what that runs for each GPU */
+
 /*
  * For a job that has measured its GPU and closed it. Where memory is held by a program that was
  * not listed, which may have come or woken since, raises FACT_UTILIZATION to what that one does

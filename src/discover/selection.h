@@ -3,7 +3,7 @@
 #define GG_DISCOVER_SELECTION_H
 
 #include "backend/backend.h"
-#include "measure/run.h"
+#include "worker/request.h"
 
 /* Fails with ERROR_INPUT for a word that is no id, and neither "gpu" nor "all". */
 bool selection_check(const struct run_request *request, struct error *error);

@@ -4,6 +4,7 @@
 #include "discover/discover.h"
 #include "discover/other_programs.h"
 #include "discover/selection.h"
+#include "discover/survey.h"
 #include "measure/again.h"
 #include "measure/copies.h"
 #include "measure/peer/peer.h"
@@ -11,6 +12,7 @@
 #include "measure/stress/stress.h"
 #include "probe/topology.h"
 #include "worker/outcome.h"
+#include "worker/worker.h"
 
 struct run {
     const struct run_request *request;
@@ -206,14 +208,35 @@ static void run_jobs(struct run *run)
     }
 }
 
+static const struct named_job jobs[] = {
+    {"list", listing_job},
+    {"watch", other_programs_watch_job},
+    {"suspect", other_programs_suspect_job},
+    {"measure", measure_job},
+    {"measure-again", runner_again_job},
+    {"topology", topology_job},
+    {"peers", peer_job},
+    {"peers-again", peer_again_job},
+    {"copies", copies_job},
+    {0},
+};
+
+void run_serve_if_worker(int argc, char **argv)
+{
+    worker_serve_if_asked(argc, argv, jobs);
+}
+
 bool run(const struct run_request *request, struct report *report, struct error *error)
 {
     if (!selection_check(request, error) ||
         (request->kind == RUN_BENCH && !runner_check_request(request, error)))
         return false;
 
-    struct run state = {
-        .request = request, .supervisor = supervisor_new(request, report), .report = report};
+    struct run state = {.request = request,
+                        .supervisor = supervisor_new(request, jobs, report, error),
+                        .report = report};
+    if (!state.supervisor)
+        return false;
     bool found = discover(request, state.supervisor, report, error);
     if (found) {
         state.broken = pool_alloc(report->pool, (report->device_count + 1) * sizeof(*state.broken));

@@ -1,42 +1,53 @@
-#include "worker/channel.h"
+/* Nothing else stands in this file, so that a test can link its own in its place. */
+#include "worker/job.h"
 
-void job_run(job_function *function, const struct run_request *request, struct report *report,
-             struct job_channel *channel, struct error *error)
+#include <stdlib.h>
+
+#include "os/clock.h"
+#include "worker/message.h"
+
+#define HEARTBEAT_S 0.25
+
+static void tell(struct job *job, struct message message)
 {
-    struct job job = {request,         report,
-                      report->devices, report->device_count,
-                      channel,         facts_text(&report->facts, JOB_SUBJECT)};
-    facts_remove(&report->facts, JOB_SUBJECT);
-    *error = (struct error){0};
-    if (function(&job, error))
-        *error = (struct error){0};
-    else if (error->kind == ERROR_NONE)
-        fail(error, ERROR_FAILED, "it stopped without giving a reason");
+    if (!message_send(job->parent, message))
+        _Exit(EXIT_FAILURE);
 }
 
 void job_step(struct job *job, const char *step, const char *detail, double fraction)
 {
-    job->channel->step(job->channel, &(struct run_progress){NULL, step, detail, fraction});
+    char number[32];
+    snprintf(number, sizeof(number), "%.17g", fraction);
+    tell(job, (struct message){MESSAGE_STEP, {step, detail, number}});
 }
 
 void job_publish(struct job *job)
 {
-    job->channel->publish(job->channel, job->report);
+    if (!message_send_report(job->parent, (struct message){.kind = MESSAGE_REPORT}, job->report))
+        _Exit(EXIT_FAILURE);
 }
 
 bool job_cancelled(struct job *job)
 {
-    return job->channel->cancelled(job->channel);
+    static double heartbeat_due_s;
+    double now_s = clock_now_s();
+    if (now_s >= heartbeat_due_s) {
+        heartbeat_due_s = now_s + HEARTBEAT_S;
+        tell(job, (struct message){.kind = MESSAGE_ALIVE});
+    }
+    return process_interrupted();
 }
 
 void job_claim_host(struct job *job)
 {
-    if (job->channel->hold_host)
-        job->channel->hold_host(job->channel, true);
+    tell(job, (struct message){.kind = MESSAGE_CLAIM});
+    struct message *grant = message_receive(job->parent);
+    if (!grant)
+        _Exit(EXIT_FAILURE);
+    free(grant);
 }
 
 void job_release_host(struct job *job)
 {
-    if (job->channel->hold_host)
-        job->channel->hold_host(job->channel, false);
+    tell(job, (struct message){.kind = MESSAGE_RELEASE});
 }

@@ -1,25 +1,30 @@
-/* A piece of a run that calls a driver, and so runs in a worker when there are workers. */
+/* A piece of a run that calls a driver, and so runs in a worker. */
 #ifndef GG_WORKER_JOB_H
 #define GG_WORKER_JOB_H
 
-#include "measure/run.h"
+#include "base/error.h"
+#include "model/report.h"
+#include "worker/request.h"
 
 struct job {
     const struct run_request *request;
     struct report *report;   /* the job's own copy; only what it publishes reaches the caller */
     struct device **devices; /* in that copy: one, or the set of a peer test */
     size_t device_count;
-    struct job_channel *channel;
-    const char *subject; /* its task's */
+    struct process *parent;
+    const char *subject; /* its task's, or "" */
 };
-
-/* The fact that takes a task's subject to its job. */
-#define JOB_SUBJECT "job_subject"
 
 /*
  * Returns false only if it could not go on: the device would not open, was lost, or was cancelled.
  */
 typedef bool job_function(struct job *job, struct error *error);
+
+/* A worker is told its job by name. A list of jobs ends with an empty row. */
+struct named_job {
+    const char *name;
+    job_function *function;
+};
 
 /* Names what happens next, for the progress line and for the message if it never ends. */
 void job_step(struct job *job, const char *step, const char *detail, double fraction);

@@ -1,70 +1,64 @@
 #include "worker/message.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 #include "model/json.h"
 
-static bool send_all(int socket, const char *bytes, size_t length)
-{
-    while (length) {
-        ssize_t sent = send(socket, bytes, length, MSG_NOSIGNAL);
-        if (sent < 0 && errno == EINTR)
-            continue;
-        if (sent < 0)
-            return false;
-        bytes += sent;
-        length -= (size_t)sent;
-    }
-    return true;
-}
+/* A header gives the kind and each text's length, as words of four bytes with the lowest first. */
+#define HEADER_WORDS (1 + MESSAGE_TEXTS)
 
-static bool receive_all(int socket, char *bytes, size_t length)
+bool message_send(struct process *to, struct message message)
 {
-    while (length) {
-        ssize_t received = recv(socket, bytes, length, 0);
-        if (received < 0 && errno == EINTR)
-            continue;
-        if (received <= 0)
-            return false;
-        bytes += received;
-        length -= (size_t)received;
-    }
-    return true;
-}
+    size_t words[HEADER_WORDS] = {message.kind};
+    for (size_t i = 0; i < MESSAGE_TEXTS; i++)
+        words[i + 1] = message.texts[i] ? strlen(message.texts[i]) : 0;
+    uint8_t header[4 * HEADER_WORDS];
+    for (size_t i = 0; i < sizeof(header); i++)
+        header[i] = (uint8_t)(words[i / 4] >> i % 4 * 8);
 
-bool message_send(int socket, const struct message *message)
-{
-    struct message header;
-    memset(&header, 0, sizeof(header)); /* its padding too */
-    header.kind = message->kind;
-    header.function = message->function;
-    header.fraction = message->fraction;
-    header.length = message->length;
-    return send_all(socket, (const char *)&header, sizeof(header)) &&
-           send_all(socket, message->payload, message->length);
-}
-
-bool message_send_report(int socket, struct message message, const struct report *report)
-{
-    FILE *stream = open_memstream(&message.payload, &message.length);
-    if (!stream)
-        return false;
-    bool written = report_write_json(report, stream, false);
-    bool sent = fclose(stream) == 0 && written && message_send(socket, &message);
-    free(message.payload);
+    bool sent = process_send(to, header, sizeof(header));
+    for (size_t i = 0; sent && i < MESSAGE_TEXTS; i++)
+        sent = process_send(to, message.texts[i], words[i + 1]);
     return sent;
 }
 
-bool message_receive(int socket, struct message *message)
+bool message_send_report(struct process *to, struct message message, const struct report *report)
 {
-    if (!receive_all(socket, (char *)message, sizeof(*message)) || message->length > GIB)
+    char *json;
+    size_t length;
+    FILE *stream = open_memstream(&json, &length);
+    if (!stream)
         return false;
+    bool written = report_write_json(report, stream, false);
+    written &= fclose(stream) == 0;
+    message.texts[0] = json;
+    bool sent = written && message_send(to, message);
+    free(json);
+    return sent;
+}
 
-    message->payload = calloc(message->length + 1, 1);
-    if (message->payload && receive_all(socket, message->payload, message->length))
-        return true;
-    free(message->payload);
-    return false;
+struct message *message_receive(struct process *from)
+{
+    uint8_t header[4 * HEADER_WORDS];
+    if (!process_receive(from, header, sizeof(header)))
+        return NULL;
+    size_t words[HEADER_WORDS] = {0}, bytes = sizeof(struct message);
+    for (size_t i = 0; i < sizeof(header); i++)
+        words[i / 4] |= (size_t)header[i] << i % 4 * 8;
+    for (size_t i = 0; i < MESSAGE_TEXTS; i++)
+        bytes += words[i + 1] + 1;
+
+    struct message *message = bytes <= GIB ? calloc(1, bytes) : NULL;
+    if (!message)
+        return NULL;
+    message->kind = (enum message_kind)words[0];
+    char *text = (char *)(message + 1);
+    for (size_t i = 0; i < MESSAGE_TEXTS; text += words[++i] + 1) {
+        message->texts[i] = text;
+        if (!process_receive(from, text, words[i + 1])) {
+            free(message);
+            return NULL;
+        }
+    }
+    return message;
 }

@@ -1,35 +1,35 @@
-/*
- * What a worker and its parent say to each other. Both are one program, so structs go as they are.
- */
+/* What a worker and its parent say to each other: a kind, and up to four texts. */
 #ifndef GG_WORKER_MESSAGE_H
 #define GG_WORKER_MESSAGE_H
 
-#include "worker/job.h"
+#include "model/report.h"
+#include "os/process.h"
+
+#define WORKER_ARGUMENT "--internal-worker"
+#define MESSAGE_TEXTS 4
 
 enum message_kind {
-    MESSAGE_ASSIGN, /* to the worker: a function, and the job's report as JSON */
+    MESSAGE_HELLO,  /* the program's version; no release may change this message */
+    MESSAGE_ASSIGN, /* to the worker: the job's report, its name, the request, the subject */
     MESSAGE_GRANT,  /* to the worker: the host is its own */
-    MESSAGE_STEP,   /* a fraction, and the step and its detail, each ended by a NUL */
+    MESSAGE_STEP,   /* the step, its detail, and the fraction */
     MESSAGE_REPORT, /* JSON */
     MESSAGE_ALIVE,
     MESSAGE_CLAIM,
     MESSAGE_RELEASE,
-    MESSAGE_END, /* a struct error, of kind ERROR_NONE after a success */
+    MESSAGE_END, /* an error's kind, which is ERROR_NONE after a success, message and remedy */
 };
 
 struct message {
     enum message_kind kind;
-    job_function *function;
-    double fraction;
-    size_t length;
-    char *payload;
+    const char *texts[MESSAGE_TEXTS]; /* NULL arrives as "" */
 };
 
 /* Each fails once the other side has gone. */
-bool message_send(int socket, const struct message *message);
-bool message_send_report(int socket, struct message message, const struct report *report);
+bool message_send(struct process *to, struct message message);
+bool message_send_report(struct process *to, struct message message, const struct report *report);
 
-/* The caller frees the payload, which a NUL follows. */
-bool message_receive(int socket, struct message *message);
+/* Returns NULL on failure. The caller frees the message, and with it its texts. */
+struct message *message_receive(struct process *from);
 
 #endif

@@ -1,4 +1,4 @@
-/* Runs jobs, side by side in workers or in turn in this process, and keeps the run's deadline. */
+/* Runs jobs, side by side in workers, and keeps the run's deadline. */
 #ifndef GG_WORKER_SUPERVISOR_H
 #define GG_WORKER_SUPERVISOR_H
 
@@ -18,7 +18,7 @@ enum ending {
 };
 
 struct task {
-    job_function *function;
+    job_function *function;        /* one of the supervisor's jobs */
     const char *subject;           /* what a job without devices is about; or NULL */
     const struct backend *backend; /* a worker that has loaded its driver is used first; or NULL */
     bool keep_worker;              /* for a later task of that back end */
@@ -33,8 +33,12 @@ struct task {
 
 struct supervisor;
 
-/* The deadline counts from now. */
-struct supervisor *supervisor_new(const struct run_request *request, struct report *report);
+/*
+ * The deadline counts from now. Fails if not even one worker can
+ * be started, which must not look like a machine without drivers.
+ */
+struct supervisor *supervisor_new(const struct run_request *request, const struct named_job *jobs,
+                                  struct report *report, struct error *error);
 
 /* Leaves no worker behind, or else names it in a note. */
 void supervisor_free(struct supervisor *supervisor);

@@ -156,7 +156,9 @@ def test_worker_that_the_host_kills_is_no_fault_of_the_card(gpugauge, play):
 )
 def test_signal_still_writes_the_partial_report(gpugauge, play, number, send, effect):
     folder = play(Machine([H100], faults=[fault("compute_fp32", effect)]))
-    with gpugauge.start(*QUICK, "-o", "run.json", start_new_session=True) as process:
+    # The program rightly ignores SIGHUP if it inherits that from tests that run under nohup.
+    options = {"preexec_fn": lambda: signal.signal(number, signal.SIG_DFL)}
+    with gpugauge.start(*QUICK, "-o", "run.json", start_new_session=True, **options) as process:
         try:
             wait_until(lambda: struck(folder))
             send(process.pid, number)

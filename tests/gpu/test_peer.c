@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
+#include "direct_job.h"
 #include "measure/bench/buffers.h"
 #include "measure/peer/flow.h"
 #include "measure/peer/peer.h"
-#include "worker/channel.h"
 
 #define BYTES (4 * MIB)
 
@@ -21,26 +21,7 @@ static struct backend injected_fault;
 static struct report *report;
 static struct endpoint endpoints[2];
 
-static void ignore_step(struct job_channel *channel, const struct run_progress *progress)
-{
-    (void)channel;
-    (void)progress;
-}
-
-static void ignore_report(struct job_channel *channel, const struct report *published)
-{
-    (void)channel;
-    (void)published;
-}
-
-static bool never(struct job_channel *channel)
-{
-    (void)channel;
-    return false;
-}
-
-static struct job_channel channel = {ignore_step, ignore_report, never, NULL};
-static struct job job = {.channel = &channel};
+static struct job job;
 
 /* OpenCL has no peer copy, so there the check is fed through the host. */
 static bool carry(struct session *session, struct session *peer, const struct copy *copy,
@@ -195,10 +176,10 @@ static void the_whole_job_runs(void **state)
 {
     (void)state;
     struct run_request request = {.kind = RUN_TOPO, .measure_peers = true};
+    struct job whole = {&request, report, report->devices, report->device_count, NULL, ""};
     struct error error;
-    job_run(topology_job, &request, report, &channel, &error);
-    job_run(peer_job, &request, report, &channel, &error);
-    assert_string_equal(error.message, "");
+    if (!topology_job(&whole, &error) || !peer_job(&whole, &error))
+        fail_msg("%s", error.message);
     assert_null(report->incomplete);
     assert_int_equal(report->link_count, 2);
 

@@ -7,10 +7,10 @@
 #include <stdio.h>
 
 #include "diagnose/diagnose.h"
+#include "direct_job.h"
 #include "measure/bench/buffers.h"
 #include "measure/bench/recipe.h"
 #include "measure/stress/stress.h"
-#include "worker/channel.h"
 
 #define BUFFER_BYTES (1 * MIB)
 #define TESTED_BYTES (10 * MIB) /* more buffers than one slice takes */
@@ -106,28 +106,25 @@ static bool wrapped_free_bytes(struct session *session, size_t *bytes, struct er
     return *bytes || real->free_bytes(session, bytes, error);
 }
 
-static void note_step(struct job_channel *channel, const struct run_progress *progress)
+static void note_step(const char *step, const char *detail, double fraction)
 {
-    (void)channel;
-    scene.current_step = progress->step;
+    scene.current_step = step;
     scene.steps++;
-    scene.live_lines += progress->detail && strstr(progress->detail, "/s");
-    assert_true(progress->fraction >= 0 && progress->fraction <= 1);
+    scene.live_lines += detail && strstr(detail, "/s");
+    assert_true(fraction >= 0 && fraction <= 1);
 }
 
 /* Whatever is published may be the last word, so it must not claim a pass too early. */
-static void note_report(struct job_channel *channel, const struct report *report)
+static void note_report(const struct report *report)
 {
-    (void)channel;
     const struct measurement *row =
         measurements_find(&report->devices[0]->measurements, "stress.memory");
     assert_true(!row || row->status != STATUS_OK ||
                 facts_number(&row->conditions, CONDITION_PATTERNS) >= 3);
 }
 
-static bool is_cancelled(struct job_channel *channel)
+static bool is_cancelled(void)
 {
-    (void)channel;
     return scene.cancel_after_steps && scene.steps >= scene.cancel_after_steps;
 }
 
@@ -166,7 +163,9 @@ static int close_all(void **state)
 
 static bool play(void)
 {
-    struct job_channel channel = {note_step, note_report, is_cancelled, NULL};
+    job_watcher.step = note_step;
+    job_watcher.publish = note_report;
+    job_watcher.cancelled = is_cancelled;
     struct run_request request = {.kind = RUN_STRESS,
                                   .stress_s = scene.time_s,
                                   .stress_memory_bytes = scene.memory_bytes,
@@ -181,7 +180,10 @@ static bool play(void)
     scene.device = report_add_device_copy(scene.report, rig.device);
     scene.seen = scene.steps = scene.tested_count = scene.given_bytes = 0;
 
-    struct job job = {&request, scene.report, scene.report->devices, 1, &channel};
+    struct job job = {.request = &request,
+                      .report = scene.report,
+                      .devices = scene.report->devices,
+                      .device_count = 1};
     struct open_device open = {&job, scene.device, rig.session, telemetry_open(scene.device)};
     bool finished = stress_session(&open, scene.whole_run ? stress_loads : alone, &scene.error);
     telemetry_close(open.telemetry);

@@ -1,4 +1,4 @@
-/* Jobs that finish, fail, crash and hang, in workers and in this process. */
+/* Jobs that finish, fail, crash and hang in workers, which are further processes of this test. */
 #include "check.h"
 
 #include <errno.h>
@@ -12,8 +12,10 @@
 #include "model/incident.h"
 #include "os/clock.h"
 #include "worker/outcome.h"
+#include "worker/worker.h"
 
 #define DEVICES 3
+#define SHARED_FILE 100 /* a descriptor that the workers inherit */
 
 struct bench {
     struct run_request request;
@@ -47,28 +49,28 @@ static int set_up(void **state)
     bench = (struct bench){.report = report_new("check")};
     bench.request = (struct run_request){.kind = RUN_CHECK,
                                          .timeout_s = 30,
-                                         .use_workers = true,
                                          .on_progress = on_progress,
                                          .cancelled = cancelled,
                                          .context = &bench};
     for (int i = 0; i < DEVICES; i++)
         report_add_device(bench.report, pool_printf(bench.report->pool, "cuda:%d", i), "Card",
                           NULL);
-    shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    memset(shared, 0, sizeof(*shared));
     *state = &bench;
-    return shared == MAP_FAILED;
+    return 0;
 }
 
 static int tear_down(void **state)
 {
     report_free(((struct bench *)*state)->report);
-    munmap(shared, sizeof(*shared));
     return 0;
 }
 
+static const struct named_job *jobs;
+
 static void run_jobs(struct bench *bench, size_t count, job_function *const *functions)
 {
-    struct supervisor *supervisor = supervisor_new(&bench->request, bench->report);
+    struct supervisor *supervisor = supervisor_new(&bench->request, jobs, bench->report, NULL);
     for (size_t i = 0; i < count; i++)
         bench->tasks[i] = (struct task){
             .function = functions[i], .devices = &bench->report->devices[i], .device_count = 1};
@@ -187,15 +189,39 @@ static void jobs_run_at_once_and_take_turns_on_the_host(void **state)
         assert_true(row(bench, i, "memory.read")->value != getpid());
 }
 
-static void without_workers_jobs_run_in_this_process(void **state)
+static void a_lost_device_keeps_only_its_published_rows(void **state)
 {
     struct bench *bench = *state;
-    bench->request.use_workers = false;
-    RUN_JOBS(bench, measures, loses_its_device);
-    assert_true(row(bench, 0, "memory.read")->value == getpid());
-    assert_string_equal(bench->progress_device, "cuda:1");
-    assert_ptr_equal(bench->report->incidents[0].device, bench->report->devices[1]);
-    assert_null(row(bench, 1, "memory.dot"));
+    RUN_JOBS(bench, loses_its_device);
+    assert_string_equal(bench->progress_device, "cuda:0");
+    assert_contains(bench->report->incomplete, "error 719");
+    assert_non_null(row(bench, 0, "memory.read"));
+    assert_null(row(bench, 0, "memory.dot"));
+}
+
+static bool describes_its_request(struct job *job, struct error *error)
+{
+    const struct run_request *request = job->request;
+    return fail_with_remedy(error, ERROR_NO_MEMORY, "a remedy", "%s %zu %g %g %d%d \xff",
+                            request->benchmarks[1], request->copies.sizes_bytes[0],
+                            request->stress_s, request->max_temperature_c, request->sustained,
+                            request->measure_peers);
+}
+
+static void the_request_and_the_error_travel_whole(void **state)
+{
+    struct bench *bench = *state;
+    bench->request.benchmarks = (const char *[]){"memory", "compute"};
+    bench->request.benchmark_count = 2;
+    bench->request.copies =
+        (struct copy_request){.sizes_bytes = (size_t[]){64 * GIB + 1}, .size_count = 1};
+    bench->request.stress_s = 0.25;
+    bench->request.max_temperature_c = UNKNOWN;
+    bench->request.sustained = true;
+    RUN_JOBS(bench, describes_its_request);
+    assert_int_equal(bench->tasks[0].error.kind, ERROR_NO_MEMORY);
+    assert_string_equal(bench->tasks[0].error.message, "compute 68719476737 0.25 nan 10 \xff");
+    assert_string_equal(bench->tasks[0].error.remedy, "a remedy");
 }
 
 static void a_kept_worker_takes_the_next_job_of_its_back_end(void **state)
@@ -203,7 +229,7 @@ static void a_kept_worker_takes_the_next_job_of_its_back_end(void **state)
     struct bench *bench = *state;
     static const struct backend first, second;
     const struct backend *order[DEVICES] = {&first, &second, &first};
-    struct supervisor *supervisor = supervisor_new(&bench->request, bench->report);
+    struct supervisor *supervisor = supervisor_new(&bench->request, jobs, bench->report, NULL);
     for (size_t i = 0; i < DEVICES; i++) {
         struct task task = {.function = measures,
                             .backend = order[i],
@@ -261,29 +287,38 @@ static void cancelling_ends_jobs_that_listen_and_jobs_that_do_not(void **state)
     assert_int_equal(bench->report->incident_count, 0);
 }
 
-static void the_deadline_holds_without_workers_too(void **state)
-{
-    struct bench *bench = *state;
-    bench->request.use_workers = false;
-    bench->request.timeout_s = 0.2;
-    RUN_JOBS(bench, works_until_cancelled, measures);
-    assert_int_equal(bench->tasks[0].ending, ENDING_TIMED_OUT);
-    assert_null(row(bench, 1, "memory.read"));
-}
-
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
-int main(void)
+int main(int argc, char **argv)
 {
+    static const struct named_job list[] = {
+        {"measures", measures},
+        {"hangs", hangs},
+        {"crashes", crashes},
+        {"is_killed", is_killed},
+        {"loses_its_device", loses_its_device},
+        {"works_until_cancelled", works_until_cancelled},
+        {"needs_the_host_second", needs_the_host_second},
+        {"shares_the_host", shares_the_host},
+        {"describes_its_request", describes_its_request},
+        {0},
+    };
+    jobs = list;
+    if (argc == 1 && (dup2(memfd_create("shared", MFD_CLOEXEC), SHARED_FILE) < 0 ||
+                      ftruncate(SHARED_FILE, sizeof(*shared)) != 0))
+        return 1;
+    shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, SHARED_FILE, 0);
+    worker_serve_if_asked(argc, argv, jobs);
+
     const struct CMUnitTest tests[] = {
         TEST(jobs_run_at_once_and_take_turns_on_the_host),
-        TEST(without_workers_jobs_run_in_this_process),
+        TEST(a_lost_device_keeps_only_its_published_rows),
+        TEST(the_request_and_the_error_travel_whole),
         TEST(a_kept_worker_takes_the_next_job_of_its_back_end),
         TEST(a_crash_loses_one_device_and_keeps_its_published_rows),
         TEST(a_kill_from_outside_is_no_fault_of_the_card),
         TEST(a_hang_ends_at_the_deadline_and_does_not_keep_the_host),
         TEST(cancelling_ends_jobs_that_listen_and_jobs_that_do_not),
-        TEST(the_deadline_holds_without_workers_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,60 @@
+/* What a run is asked to do. */
+#ifndef GG_WORKER_REQUEST_H
+#define GG_WORKER_REQUEST_H
+
+#include "base/pool.h"
+
+enum run_kind { RUN_INFO, RUN_CHECK, RUN_BENCH, RUN_TOPO, RUN_STRESS, RUN_COPIES };
+
+/* One timed copy of the bandwidthTest command, whose sizes become a series. */
+enum copy_direction { COPY_HOST_TO_DEVICE, COPY_DEVICE_TO_HOST, COPY_DEVICE_TO_DEVICE };
+
+struct copy_request {
+    bool directions[3]; /* by enum copy_direction */
+    bool pageable, write_combined, host_timing;
+    const size_t *sizes_bytes;
+    size_t size_count;
+};
+
+struct run_progress {
+    const char *device; /* its id, or NULL before any is known */
+    const char *step;   /* a benchmark's id, or a few words */
+    const char *detail; /* live figures as one short line, or NULL */
+    double fraction;    /* of this device's work; may be unknown */
+};
+
+/* A member reaches the jobs if it has a row in request.c. */
+struct run_request {
+    enum run_kind kind;
+    const char *const *devices; /* ids, "gpu" or "all"; none means the default */
+    size_t device_count;
+    double timeout_s; /* of the whole run; if unknown, only a job that falls silent is ended */
+
+    const char *const *benchmarks; /* RUN_BENCH: id prefixes, or "all" */
+    size_t benchmark_count;
+    bool sustained;     /* RUN_BENCH: a sustained figure for every tensor type */
+    bool measure_peers; /* RUN_TOPO */
+
+    double stress_s;            /* RUN_STRESS */
+    double stress_memory_bytes; /* unknown for the default */
+    double max_temperature_c;   /* unknown for the card's own slowdown temperature */
+
+    struct copy_request copies; /* RUN_COPIES */
+
+    /* Both are optional, and are called in the caller's process and thread. */
+    void (*on_progress)(const struct run_progress *progress, void *context);
+    bool (*cancelled)(void *context);
+    void *context;
+};
+
+/* The other requests only describe. */
+static inline bool run_measures(const struct run_request *request)
+{
+    return request->kind != RUN_INFO && (request->kind != RUN_TOPO || request->measure_peers);
+}
+
+/* To and from the JSON in which a request reaches a worker. Both allocate from `pool`. */
+const char *run_request_write(struct pool *pool, const struct run_request *request);
+bool run_request_read(struct pool *pool, const char *text, struct run_request *request);
+
+#endif
