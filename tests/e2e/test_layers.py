@@ -1,0 +1,83 @@
+"""The rules of docs/architecture.md that a compiler does not hold."""
+
+import graphlib
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# Lowest first. A folder includes itself and the layers before its own.
+LAYERS = (
+    "base os model kernels,catalogue probe vendor backend diagnose worker discover measure import "
+    "fleet,compare render command api cli"
+).split()
+RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer.split(",")}
+
+PORTABLE_HEADERS = re.compile(
+    r"(assert|ctype|errno|float|inttypes|limits|math|std\w+|string|time"  # ISO C
+    r"|getopt|jansson|hwloc|utf8proc|CL/\w+"  # libraries that every system has or can build
+    r"|\w+intrin|arm_neon|cpuid)\.h"  # the compiler's
+)
+
+SOURCES = {
+    path.relative_to(ROOT).as_posix().removeprefix("src/"): path.read_text()
+    for folder in ("src", "cli")
+    for path in (ROOT / folder).rglob("*.[ch]")
+}
+
+
+def folder_of(name):
+    return name.partition("/")[0]
+
+
+def includes(name):
+    """The project's own files, without the public header and generated ones."""
+    for header in re.findall(r'^#\s*include "(.*)"', SOURCES[name], re.MULTILINE):
+        beside = (ROOT / name).parent.joinpath(header).resolve().relative_to(ROOT).as_posix()
+        yield from [found for found in (beside, header) if found in SOURCES][:1]
+
+
+def files_with(pattern):
+    """Of the code alone, without comments and strings."""
+    prose = re.compile(r"""/\*.*?\*/|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""", re.DOTALL)
+    found = {name for name, text in SOURCES.items() if re.search(pattern, prose.sub("", text))}
+    assert found, "the pattern is out of date"
+    return found
+
+
+def test_includes_run_one_way():
+    assert {folder_of(name) for name in SOURCES} == set(RANK)
+    upward = [
+        (name, header)
+        for name in SOURCES
+        for header in includes(name)
+        if folder_of(header) != folder_of(name) and RANK[folder_of(header)] >= RANK[folder_of(name)]
+    ]
+    assert not upward
+
+
+def test_headers_form_no_cycle():
+    graphlib.TopologicalSorter({name: set(includes(name)) for name in SOURCES}).prepare()
+
+
+def test_system_headers_stand_only_in_a_systems_folder():
+    misplaced = [
+        (name, header)
+        for name, text in SOURCES.items()
+        if not re.match(r"os/\w+/", name)
+        for header in re.findall(r'^#\s*include (?:<|"(?=os/\w+/))(.*)[>"]', text, re.MULTILINE)
+        if not PORTABLE_HEADERS.fullmatch(header)
+    ]
+    assert not misplaced
+
+
+def test_nvml_stands_only_in_nvidias_folder():
+    users = files_with(r"\b(nvml|NVML_|ML_)\w+")
+    users |= {name for name in SOURCES if any("nvml" in header for header in includes(name))}
+    assert not {name for name in users if not name.startswith("vendor/nvidia/")}
+
+
+def test_only_rules_raise_findings():
+    """`fleet` has the rules that compare machines."""
+    raisers = files_with(r"\breport_add_finding\(")
+    assert {folder_of(name) for name in raisers} <= {"model", "diagnose", "fleet"}
