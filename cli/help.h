@@ -6,11 +6,7 @@
 
 #define PROGRAM_SUMMARY "what a GPU is, what it should deliver, and what it does deliver"
 
-struct definition {
-    const char *term, *meaning;
-};
-
-extern const struct definition exit_codes[]; /* it ends with a row of zeros */
+extern const struct definition exit_codes[];
 
 /* To standard output. With no command, the overview. */
 void help_print(struct pool *pool, const struct command *command);

@@ -110,12 +110,18 @@ static void write_options(struct pool *pool, const struct markup *markup,
                                written++ == 0);
 }
 
+static void write_rows(struct pool *pool, const struct markup *markup,
+                       const struct definition *rows)
+{
+    for (const struct definition *row = rows; row->term; row++)
+        markup->definition(pool, row->term, row->meaning, row == rows);
+}
+
 static void write_definitions(struct pool *pool, const struct markup *markup, const char *title,
                               const struct definition *rows)
 {
     markup->heading(title, false);
-    for (const struct definition *row = rows; row->term; row++)
-        markup->definition(pool, row->term, row->meaning, row == rows);
+    write_rows(pool, markup, rows);
 }
 
 static void write_body(struct pool *pool, const struct markup *markup)
@@ -129,6 +135,8 @@ static void write_body(struct pool *pool, const struct markup *markup)
         markup->paragraph(pool, help_description(pool, command));
         write_options(pool, markup, command->options);
         markup->examples(pool, command->examples);
+        if (command->topics)
+            write_rows(pool, markup, command->topics(pool));
     }
 
     markup->heading("Options of every command", false);

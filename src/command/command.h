@@ -17,6 +17,11 @@ struct example {
     const char *meaning;
 };
 
+/* A list of them ends with a row of zeros. */
+struct definition {
+    const char *term, *meaning;
+};
+
 struct command {
     const char *name;
     const char *arguments; /* as in a usage line; NULL if it takes none */
@@ -26,6 +31,7 @@ struct command {
     const char *description;
     const char *(*describe)(struct pool *pool); /* for a description that a table gives */
     struct example examples[5];
+    const struct definition *(*topics)(struct pool *pool); /* optional: a table for the manual */
 
     const struct command_option *options; /* besides those of every command; may be NULL */
     size_t settings_bytes;                /* of the struct that its IN_SETTINGS options fill */

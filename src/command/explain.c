@@ -76,6 +76,17 @@ static const char *describe(struct pool *pool)
                        import_tool_names(pool));
 }
 
+static const struct definition *tools(struct pool *pool)
+{
+    struct definition *rows = NULL, row = {0};
+    size_t count = 0;
+    do {
+        row.term = import_tool_at(count, &row.meaning);
+        POOL_PUSH(pool, rows, count, row);
+    } while (row.term);
+    return rows;
+}
+
 static const struct command_option options[] = {
     EXPECT_GPUS_OPTION,
     LOG_OPTIONS,
@@ -94,6 +105,7 @@ const struct command explain_command = {
                  {"nvidia-smi -q | gpugauge explain -", "Read a pipe"},
                  {"gpugauge explain stream.log --card 'a100 sxm 80gb'",
                   "Name a card that the log does not"}},
+    .topics = tools,
     .options = options,
     .run = run_explain,
     .exit_code = exit_by_findings,

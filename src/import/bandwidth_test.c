@@ -56,14 +56,8 @@ static enum direction direction_of(const char *line, bool csv, const char **rest
 static enum claim claim(const char *line)
 {
     const char *rest;
-    if (scan(line, "[CUDA Bandwidth Test]") || scan(line, "CUDA Bandwidth Test]") ||
-        scan(line, "Running on..."))
-        return CLAIM_START;
-    return direction_of(line, false, &rest) || direction_of(line, true, &rest) ||
-                   scan(line, "Quick Mode$") || scan(line, "Range Mode$") ||
-                   scan(line, "Shmoo Mode$") || scan(line, "Transfer Size (Bytes)")
-               ? CLAIM_LINE
-               : CLAIM_NONE;
+    return direction_of(line, false, &rest) || direction_of(line, true, &rest) ? CLAIM_LINE
+                                                                               : CLAIM_NONE;
 }
 
 static enum memory memory_named_in(const char *text)
@@ -258,10 +252,17 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader bandwidth_test_reader = {.tool = "bandwidthTest",
-                                             .numbering = BY_CUDA,
-                                             .state_bytes = sizeof(struct table),
-                                             .claim = claim,
-                                             .read = read_line,
-                                             .finish = finish,
-                                             .lists_devices = true};
+const struct reader bandwidth_test_reader = {
+    .tool = "bandwidthTest",
+    .about = "`transfer.*` and `memory.memcpy`, from its table or `--csv`. A sum over like cards "
+             "becomes their mean; a sum over unlike cards is shown and not judged. A sweep gives "
+             "its plateau, or its largest size if it has none.",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct table),
+    .starts = PATTERNS("[CUDA Bandwidth Test]", "CUDA Bandwidth Test]", "Running on..."),
+    .marks = PATTERNS("Quick Mode$", "Range Mode$", "Shmoo Mode$", "Transfer Size (Bytes)"),
+    .claim = claim,
+    .lists_devices = true,
+    .read = read_line,
+    .finish = finish,
+};

@@ -63,18 +63,6 @@ static const struct unit *unit_of_title(const char *line)
     return NULL;
 }
 
-static enum claim claim(const char *line)
-{
-    const char *rest;
-    if (scan(line, "Platform: %r", &rest) || scan(line, "Backend: %r", &rest))
-        return *rest ? CLAIM_START : CLAIM_NONE;
-    return scan(line, "Global memory bandwidth (") || scan(line, "Single-precision compute (") ||
-                   scan(line, "Double-precision compute (") ||
-                   scan(line, "Transfer bandwidth (GBPS")
-               ? CLAIM_LINE
-               : CLAIM_NONE;
-}
-
 static const char *id_of(const struct state *state, const char *label)
 {
     bool tensor = state->unit->of_tensor_cores;
@@ -167,10 +155,9 @@ static void read_property(struct gpu *gpu, const char *line)
         gpu_set_number(gpu, FACT_MEMORY_BYTES, value * MIB);
     } else if (scan(line, "Arch : sm_%u", &architecture)) {
         if (is_gpu && architecture >= 10)
-            facts_set_text(
-                &gpu->device->facts, FACT_COMPUTE_CAPABILITY,
-                pool_printf(gpu->device->pool, "%zu.%zu", architecture / 10, architecture % 10),
-                SOURCE_LOG);
+            gpu_set_text(
+                gpu, FACT_COMPUTE_CAPABILITY,
+                pool_printf(gpu->device->pool, "%zu.%zu", architecture / 10, architecture % 10));
     }
 }
 
@@ -209,9 +196,17 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader clpeak_reader = {.tool = "clpeak",
-                                     .numbering = BY_CUDA,
-                                     .state_bytes = sizeof(struct state),
-                                     .claim = claim,
-                                     .read = read_line,
-                                     .finish = forget_bare_device};
+const struct reader clpeak_reader = {
+    .tool = "clpeak",
+    .about =
+        "`memory.read`, `compute.*`, `tensor.*`, `transfer.*`, shared memory and launch latency, "
+        "from version 1 or 2. The best vector width counts. Sparse and FP16-accumulating tensor "
+        "figures are passed over. Figures through a layer such as clvk are not judged.",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct state),
+    .starts = PATTERNS("Platform: %w", "Backend: %w"),
+    .marks = PATTERNS("Global memory bandwidth (", "Single-precision compute (",
+                      "Double-precision compute (", "Transfer bandwidth (GBPS"),
+    .read = read_line,
+    .finish = forget_bare_device,
+};

@@ -9,7 +9,7 @@
 struct state {
     struct gpu *gpu; /* whose block this is; NULL after a corrupt one */
     bool in_block;
-    size_t major, detected;
+    size_t major;
 };
 
 /* A value outside its range means that program and driver disagree about the structure's layout. */
@@ -58,13 +58,7 @@ static enum claim claim(const char *line)
 {
     size_t number;
     struct span name;
-    if (scan(line, "CUDA Device Query ("))
-        return CLAIM_START;
-    return scan_heading(line, &number, &name) || scan(line, "CUDA Capability M") ||
-                   scan(line, "CUDA Driver Version / Runtime") ||
-                   scan(line, "Detected %u CUDA Capable", &number) || scan(line, "Peer access from")
-               ? CLAIM_LINE
-               : CLAIM_NONE;
+    return scan_heading(line, &number, &name) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static void reject_block(struct reading *reading, const char *line)
@@ -124,8 +118,8 @@ static void read_block_line(struct reading *reading, struct state *state, const 
     for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
         if (!scan(line, flags[i].pattern, &word))
             continue;
-        bool yes = span_is(word, "Yes") || span_is(word, "Enabled");
-        if (yes || span_is(word, "No") || span_is(word, "Disabled"))
+        bool yes;
+        if (span_answer(word, &yes))
             gpu_set_flag(gpu, flags[i].fact, yes);
         return;
     }
@@ -176,7 +170,7 @@ static void read_line(struct reading *reading, const char *line)
         state->in_block = true;
     } else if (scan(line, "Detected %u CUDA Capable", &number) ||
                scan(line, "Found %u CUDA Capable", &number)) {
-        state->detected = number;
+        reading->gpus_announced = number;
     } else if (scan(line, "Result =") || read_peer_access(reading, line)) {
         state->gpu = NULL;
         state->in_block = false;
@@ -190,18 +184,16 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-static void finish(struct reading *reading)
-{
-    const struct state *state = reading->state;
-    if (reading->run.count && reading->run.count < state->detected)
-        reading_note(reading, "deviceQuery found %zu GPUs, and the text shows %zu.",
-                     state->detected, reading->run.count);
-}
-
-const struct reader device_query_reader = {.tool = "deviceQuery",
-                                           .numbering = BY_CUDA,
-                                           .state_bytes = sizeof(struct state),
-                                           .claim = claim,
-                                           .read = read_line,
-                                           .finish = finish,
-                                           .lists_devices = true};
+const struct reader device_query_reader = {
+    .tool = "deviceQuery",
+    .about = "Identity, clocks, bus, ECC and peer access. Cores come from the architecture, "
+             "because the sample guesses them for cards newer than itself.",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct state),
+    .starts = PATTERNS("CUDA Device Query ("),
+    .marks = PATTERNS("CUDA Capability M", "CUDA Driver Version / Runtime",
+                      "Detected %u CUDA Capable", "Peer access from"),
+    .claim = claim,
+    .lists_devices = true,
+    .read = read_line,
+};

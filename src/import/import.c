@@ -37,6 +37,10 @@ static void end_run(struct paste *paste)
     struct reading *reading = &paste->reading;
     if (reading->reader && reading->reader->finish)
         reading->reader->finish(reading);
+    if (reading->reader && reading->run.count && reading->run.count < reading->gpus_announced)
+        reading_note(reading, "%.*s found %zu GPUs, and the text shows %zu.",
+                     (int)strcspn(reading->reader->tool, " "), reading->reader->tool,
+                     reading->gpus_announced, reading->run.count);
     if (reading->last_words && reading->reader && reading->run.count)
         mark_unfinished(&reading->run, reading->reader->tool, reading->last_words);
     else if (reading->last_words && !paste->last_words)
@@ -57,7 +61,7 @@ static void begin_run(struct paste *paste, const struct reader *reader)
     struct reading *reading = &paste->reading;
     reading->reader = reader;
     reading->run.report = report_new("explain");
-    reading->run.count = reading->row_count = 0;
+    reading->run.count = reading->row_count = reading->gpus_announced = 0;
     reading->run.omissions = (struct omissions){0};
     reading->follows_failure = false;
     reading->spare_row = NULL;
@@ -74,13 +78,22 @@ static void next_run(struct paste *paste, const struct reader *reader)
     begin_run(paste, reader);
 }
 
+static enum claim claim_of(const struct reader *reader, const char *line)
+{
+    if (scan_any(line, reader->starts))
+        return CLAIM_START;
+    if (scan_any(line, reader->marks))
+        return CLAIM_LINE;
+    return reader->claim ? reader->claim(line) : CLAIM_NONE;
+}
+
 static const struct reader *claimant(const struct reader *present, const char *line,
                                      enum claim *claim)
 {
-    if (present && (*claim = present->claim(line)) != CLAIM_NONE)
+    if (present && (*claim = claim_of(present, line)) != CLAIM_NONE)
         return present;
     for (size_t i = 0; readers[i]; i++)
-        if (readers[i] != present && (*claim = readers[i]->claim(line)) != CLAIM_NONE)
+        if (readers[i] != present && (*claim = claim_of(readers[i], line)) != CLAIM_NONE)
             return readers[i];
     return NULL;
 }

@@ -19,6 +19,9 @@ bool import_log(struct report *report, const char *host, const char *text, size_
 bool import_diagnosed(struct report *report, const char *text, size_t length, const char *encoding,
                       const char *card, struct error *error);
 
+/* The name of a tool that has a reader, and what is taken from it. NULL past the last. */
+const char *import_tool_at(size_t index, const char **about);
+
 /* "deviceQuery, STREAM or clpeak": every tool that has a reader. */
 const char *import_tool_names(struct pool *pool);
 

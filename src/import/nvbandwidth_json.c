@@ -150,9 +150,11 @@ static void finish(struct reading *reading)
     parse(reading);
 }
 
-const struct reader nvbandwidth_json_reader = {.tool = "nvbandwidth",
-                                               .numbering = BY_CUDA,
-                                               .state_bytes = sizeof(struct state),
-                                               .claim = claim,
-                                               .read = read_line,
-                                               .finish = finish};
+const struct reader nvbandwidth_json_reader = {
+    .tool = "nvbandwidth",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct state),
+    .claim = claim,
+    .read = read_line,
+    .finish = finish,
+};

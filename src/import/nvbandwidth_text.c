@@ -22,12 +22,7 @@ static bool is_description(const char *line)
 static enum claim claim(const char *line)
 {
     struct span test;
-    if (scan(line, "nvbandwidth Version:"))
-        return CLAIM_START;
-    return scan_test(line, &test) || is_description(line) ||
-                   scan(line, "Invalid value when checking the pattern")
-               ? CLAIM_LINE
-               : CLAIM_NONE;
+    return scan_test(line, &test) || is_description(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static void end_matrix(struct reading *reading)
@@ -79,10 +74,17 @@ static void finish(struct reading *reading)
     nvbandwidth_conclude(reading);
 }
 
-const struct reader nvbandwidth_reader = {.tool = "nvbandwidth",
-                                          .numbering = BY_CUDA,
-                                          .state_bytes = sizeof(struct state),
-                                          .claim = claim,
-                                          .read = read_line,
-                                          .finish = finish,
-                                          .lists_devices = true};
+const struct reader nvbandwidth_reader = {
+    .tool = "nvbandwidth",
+    .about = "Host, peer and local copies, and latencies, from text or JSON. The local copy is "
+             "doubled, to count reads and writes. The two directions of a bidirectional test are "
+             "added. `N/A` is not measured.",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct state),
+    .starts = PATTERNS("nvbandwidth Version:"),
+    .marks = PATTERNS("Invalid value when checking the pattern"),
+    .claim = claim,
+    .lists_devices = true,
+    .read = read_line,
+    .finish = finish,
+};

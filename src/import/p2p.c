@@ -35,13 +35,7 @@ static const struct title *title_of(const char *line)
 
 static enum claim claim(const char *line)
 {
-    size_t number;
-    if (scan(line, "[P2P (Peer-to-Peer) GPU Bandwidth"))
-        return CLAIM_START;
-    return title_of(line) || scan(line, "Device: %u, %*, pciBusID", &number) ||
-                   scan(line, "Device=%u CAN", &number)
-               ? CLAIM_LINE
-               : CLAIM_NONE;
+    return title_of(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static void take_cell(struct reading *reading, size_t row, size_t column, double value)
@@ -119,9 +113,15 @@ static void finish(struct reading *reading)
     }
 }
 
-const struct reader p2p_reader = {.tool = "p2pBandwidthLatencyTest",
-                                  .numbering = BY_CUDA,
-                                  .state_bytes = sizeof(struct state),
-                                  .claim = claim,
-                                  .read = read_line,
-                                  .finish = finish};
+const struct reader p2p_reader = {
+    .tool = "p2pBandwidthLatencyTest",
+    .about = "`peer.*`, peer access and `memory.memcpy`. `P2P=Disabled` gives the `.staged` ids. "
+             "The local copy is the best cell of the diagonals.",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct state),
+    .starts = PATTERNS("[P2P (Peer-to-Peer) GPU Bandwidth"),
+    .marks = PATTERNS("Device: %u, %*, pciBusID", "Device=%u CAN"),
+    .claim = claim,
+    .read = read_line,
+    .finish = finish,
+};

@@ -112,6 +112,18 @@ void gpu_set_number(struct gpu *gpu, const char *fact, double number)
                    &(struct fact){fact, FACT_IS_NUMBER, number, NULL, SOURCE_LOG});
 }
 
+void gpu_add_to_number(struct gpu *gpu, const char *fact, double number)
+{
+    if (gpu)
+        gpu_set_number(gpu, fact, number + known_or(facts_number(&gpu->device->facts, fact), 0));
+}
+
+void gpu_set_text(struct gpu *gpu, const char *fact, const char *text)
+{
+    if (gpu)
+        merge_fact(&gpu->device->facts, &(struct fact){fact, FACT_IS_TEXT, 0, text, SOURCE_LOG});
+}
+
 void gpu_set_flag(struct gpu *gpu, const char *fact, bool flag)
 {
     if (gpu)

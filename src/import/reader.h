@@ -15,8 +15,9 @@ struct reading {
     struct pool *pool; /* lasts as long as the run */
     struct gpu_list run;
     const char *driver_version, *cuda_version; /* of every GPU of the run */
-    const char *last_words;                    /* with which the tool gave up, or NULL */
-    bool follows_failure;                      /* the run began where another ended in one */
+    size_t gpus_announced;  /* by the tool, which a note holds against the text; or 0 */
+    const char *last_words; /* with which the tool gave up, or NULL */
+    bool follows_failure;   /* the run began where another ended in one */
     size_t row_count;
     struct measurement *spare_row; /* stands in for the rows of a run that has too many */
 
@@ -37,18 +38,22 @@ enum claim {
     CLAIM_START, /* and only at the start of a run */
 };
 
+/* Declare it as NAME_reader, and add NAME to the list in readers.c. */
 struct reader {
     const char *tool;
+    const char *listed_as; /* in help and messages, where that is not `tool` */
+    const char *about;     /* for the manual: what is taken, and how; NULL if another row says it */
     enum numbering numbering;
     size_t state_bytes;
-    enum claim (*claim)(const char *line);
+
+    /* How its output is recognised. Each of the three may be NULL. */
+    const char *const *starts, *const *marks; /* PATTERNS for CLAIM_START and CLAIM_LINE */
+    enum claim (*claim)(const char *line);    /* for what a pattern cannot say */
+    bool lists_devices;                       /* the tool prints "Device 0: NAME", as several do */
 
     /* Gets every line that is not blank until another run starts, people's own words included. */
     void (*read)(struct reading *reading, const char *line);
     void (*finish)(struct reading *reading); /* or NULL */
-
-    const char *listed_as; /* in help and messages, where that is not `tool` */
-    bool lists_devices;    /* the tool prints "Device 0: NAME", as several do */
 };
 
 extern const struct reader *const readers[]; /* NULL follows the last */
@@ -71,6 +76,8 @@ struct link *reading_link(struct reading *reading, struct gpu *from, struct gpu 
 void gpu_set_name(struct gpu *gpu, struct span name);
 void gpu_set_address(struct gpu *gpu, size_t domain, size_t bus, size_t slot);
 void gpu_set_number(struct gpu *gpu, const char *fact, double number);
+void gpu_add_to_number(struct gpu *gpu, const char *fact, double number);
+void gpu_set_text(struct gpu *gpu, const char *fact, const char *text);
 void gpu_set_flag(struct gpu *gpu, const char *fact, bool flag);
 void gpu_make_cpu(struct gpu *gpu);
 

@@ -3,8 +3,8 @@
 
 /* A line goes to the first that claims it. */
 #define READERS(X)                                                                                 \
-    X(bandwidth_test)                                                                              \
     X(device_query)                                                                                \
+    X(bandwidth_test)                                                                              \
     X(nvbandwidth)                                                                                 \
     X(nvbandwidth_json) X(p2p) X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo)
 
@@ -13,14 +13,20 @@
 READERS(DECLARE)
 const struct reader *const readers[] = {READERS(ADDRESS) NULL};
 
+const char *import_tool_at(size_t index, const char **about)
+{
+    for (size_t i = 0; readers[i]; i++) {
+        *about = readers[i]->about;
+        if (*about && index-- == 0)
+            return readers[i]->listed_as ? readers[i]->listed_as : readers[i]->tool;
+    }
+    return NULL;
+}
+
 const char *import_tool_names(struct pool *pool)
 {
-    const char *names = NULL, *last = NULL;
-    for (size_t i = 0; readers[i]; i++) {
-        const char *name = readers[i]->listed_as ? readers[i]->listed_as : readers[i]->tool;
-        if (last && !text_equal(name, last))
-            names = pool_join(pool, names, ", ", last);
-        last = name;
-    }
-    return pool_join(pool, names, " or ", last);
+    const char *names = NULL, *name, *about;
+    for (size_t i = 0; (name = import_tool_at(i, &about)); i++)
+        names = pool_join(pool, names, import_tool_at(i + 1, &about) ? ", " : " or ", name);
+    return names;
 }

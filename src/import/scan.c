@@ -97,25 +97,27 @@ static const char *take_text(const char *at, const char *literal, struct span *s
     return end;
 }
 
-static bool matches(const char *at, const char *pattern, va_list outputs)
+/* With no `outputs`, what is matched goes into a spare. */
+#define OUTPUT(type) (outputs ? va_arg(*outputs, __typeof__(type) *) : &(type){0})
+
+static bool matches(const char *at, const char *pattern, va_list *outputs)
 {
     while (at && (at = take_literal(at, &pattern)) && *pattern) {
         char conversion = pattern[1];
         struct span unused;
         pattern += 2;
         if (conversion == 'n') {
-            at = take_number(at, va_arg(outputs, double *));
+            at = take_number(at, OUTPUT(double));
         } else if (conversion == 'u' || conversion == 'x') {
-            at = take_whole(at, conversion == 'x' ? 16 : 10, va_arg(outputs, size_t *));
+            at = take_whole(at, conversion == 'x' ? 16 : 10, OUTPUT(size_t));
         } else if (conversion == 'w') {
-            struct span *word = va_arg(outputs, struct span *);
+            struct span *word = OUTPUT(struct span);
             *word = (struct span){at, strcspn(at, " ")};
             at = word->length ? at + word->length : NULL;
         } else if (conversion == 'r') {
-            *va_arg(outputs, const char **) = at;
+            *OUTPUT(const char *) = at;
         } else {
-            at = take_text(at, pattern,
-                           conversion == 's' ? va_arg(outputs, struct span *) : &unused);
+            at = take_text(at, pattern, conversion == 's' ? OUTPUT(struct span) : &unused);
         }
     }
     return at != NULL;
@@ -129,13 +131,21 @@ bool scan_fully(const char *line, const char *pattern, ...)
         if (scan_may_match(line, pattern)) {
             va_list outputs;
             va_start(outputs, pattern);
-            matched = matches(line, pattern, outputs);
+            matched = matches(line, pattern, &outputs);
             va_end(outputs);
         }
         line = anywhere ? strchr(line, ' ') : NULL;
         line = line ? line + 1 : NULL;
     }
     return matched;
+}
+
+bool scan_any(const char *line, const char *const *patterns)
+{
+    for (; patterns && *patterns; patterns++)
+        if (scan_may_match(line, *patterns) && matches(line, *patterns, NULL))
+            return true;
+    return false;
 }
 
 struct span next_word(const char **rest)
@@ -149,6 +159,12 @@ bool span_is(struct span span, const char *text)
 {
     return (!span.length || lower(*span.text) == lower(*text)) && span.length == strlen(text) &&
            strncasecmp(span.text, text, span.length) == 0;
+}
+
+bool span_answer(struct span word, bool *yes)
+{
+    *yes = span_is(word, "Yes") || span_is(word, "Enabled");
+    return *yes || span_is(word, "No") || span_is(word, "Disabled");
 }
 
 double span_number(struct span word)

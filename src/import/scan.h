@@ -42,10 +42,17 @@ static inline bool scan_may_match(const char *line, const char *pattern)
     return *pattern == '*' || (*line | case_bit) == (*pattern | case_bit);
 }
 
+/* Whether one of them matches. Nothing is stored, and none may start with a lone `*`. */
+bool scan_any(const char *line, const char *const *patterns);
+#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Takes the first word off `*rest`. Its length is 0 at the line's end. */
 struct span next_word(const char **rest);
 
 bool span_is(struct span span, const char *text); /* in either case */
+
+/* Whether it is "Yes", "No", "Enabled" or "Disabled". */
+bool span_answer(struct span word, bool *yes);
 
 /* The number that the whole of `word` spells, or UNKNOWN. */
 double span_number(struct span word);

@@ -129,7 +129,6 @@ struct state {
     bool addressed; /* its block began with "GPU <address>" */
     bool in_volatile;
     struct span heading;
-    size_t attached;
 };
 
 static bool scan_block_start(const char *line, const char **address)
@@ -186,10 +185,7 @@ static bool read_number(struct reading *reading, const char *line)
         if (!under(state, counter->heading) || (counter->is_volatile && !state->in_volatile) ||
             !scan(line, counter->pattern, &value))
             continue;
-        struct gpu *gpu = gpu_for(reading, NULL);
-        if (gpu)
-            gpu_set_number(gpu, counter->fact,
-                           value + known_or(facts_number(&gpu->device->facts, counter->fact), 0));
+        gpu_add_to_number(gpu_for(reading, NULL), counter->fact, value);
         return true;
     }
     return false;
@@ -204,8 +200,8 @@ static bool read_flag(struct reading *reading, const char *line)
         /* The second of two lines that give one fact is not the next GPU's. */
         bool continues =
             flag > flags && text_equal(flag[-1].fact, flag->fact) && flag->heading == ANY;
-        bool yes = span_is(word, "Yes") || span_is(word, "Enabled");
-        if (yes || span_is(word, "No") || span_is(word, "Disabled"))
+        bool yes;
+        if (span_answer(word, &yes))
             gpu_set_flag(gpu_for(reading, continues ? NULL : flag->fact), flag->fact, yes);
         return true;
     }
@@ -247,11 +243,7 @@ static void read_throttle(struct reading *reading, struct span key, bool active)
 
 static void set_text(struct reading *reading, const char *fact, const char *text)
 {
-    struct gpu *gpu = gpu_for(reading, fact);
-    if (gpu)
-        merge_fact(&gpu->device->facts,
-                   &(struct fact){fact, FACT_IS_TEXT, 0, reading_quote(reading, span_of(text)),
-                                  SOURCE_LOG});
+    gpu_set_text(gpu_for(reading, fact), fact, reading_quote(reading, span_of(text)));
 }
 
 static bool shows_loss(struct span key, const char *value)
@@ -311,7 +303,7 @@ static void read_text(struct reading *reading, struct span key, const char *valu
         if (scan(value, "%n", &version))
             reading->cuda_version = reading_quote(reading, next_word(&value));
     } else if (span_is(key, "Attached GPUs")) {
-        scan(value, "%u", &state->attached);
+        scan(value, "%u", &reading->gpus_announced);
     } else if (span_is(key, "Virtualization Mode") &&
                (scan(value, "Pass-Through") || scan(value, "VGPU"))) {
         facts_set_flag(&reading->report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_LOG);
@@ -352,20 +344,20 @@ static void read_line(struct reading *reading, const char *line)
 
 static void finish(struct reading *reading)
 {
-    const struct state *state = reading->state;
     /* The oldest drivers show no enforced limit. */
     for (struct gpu *gpu = reading->run.gpus; gpu < reading->run.gpus + reading->run.count; gpu++)
         if (!facts_find(&gpu->device->facts, FACT_POWER_LIMIT))
             gpu_set_number(gpu, FACT_POWER_LIMIT,
                            facts_number(&gpu->device->facts, FACT_POWER_LIMIT_SET));
-    if (reading->run.count && reading->run.count < state->attached)
-        reading_note(reading, "nvidia-smi found %zu GPUs, and the text shows %zu.", state->attached,
-                     reading->run.count);
 }
 
-const struct reader smi_query_reader = {.tool = "nvidia-smi -q",
-                                        .numbering = BY_BUS,
-                                        .state_bytes = sizeof(struct state),
-                                        .claim = claim,
-                                        .read = read_line,
-                                        .finish = finish};
+const struct reader smi_query_reader = {
+    .tool = "nvidia-smi -q",
+    .about = "Also the link, throttle reasons, clocks, power limits, memory repairs, recovery "
+             "actions and virtualization, whole or grepped. Only volatile ECC counts are used.",
+    .numbering = BY_BUS,
+    .state_bytes = sizeof(struct state),
+    .claim = claim,
+    .read = read_line,
+    .finish = finish,
+};

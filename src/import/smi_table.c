@@ -37,16 +37,10 @@ static bool scan_first_line(const char *line, struct first_line *first)
     return true;
 }
 
-static bool is_banner(const char *line)
-{
-    size_t version;
-    return scan(line, "NVIDIA-SMI %u.", &version);
-}
-
 static enum claim claim(const char *line)
 {
     struct first_line first;
-    return is_banner(line) ? CLAIM_START : scan_first_line(line, &first) ? CLAIM_LINE : CLAIM_NONE;
+    return scan_first_line(line, &first) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static void read_banner(struct reading *reading, const char *line)
@@ -124,9 +118,7 @@ static void read_process(struct reading *reading, const struct state *state, con
 
     for (struct gpu *gpu = reading->run.gpus; gpu < reading->run.gpus + reading->run.count; gpu++)
         if (gpu->numbers[BY_BUS] == number)
-            gpu_set_number(
-                gpu, FACT_OTHER_PROCESSES,
-                1 + known_or(facts_number(&gpu->device->facts, FACT_OTHER_PROCESSES), 0));
+            gpu_add_to_number(gpu, FACT_OTHER_PROCESSES, 1);
 }
 
 static void read_line(struct reading *reading, const char *line)
@@ -135,7 +127,7 @@ static void read_line(struct reading *reading, const char *line)
     struct gpu *awaiting = state->gpu;
     struct first_line first;
     state->gpu = NULL;
-    if (is_banner(line)) {
+    if (scan_any(line, reading->reader->starts)) {
         read_banner(reading, line);
     } else if (scan_first_line(line, &first)) {
         state->gpu = read_first_line(reading, &first);
@@ -150,8 +142,12 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader smi_table_reader = {.tool = "nvidia-smi",
-                                        .numbering = BY_BUS,
-                                        .state_bytes = sizeof(struct state),
-                                        .claim = claim,
-                                        .read = read_line};
+const struct reader smi_table_reader = {
+    .tool = "nvidia-smi",
+    .about = "Names, addresses, load, power, ECC errors and lost GPUs.",
+    .numbering = BY_BUS,
+    .state_bytes = sizeof(struct state),
+    .starts = PATTERNS("NVIDIA-SMI %u."),
+    .claim = claim,
+    .read = read_line,
+};

@@ -141,10 +141,13 @@ static void finish(struct reading *reading)
                               "the real wiring is.");
 }
 
-const struct reader smi_topo_reader = {.tool = "nvidia-smi topo",
-                                       .numbering = BY_BUS,
-                                       .state_bytes = sizeof(struct state),
-                                       .claim = claim,
-                                       .read = read_line,
-                                       .finish = finish,
-                                       .listed_as = "nvidia-smi topo -m"};
+const struct reader smi_topo_reader = {
+    .tool = "nvidia-smi topo",
+    .listed_as = "nvidia-smi topo -m",
+    .about = "Paths, NUMA nodes and peer access, also from `topo -p2p`. `SOC` is `SYS`.",
+    .numbering = BY_BUS,
+    .state_bytes = sizeof(struct state),
+    .claim = claim,
+    .read = read_line,
+    .finish = finish,
+};

@@ -56,17 +56,7 @@ static bool is_failed_check(const char *line)
 
 static enum claim claim(const char *line)
 {
-    size_t number;
-    if (scan(line, "BabelStream$") || scan(line, "GPU-STREAM$") || scan(line, "STREAM version $") ||
-        scan(line, "STREAM version %*Revision"))
-        return CLAIM_START;
-    return is_heading(line) || is_failed_check(line) ||
-                   scan(line, "STREAM Benchmark implementation") ||
-                   scan(line, "Device Selected %u:", &number) || scan(line, "Using CUDA device") ||
-                   scan(line, "Using HIP device") || scan(line, "Using OpenCL device") ||
-                   scan(line, "Array size") || scan(line, "CUDA Device %u: \"%*SMs", &number)
-               ? CLAIM_LINE
-               : CLAIM_NONE;
+    return is_heading(line) || is_failed_check(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static double bytes_of_unit_in(const char *text)
@@ -265,9 +255,18 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-const struct reader stream_reader = {.tool = "STREAM",
-                                     .numbering = BY_CUDA,
-                                     .state_bytes = sizeof(struct state),
-                                     .claim = claim,
-                                     .read = read_line,
-                                     .listed_as = "STREAM, BabelStream"};
+const struct reader stream_reader = {
+    .tool = "STREAM",
+    .listed_as = "STREAM, BabelStream",
+    .about = "`memory.*`, from a table or CSV in any of its units. An OpenMP run that names no GPU "
+             "is the CPU's. Columns that touch are parted.",
+    .numbering = BY_CUDA,
+    .state_bytes = sizeof(struct state),
+    .starts =
+        PATTERNS("BabelStream$", "GPU-STREAM$", "STREAM version $", "STREAM version %*Revision"),
+    .marks = PATTERNS("STREAM Benchmark implementation", "Device Selected %u:", "Using CUDA device",
+                      "Using HIP device", "Using OpenCL device", "Array size",
+                      "CUDA Device %u: \"%*SMs"),
+    .claim = claim,
+    .read = read_line,
+};

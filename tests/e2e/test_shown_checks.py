@@ -116,3 +116,15 @@ def test_ok_is_never_drawn_short_of_the_healthy_mark(gpugauge, older):
     assert all((float(end) >= float(mark)) == (">ok<" in rest) for end, mark, rest in bars)
     words = re.findall(r"healthy from ([\d,]+)", page)
     assert words == ["1,500" if older else "1,425"] * 2 * marked
+
+
+@pytest.mark.parametrize("verdict", ["ok", "unknown"])
+def test_merged_report_without_checks_keeps_its_doubt(gpugauge, verdict):
+    old = json.loads(json.dumps(machine(verdict)).replace(HOST, "old"))
+    del old["checks"]
+    for name, saved in {"new.json": machine(), "old.json": old}.items():
+        (gpugauge.folder / name).write_text(json.dumps(saved))
+    merged = gpugauge.json("explain", "new.json", "old.json")
+    assert merged["verdict"] == verdict
+    doubted = [check["host"] for check in merged["checks"] if check.get("needed")]
+    assert doubted == (["old"] if verdict == "unknown" else [])

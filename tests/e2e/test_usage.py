@@ -154,3 +154,26 @@ def test_logs_of_one_name_in_two_folders_stay_apart(gpugauge, tmp_path):
         200000 * 2**20,
         210000 * 2**20,
     ]
+
+
+@pytest.mark.parametrize("output_format", ["text", "json", "csv", "markdown", "prometheus", "html"])
+def test_list_of_benchmarks_heeds_its_prefixes(gpugauge, output_format):
+    def listed(*prefixes):
+        return gpugauge("bench", *prefixes, "--list", "--format", output_format).out
+
+    def size(*prefixes):
+        return len(listed(*prefixes))
+
+    assert size("all") == size()
+    if output_format == "prometheus":  # It has no sample for a row without a figure.
+        assert "compute" not in listed("memory")
+    else:
+        assert size("memory.dot") < size("memory") < size("memory", "compute") < size()
+
+
+def test_listed_ids_are_those_that_start_with_the_prefix(gpugauge):
+    ids = [name for name in gpugauge("bench", "--list").out.split() if name.startswith("memory")]
+    assert "memory.triad" in ids
+    assert gpugauge("bench", "memory", "--list").out.split() == ids
+    assert list(gpugauge.json("bench", "memory", "--list")["devices"][0]["measurements"]) == ids
+    assert "did you mean 'memory.triad'" in gpugauge("bench", "triad", "--list", code=2).err

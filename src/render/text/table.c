@@ -84,8 +84,8 @@ static size_t next_column(const struct plan *plan, size_t column)
     return column == 0 ? plan->first : column + 1;
 }
 
-static struct lines cell_lines(struct terminal *terminal, const struct plan *plan,
-                               const struct row *row, size_t column, size_t x)
+static struct wrapped_text cell_lines(struct terminal *terminal, const struct plan *plan,
+                                      const struct row *row, size_t column, size_t x)
 {
     const struct cell *cell = row->cells[column];
     struct pool *pool = terminal->page->pool;
@@ -95,7 +95,7 @@ static struct lines cell_lines(struct terminal *terminal, const struct plan *pla
     if (!cell_is_drawing(cell))
         return text_wrap(pool, cell->text, width);
 
-    struct lines lines = {0};
+    struct wrapped_text lines = {0};
     POOL_PUSH(pool, lines.items, lines.count, cell_glyphs(pool, cell, width));
     return lines;
 }
@@ -104,7 +104,7 @@ static void put_row(struct terminal *terminal, const struct plan *plan, const st
 {
     const struct table *table = plan->table;
     size_t end = min_size(plan->end, row->cell_count), height = 1;
-    struct lines *lines = pool_alloc(terminal->page->pool, end * sizeof(*lines));
+    struct wrapped_text *lines = pool_alloc(terminal->page->pool, end * sizeof(*lines));
 
     for (size_t line = 0; line < height; line++) {
         size_t x = terminal->margin;

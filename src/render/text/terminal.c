@@ -29,9 +29,9 @@ static const char *end_of_line(const char *text, size_t width)
     return good_break && any_break - good_break < 12 ? good_break : any_break;
 }
 
-struct lines text_wrap(struct pool *pool, const char *text, size_t width)
+struct wrapped_text text_wrap(struct pool *pool, const char *text, size_t width)
 {
-    struct lines lines = {0};
+    struct wrapped_text lines = {0};
     do {
         const char *end = end_of_line(text, max_size(width, WIDEST_CHARACTER)),
                    *next = end + strspn(end, " ");
@@ -93,7 +93,7 @@ void terminal_paragraph(struct terminal *terminal, int style, size_t indent, con
             return;
     }
 
-    struct lines lines = text_wrap(pool, text, SCREEN_COLUMNS - indent);
+    struct wrapped_text lines = text_wrap(pool, text, SCREEN_COLUMNS - indent);
     for (size_t i = 0; i < lines.count; i++) {
         terminal_move(terminal, indent);
         terminal_put(terminal, style, lines.items[i]);

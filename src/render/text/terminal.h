@@ -21,13 +21,13 @@ struct terminal {
     size_t column, written; /* spaces are held back, so that no line ends in one */
 };
 
-struct lines {
+struct wrapped_text {
     const char **items;
     size_t count;
 };
 
 /* One line at least. It breaks at spaces, and within a word only if that is wider than a line. */
-struct lines text_wrap(struct pool *pool, const char *text, size_t width);
+struct wrapped_text text_wrap(struct pool *pool, const char *text, size_t width);
 
 /* `text`, or as much of it as fits with an ellipsis. */
 const char *text_cut(struct pool *pool, const char *text, size_t width);
