@@ -1,5 +1,6 @@
 # Each OpenCL C file NAME.cl becomes `const struct program NAME_program`: its text for OpenCL
-# drivers, and the PTX that clang makes of it for CUDA.
+# drivers, and the PTX that clang makes of it for CUDA. The generated programs.h declares them.
+# Programs are small, so that a run compiles only what it launches, and one refusal costs few rows.
 
 find_program(GPUGAUGE_CLANG REQUIRED DOC "The clang that turns kernels into PTX (14 or later)"
              NAMES clang clang-20 clang-19 clang-18 clang-17 clang-16 clang-15 clang-14)
@@ -67,4 +68,9 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c
 list(REMOVE_ITEM kernel_sources ${kernel_preamble})
 foreach(source IN LISTS kernel_sources)
   gpugauge_add_program(${source})
+  get_filename_component(name ${source} NAME_WE)
+  string(APPEND program_declarations "extern const struct program ${name}_program;\n")
+  string(APPEND program_addresses "&${name}_program, ")
 endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/programs.h CONTENT
+     "#pragma once\n@program_declarations@#define ALL_PROGRAMS @program_addresses@\n" @ONLY)

@@ -86,6 +86,7 @@ struct session {
     size_t cache_bytes;   /* the last level, of the whole device; 0 if unknown */
     bool memory_is_hosts; /* a CPU or an integrated GPU */
     bool is_cpu;          /* through either back end */
+    bool is_native;       /* the CPU back end, whose kernels are native code */
     int capability;       /* 90 for sm_90 where PTX runs, else 0 */
     int ptx_version;      /* 80 if the driver takes PTX 8.0, else 0 */
 

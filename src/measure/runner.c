@@ -18,7 +18,8 @@ struct runner {
     struct device *device;
     struct bench bench;
     bool again;
-    bool *chosen; /* by index in the table of benchmarks */
+    const struct benchmark **chosen;
+    size_t chosen_count;
     struct numa_binding *binding;
 };
 
@@ -86,17 +87,17 @@ static bool measure(struct runner *runner, const struct benchmark *benchmark,
     if (!suits(benchmark, runner->device))
         return fail(error, ERROR_UNSUPPORTED, "this is measured on %s only",
                     benchmark->traits & GPU_ONLY ? "GPUs" : "CPUs");
-    return may_go_on(runner->job, error) && benchmark->measure(&runner->bench, row, error);
+    return may_go_on(runner->job, error) &&
+           benchmark_measure(benchmark, &runner->bench, row, error);
 }
 
 /* After all bursts, none of which should start on a chip that is already hot. */
 static bool run_sustained(struct runner *runner, double fraction, struct error *error)
 {
     const struct measurements *rows = &runner->device->measurements;
-    for (size_t i = 0; i < benchmark_count; i++) {
-        struct measurement *row = measurements_find(rows, benchmarks[i].id);
-        if (!runner->chosen[i] || row->status != STATUS_OK ||
-            !measurement_in(row->id, FAMILY_BIT(FAMILY_TENSOR)) ||
+    for (size_t i = 0; i < runner->chosen_count; i++) {
+        struct measurement *row = measurements_find(rows, runner->chosen[i]->id);
+        if (row->status != STATUS_OK || !measurement_in(row->id, FAMILY_BIT(FAMILY_TENSOR)) ||
             !(runner->job->request->sustained ||
               text_equal(row->id, workload_main_tensor(runner->device))))
             continue;
@@ -114,19 +115,15 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
 static bool run_benchmarks(struct runner *runner, struct error *error)
 {
     const struct run_request *request = runner->job->request;
-    double total = request->kind == RUN_BENCH, done = 0;
-    runner->chosen = pool_alloc(runner->bench.pool, benchmark_count * sizeof(*runner->chosen));
-    for (size_t i = 0; i < benchmark_count; i++) {
-        runner->chosen[i] = runner->again
-                                ? again_wanted(&runner->device->measurements, benchmarks[i].id)
-                                : is_selected(request, &benchmarks[i], runner->device);
-        total += runner->chosen[i];
-    }
+    const struct benchmark *benchmark;
+    for (size_t i = 0; (benchmark = benchmark_at(i)); i++)
+        if (runner->again ? again_wanted(&runner->device->measurements, benchmark->id)
+                          : is_selected(request, benchmark, runner->device))
+            POOL_PUSH(runner->bench.pool, runner->chosen, runner->chosen_count, benchmark);
 
-    for (size_t i = 0; i < benchmark_count; i++) {
-        const struct benchmark *benchmark = &benchmarks[i];
-        if (!runner->chosen[i])
-            continue;
+    double total = (double)runner->chosen_count + (request->kind == RUN_BENCH), done = 0;
+    for (size_t i = 0; i < runner->chosen_count; i++) {
+        benchmark = runner->chosen[i];
         struct measurement *row = row_begin(&runner->bench.open, benchmark->id,
                                             runner->again ? "once more" : NULL, done++ / total);
         hold_host(runner, benchmark->traits & USES_HOST);
@@ -185,8 +182,8 @@ bool runner_again_job(struct job *job, struct error *error)
 static bool check_prefix(const char *prefix, struct pool *pool, struct error *error)
 {
     struct suggestion nearest = {.typed = prefix};
-    for (size_t i = 0; i < benchmark_count; i++) {
-        const char *id = benchmarks[i].id, *family_end = strchr(id, '.');
+    for (size_t i = 0; benchmark_at(i); i++) {
+        const char *id = benchmark_at(i)->id, *family_end = strchr(id, '.');
         if (prefix[0] && (text_starts(id, prefix) || text_equal(prefix, "all")))
             return true;
         suggestion_offer(&nearest, id);
@@ -194,9 +191,9 @@ static bool check_prefix(const char *prefix, struct pool *pool, struct error *er
             suggestion_offer(&nearest, pool_strndup(pool, id, (size_t)(dot - id)));
     }
     /* People leave out the family: "triad", "fp32". */
-    for (size_t i = 0; i < benchmark_count && !nearest.best && prefix[0]; i++)
-        if (text_starts(strchr(benchmarks[i].id, '.') + 1, prefix))
-            nearest.best = benchmarks[i].id;
+    for (size_t i = 0; benchmark_at(i) && !nearest.best && prefix[0]; i++)
+        if (text_starts(strchr(benchmark_at(i)->id, '.') + 1, prefix))
+            nearest.best = benchmark_at(i)->id;
 
     const char *hint = nearest.best ? pool_printf(pool, "did you mean '%s'? ", nearest.best) : "";
     return fail(error, ERROR_INPUT,
@@ -216,5 +213,5 @@ bool runner_check_request(const struct run_request *request, struct error *error
 
 const char *runner_benchmark_at(size_t index)
 {
-    return index < benchmark_count ? benchmarks[index].id : NULL;
+    return benchmark_at(index) ? benchmark_at(index)->id : NULL;
 }

@@ -1,4 +1,5 @@
-/* Each twin on each path that this CPU runs, against plain C, at sizes that end mid-register. */
+/* Each native kernel on each path that this CPU runs, against plain C, at sizes that end
+ * mid-register. */
 #include "check.h"
 
 #include "backend/cpu/kernels.h"
@@ -292,7 +293,7 @@ static void the_chase_follows_the_ring(void **state)
     assert_int_equal(words_of(&out)[0], shuffled(48, 1000, 10) * CHASE_NODE_WORDS);
 }
 
-static void a_kernel_without_a_twin_is_unsupported(void **state)
+static void a_kernel_without_a_native_form_is_unsupported(void **state)
 {
     (void)state;
     struct launch launch = {.kernel = "shared_banks", .groups = 1, .group_size = 1};
@@ -328,7 +329,7 @@ int main(void)
         ON_PATH(the_roofline_turns_every_vector),
         ON_PATH(cache_read_sees_a_fault_on_any_lap),
         ON_PATH(the_chase_follows_the_ring),
-        ON_PATH(a_kernel_without_a_twin_is_unsupported),
+        ON_PATH(a_kernel_without_a_native_form_is_unsupported),
     };
     const struct CMUnitTest once[] = {cmocka_unit_test(features_are_those_that_the_compiler_finds)};
     int failures = cmocka_run_group_tests(once, NULL, NULL);

@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "kernels/data.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/programs.h"
 #include "measure/bench/rotation.h"
 #include "measure/stress/memtest.h"
+#include "programs.h"
 
 #define GROUP 32
 #define COUNT 512 /* vectors in each array */
@@ -31,7 +32,8 @@ static struct error error;
 /* With one group too many where a grid may be rounded up. */
 #define OVER(items) ((items) / GROUP + 1)
 #define RUN(program, name, groups, ...)                                                            \
-    run(&(struct launch){&program##_program, name, groups, GROUP, LAUNCH_ARGUMENTS(__VA_ARGS__)})
+    run_launch(                                                                                    \
+        &(struct launch){&program##_program, name, groups, GROUP, LAUNCH_ARGUMENTS(__VA_ARGS__)})
 
 static const char *new_alarms(void)
 {
@@ -42,7 +44,7 @@ static const char *new_alarms(void)
     return text;
 }
 
-static void run(const struct launch *launch)
+static void run_launch(const struct launch *launch)
 {
     if (!opencl_backend.launch(session, launch, &error) || !opencl_backend.finish(session, &error))
         fail_msg("%s: %s", launch->kernel, error.message);

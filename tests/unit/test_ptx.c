@@ -4,30 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "measure/bench/programs.h"
 #include "measure/bench/tensor.h"
+#include "programs.h"
 
-static const struct {
-    const struct program *program;
-    const char *header;
-    bool has_fermi;
-} programs[] = {
-    {&memory_program, ".version 3.2\n.target sm_30", true},
-    {&compute_program, ".version 3.2\n.target sm_30", true},
-    {&int32_program, ".version 3.2\n.target sm_30", true},
-    {&hierarchy_program, ".version 3.2\n.target sm_30", true},
-    {&access_program, ".version 3.2\n.target sm_30", true},
-    {&fp16_program, ".version 4.2\n.target sm_53", false},
-    {&int8_program, ".version 5.0\n.target sm_61", false},
-};
+static const struct program *const programs[] = {ALL_PROGRAMS};
 
 static void versions_are_those_that_old_drivers_take(void **state)
 {
     (void)state;
+    assert_contains(fp16_program.ptx, ".version 4.2\n.target sm_53");
+    assert_contains(int8_program.ptx, ".version 5.0\n.target sm_61");
     for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
-        assert_contains(programs[i].program->ptx, programs[i].header);
-        if (programs[i].has_fermi)
-            assert_contains(programs[i].program->ptx_fermi, ".version 3.2\n.target sm_20");
+        if (programs[i] == &fp16_program || programs[i] == &int8_program)
+            continue;
+        assert_contains(programs[i]->ptx, ".version 3.2\n.target sm_30");
+        assert_contains(programs[i]->ptx_fermi, ".version 3.2\n.target sm_20");
     }
 }
 
@@ -106,8 +97,8 @@ static void every_module_assembles(void **state)
     struct pool *pool = pool_new();
     size_t assembled = 0;
     for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
-        assembled += assemble(pool, programs[i].program->ptx);
-        assembled += programs[i].has_fermi && assemble(pool, programs[i].program->ptx_fermi);
+        assembled += assemble(pool, programs[i]->ptx);
+        assembled += programs[i]->ptx_fermi && assemble(pool, programs[i]->ptx_fermi);
     }
     for (size_t i = 0; i < tensor_instruction_count; i++)
         assembled += assemble(pool, tensor_ptx(&tensor_instructions[i], pool));

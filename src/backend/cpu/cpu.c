@@ -66,6 +66,7 @@ struct session *cpu_open_path(const struct cpu_path *path, struct error *error)
         .cache_bytes = max_size(cpu_cache_bytes(machine, 2), cpu_cache_bytes(machine, 3)),
         .memory_is_hosts = true,
         .is_cpu = true,
+        .is_native = true,
     };
     return &session->base;
 }
@@ -164,19 +165,19 @@ static void launch_share(void *context, size_t member, size_t members)
     run->kernel->run(&(struct native_call){run->launch, member, members});
 }
 
-static const struct native_kernel *find_kernel(const struct native_kernel *table, const char *name)
+static const struct native_kernel *find_kernel(const struct cpu_path *path, const char *name)
 {
-    while (table->name && !text_equal(table->name, name))
-        table++;
-    return table->name ? table : NULL;
+    for (const struct native_kernel *const *list = path->kernel_lists; *list; list++)
+        for (const struct native_kernel *kernel = *list; kernel->name; kernel++)
+            if (text_equal(kernel->name, name))
+                return kernel;
+    return NULL;
 }
 
 static bool run_launch(struct session *base, const struct launch *launch, struct error *error)
 {
     struct cpu_session *session = cpu_session(base);
-    struct kernel_run run = {find_kernel(session->path->kernels, launch->kernel), launch};
-    if (!run.kernel)
-        run.kernel = find_kernel(memtest_kernels, launch->kernel);
+    struct kernel_run run = {find_kernel(session->path, launch->kernel), launch};
     if (!run.kernel)
         return fail(error, ERROR_UNSUPPORTED, "the CPU back end has no kernel for this");
     if (launch->group_size != 1)

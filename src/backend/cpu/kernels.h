@@ -1,5 +1,5 @@
 /*
- * Native twins of the OpenCL C kernels: the same names, arguments and results. They are written
+ * Native forms of the OpenCL C kernels: the same names, arguments and results. They are written
  * once, over a vector type, and compiled for each instruction set, or path.
  */
 #ifndef GG_BACKEND_CPU_KERNELS_H
@@ -19,7 +19,7 @@ struct cpu_path {
     const char *name;
     int fp32_lanes;
     bool (*runs_here)(void);
-    const struct native_kernel *kernels; /* ends with a row that has no name */
+    const struct native_kernel *const *kernel_lists; /* then NULL; each ends with a NULL name */
 };
 
 /* On x86-64. AVX2 stands for FMA too. */

@@ -1,4 +1,4 @@
-/* Twins of kernels/memtest.cl. Memory bounds them, so one portable form serves all paths. */
+/* Native forms of kernels/memtest.cl. Memory bounds them, so one portable form serves all paths. */
 #include "backend/cpu/kernels.h"
 
 /* After data.h, which it builds on. */

@@ -30,5 +30,5 @@ INLINE void stream_fence(void)
     _mm_sfence();
 }
 
-const struct cpu_path cpu_path_avx2 = {"AVX2", LANES, cpu_has_avx2, twins};
+const struct cpu_path cpu_path_avx2 = {"AVX2", LANES, cpu_has_avx2, kernel_lists};
 #endif

@@ -34,5 +34,5 @@ INLINE void stream_fence(void)
     _mm_sfence();
 }
 
-const struct cpu_path cpu_path_avx512 = {"AVX-512", LANES, cpu_has_avx512, twins};
+const struct cpu_path cpu_path_avx512 = {"AVX-512", LANES, cpu_has_avx512, kernel_lists};
 #endif

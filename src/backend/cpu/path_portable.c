@@ -63,4 +63,4 @@ static bool runs_here(void)
     return true;
 }
 
-const struct cpu_path cpu_path_portable = {NAME, LANES, runs_here, twins};
+const struct cpu_path cpu_path_portable = {NAME, LANES, runs_here, kernel_lists};

@@ -1,9 +1,10 @@
 /* The workloads of the ordinary cores: multiply-adds in each type. */
 #include <float.h>
 
-#include "measure/bench/programs.h"
+#include "kernels/data.h"
 #include "measure/bench/recipe.h"
 #include "measure/bench/rotation.h"
+#include "programs.h"
 
 #define MULTIPLY_ADDS_PER_TURN (2 * ROTATE_PAIRS * ROTATE_STEPS)
 #define TURNS_MAX 8192

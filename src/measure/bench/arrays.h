@@ -2,8 +2,9 @@
 #ifndef GG_MEASURE_BENCH_ARRAYS_H
 #define GG_MEASURE_BENCH_ARRAYS_H
 
+#include "kernels/data.h"
 #include "measure/bench/bench.h"
-#include "measure/bench/programs.h"
+#include "programs.h"
 
 /* Of the patterns in kernels/data.h. Small, as cache_read asks. */
 enum seed { SEED_A = 1, SEED_B, SEED_WRITTEN, SEED_SPOILT };

@@ -1,7 +1,7 @@
 #include "measure/bench/bench.h"
 
+#include "kernels/data.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/programs.h"
 
 #define RETAKES 2
 #define AWAKE_SHARE 0.55 /* of a peak: every healthy card reaches more */

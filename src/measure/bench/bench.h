@@ -21,6 +21,7 @@ struct bench {
     struct pool *pool; /* outlives the session */
     struct effort effort;
     struct open_device open; /* its job and telemetry; tests leave it empty */
+    const void *variant;     /* of the current benchmark */
     bool uses_host;          /* the current benchmark does, so the link is watched too */
 
     struct buffer tally;         /* bench.c */

@@ -1,8 +1,9 @@
-/* The table of benchmarks. Each fills one row, on any back end. */
+/* Each benchmark fills one row, on any back end, and is listed beside its function. */
 #ifndef GG_MEASURE_BENCH_BENCHMARKS_H
 #define GG_MEASURE_BENCH_BENCHMARKS_H
 
 #include "measure/bench/bench.h"
+#include "model/kinds.h"
 
 /* Gives `row`, whose id says what is wanted, a value only if every result was right. */
 typedef bool benchmark_function(struct bench *bench, struct measurement *row, struct error *error);
@@ -12,37 +13,33 @@ enum benchmark_trait {
     GPU_ONLY = 1 << 1,
     CPU_ONLY = 1 << 2,
     USES_HOST = 1 << 3, /* and so is disturbed by the same on another GPU */
+    ON_HOST_LINK = GPU_ONLY | USES_HOST,
 };
 
 struct benchmark {
     const char *id;
     benchmark_function *measure;
     unsigned traits;
+    const void *variant; /* for a function that serves several rows, as `bench->variant` */
 };
 
-/* In the order in which they run. */
-extern const struct benchmark benchmarks[];
-extern const size_t benchmark_count;
+/* Each list ends with a NULL id. */
+extern const struct benchmark memory_benchmarks[], compute_benchmarks[], cache_benchmarks[],
+    latency_benchmarks[], pattern_benchmarks[], roofline_benchmarks[], transfer_benchmarks[],
+    mapped_benchmarks[], overlap_benchmarks[], tensor_benchmarks[];
+
+/* In the order in which they run, and NULL past the last. */
+const struct benchmark *benchmark_at(size_t index);
+bool benchmark_measure(const struct benchmark *benchmark, struct bench *bench,
+                       struct measurement *row, struct error *error);
 
 /* Releases whatever the benchmarks have kept. */
 void benchmarks_finish(struct bench *bench);
 
-/* memory.c */
-benchmark_function measure_read, measure_write, measure_stream, measure_dot, measure_memcpy;
-benchmark_function measure_kernel_reading_host, measure_kernel_writing_host;
+/* Adds the sustained rate to a tensor row that has its burst. */
+benchmark_function measure_sustained;
 
-/* transfer.c */
-benchmark_function measure_transfer, measure_sweep, measure_overlap, measure_memcpy_by_host;
-
-/* compute.c. `measure_sustained` adds to a row that `measure_burst` has filled. */
-benchmark_function measure_workload, measure_burst, measure_sustained, measure_ways;
-
-/* cache.c and latency.c */
-benchmark_function measure_rate_curve, measure_cache_rate;
-benchmark_function measure_latency_curve, measure_cache_latency, measure_shared_latency,
-    measure_launch_latency;
-
-/* patterns.c and roofline.c */
-benchmark_function measure_plain, measure_pattern, measure_roofline;
+/* The device's own copy, where no kernel can make or check its data. */
+benchmark_function measure_memcpy_by_host;
 
 #endif

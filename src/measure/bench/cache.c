@@ -51,7 +51,7 @@ static double shape(struct bench *bench, size_t bytes, double wanted_bytes, stru
     if (session->is_cpu) {
         lap_groups = launch->groups;
         turns = (wanted_tiles + lap_groups - 1) / lap_groups;
-        if (session->backend == &cpu_backend)
+        if (session->is_native)
             turns = max_size(turns, min_size(bytes, CPU_LAP_BYTES_MAX) / tile_bytes(session));
     } else {
         size_t most = session->capability >= 30 ? GROUPS_MAX : GROUPS_MAX_NARROW_GRID;
@@ -94,14 +94,22 @@ static const struct curve *rate_curve(struct bench *bench, struct error *error)
                      measure_point, error);
 }
 
-bool measure_rate_curve(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_rate_curve(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct curve *curve = rate_curve(bench, error);
     return curve && curve_to_series(curve, row);
 }
 
-bool measure_cache_rate(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_cache_rate(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct curve *curve = rate_curve(bench, error);
     return curve && curve_to_level(bench, curve, row, error);
 }
+
+const struct benchmark cache_benchmarks[] = {
+    {KIND_CACHE_CURVE, measure_rate_curve, .traits = 0},
+    {KIND_CACHE_L1, measure_cache_rate, .traits = 0},
+    {KIND_CACHE_L2, measure_cache_rate, .traits = 0},
+    {KIND_CACHE_L3, measure_cache_rate, .traits = CPU_ONLY},
+    {0},
+};

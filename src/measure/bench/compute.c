@@ -13,7 +13,6 @@
 
 #define BURST_LAUNCHES 5
 #define SUSTAINED_WINDOWS 40
-#define WAYS_MAX 32
 
 static struct workload *kept_workload(struct bench *bench, const char *id, struct error *error)
 {
@@ -42,7 +41,7 @@ static bool succeed(struct measurement *row, const struct workload *workload, do
     return true;
 }
 
-bool measure_workload(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_workload(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct workload *workload = kept_workload(bench, row->id, error);
     if (!workload)
@@ -74,7 +73,7 @@ static bool time_windows(struct bench *bench, struct workload *workload, size_t 
     return true;
 }
 
-bool measure_burst(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_burst(struct bench *bench, struct measurement *row, struct error *error)
 {
     double pause_s = PAUSE_SAMPLES * bench->effort.sample_s, began_s = clock_now_s();
     struct workload *workload = kept_workload(bench, row->id, error);
@@ -117,32 +116,22 @@ bool measure_sustained(struct bench *bench, struct measurement *row, struct erro
     return true;
 }
 
-static bool add_ways(struct bench *bench, struct measurement *row, unsigned ways,
-                     struct error *error)
-{
-    struct workload_request request = {row->id, bench->effort.sample_s, ways, TENSOR_BEST};
-    struct workload *workload =
-        workload_open(bench->session, bench->device, &request, bench->pool, error);
-    if (!workload)
-        return false;
+const struct benchmark compute_benchmarks[] = {
+    {KIND_COMPUTE_FP32, measure_workload, .traits = IN_CHECK},
+    {KIND_COMPUTE_FP64, measure_workload, .traits = IN_CHECK},
+    {KIND_COMPUTE_FP16, measure_workload, .traits = GPU_ONLY},
+    {KIND_COMPUTE_INT32, measure_workload, .traits = 0},
+    {KIND_COMPUTE_INT8, measure_workload, .traits = GPU_ONLY},
+    {KIND_CACHE_SHARED, measure_workload, .traits = GPU_ONLY},
+    {0},
+};
 
-    struct work work = work_of_launch(bench->session, &workload->launch);
-    double run_s;
-    bool measured =
-        bench_sample_point(bench, &work, &run_s, error) && workload_check(workload, error);
-    if (measured)
-        measurement_add_point(row, ways, workload->work / run_s);
-    workload_close(workload);
-    return measured;
-}
-
-bool measure_ways(struct bench *bench, struct measurement *row, struct error *error)
-{
-    row->x_label =
-        text_equal(row->id, KIND_PATTERN_BANKS) ? "Threads in one bank" : "Paths in a warp";
-    for (unsigned ways = 1; ways <= WAYS_MAX; ways *= 2)
-        if (!add_ways(bench, row, ways, error))
-            return false;
-    succeed_with_worst_point(row);
-    return true;
-}
+const struct benchmark tensor_benchmarks[] = {
+    {KIND_TENSOR_BF16, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_FP16, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_TF32, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_FP8, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_INT8, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_FP64, measure_burst, .traits = GPU_ONLY},
+    {0},
+};

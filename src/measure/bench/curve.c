@@ -149,7 +149,7 @@ static bool take(struct bench *bench, struct curve *curve, size_t granule_bytes,
 static bool retake(struct bench *bench, struct curve *curve, enum curve_kind kind,
                    point_function *measure, struct error *error)
 {
-    for (int pass = 0; pass < CPU_RETAKES && bench->session->backend == &cpu_backend; pass++) {
+    for (int pass = 0; pass < CPU_RETAKES && bench->session->is_native; pass++) {
         for (size_t i = 0; i < curve->count && curve->bytes[i] <= CPU_RETAKE_BYTES_MAX; i++) {
             double value, cycles;
             if (!measure(bench, (size_t)curve->bytes[i], &value, &cycles, error))

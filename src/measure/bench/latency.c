@@ -131,19 +131,20 @@ static const struct curve *latency_curve(struct bench *bench, struct error *erro
     return curve_get(bench, &bench->latency_curve, CURVE_LATENCY, 4 * KIB, measure_point, error);
 }
 
-bool measure_latency_curve(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_latency_curve(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct curve *curve = latency_curve(bench, error);
     return curve && curve_to_series(curve, row);
 }
 
-bool measure_cache_latency(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_cache_latency(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct curve *curve = latency_curve(bench, error);
     return curve && curve_to_level(bench, curve, row, error);
 }
 
-bool measure_shared_latency(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_shared_latency(struct bench *bench, struct measurement *row,
+                                   struct error *error)
 {
     struct chase chase = {.launch =
                               launch_over(bench->session, &hierarchy_program, "chase_shared", 1)};
@@ -157,7 +158,8 @@ bool measure_shared_latency(struct bench *bench, struct measurement *row, struct
     return true;
 }
 
-bool measure_launch_latency(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_launch_latency(struct bench *bench, struct measurement *row,
+                                   struct error *error)
 {
     struct session *session = bench->session;
     struct launch launch = {.program = &hierarchy_program,
@@ -185,3 +187,14 @@ bool measure_launch_latency(struct bench *bench, struct measurement *row, struct
     measurement_succeed(row, stats_median(times_s, LAUNCH_SAMPLES));
     return true;
 }
+
+const struct benchmark latency_benchmarks[] = {
+    {KIND_LATENCY_SHARED, measure_shared_latency, .traits = GPU_ONLY},
+    {KIND_LATENCY_CURVE, measure_latency_curve, .traits = 0},
+    {KIND_LATENCY_L1, measure_cache_latency, .traits = 0},
+    {KIND_LATENCY_L2, measure_cache_latency, .traits = 0},
+    {KIND_LATENCY_L3, measure_cache_latency, .traits = CPU_ONLY},
+    {KIND_LATENCY_MEMORY, measure_cache_latency, .traits = 0},
+    {KIND_LATENCY_LAUNCH, measure_launch_latency, .traits = GPU_ONLY},
+    {0},
+};

@@ -26,15 +26,10 @@ struct streaming {
     char kernel[32];
 };
 
-static const struct stream {
-    const char *id, *name;
-    unsigned arrays; /* that it reads or writes */
+/* One of STREAM's kernels, which leaves a weighted sum of A and B in C. */
+struct stream {
+    const char *name;
     float weight_a, weight_b;
-} streams[] = {
-    {KIND_MEMORY_COPY, "copy", 2, 1, 0},
-    {KIND_MEMORY_SCALE, "scale", 2, SCALAR, 0},
-    {KIND_MEMORY_ADD, "add", 3, 1, 1},
-    {KIND_MEMORY_TRIAD, "triad", 3, 1, SCALAR},
 };
 
 typedef void shape_function(struct streaming *streaming, struct shape shape);
@@ -148,34 +143,34 @@ static bool write_pattern(struct bench *bench, const struct buffer *output, stru
            measure_output(bench, &work, output, ONLY(SEED_WRITTEN), 1, row, error);
 }
 
-bool measure_read(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_read(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     return arrays && read_pattern_a(bench, &arrays->a, row, error);
 }
 
-bool measure_write(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_write(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     return arrays && write_pattern(bench, &arrays->c, row, error);
 }
 
-bool measure_stream(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_stream(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     if (!arrays)
         return false;
-    const struct stream *stream = streams;
-    while (!text_equal(stream->id, row->id))
-        stream++;
 
+    const struct stream *stream = bench->variant;
+    struct traffic traffic = measurement_kind(row->id)->traffic;
     struct streaming streaming = {.name = stream->name, .vectors = arrays->vectors};
     struct work work = work_of_launch(bench->session, &streaming.launch);
     struct mixture due = {SEED_A, SEED_B, stream->weight_a, stream->weight_b};
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
                   ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors), ARG_FLOAT(SCALAR));
     return search_stream(bench, &streaming, row, error) &&
-           measure_output(bench, &work, &arrays->c, due, stream->arrays, row, error);
+           measure_output(bench, &work, &arrays->c, due, traffic.reads + traffic.writes, row,
+                          error);
 }
 
 /* Reads the sums that `dot` left in C, and compares them with sums of the patterns themselves. */
@@ -202,7 +197,7 @@ static bool check_dot(struct bench *bench, const struct arrays *arrays, const st
     return true;
 }
 
-bool measure_dot(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_dot(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     if (!arrays)
@@ -217,7 +212,7 @@ bool measure_dot(struct bench *bench, struct measurement *row, struct error *err
                                     ARG_UINT(0))}};
     struct work work = work_of_launch(bench->session, &streaming.launch);
     const struct shape native = {DOT_TURNS_CPU, 1};
-    bool is_native = bench->session->backend == &cpu_backend;
+    bool is_native = bench->session->is_native;
     double run_s;
     return search(bench, &streaming, shape_dot, is_native ? &native : dot_shapes,
                   is_native ? 1 : ARRAY_SIZE(dot_shapes), row, error) &&
@@ -227,7 +222,7 @@ bool measure_dot(struct bench *bench, struct measurement *row, struct error *err
            succeed(row, arrays->bytes, 2, run_s);
 }
 
-bool measure_memcpy(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_memcpy(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     if (!arrays) {
@@ -254,12 +249,36 @@ static bool measure_mapped(struct bench *bench, bool reading, struct measurement
     return measured;
 }
 
-bool measure_kernel_reading_host(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_kernel_reading_host(struct bench *bench, struct measurement *row,
+                                        struct error *error)
 {
     return measure_mapped(bench, true, row, error);
 }
 
-bool measure_kernel_writing_host(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_kernel_writing_host(struct bench *bench, struct measurement *row,
+                                        struct error *error)
 {
     return measure_mapped(bench, false, row, error);
 }
+
+const struct benchmark memory_benchmarks[] = {
+    {KIND_MEMORY_READ, measure_read, .traits = IN_CHECK},
+    {KIND_MEMORY_WRITE, measure_write, .traits = IN_CHECK},
+    {KIND_MEMORY_COPY, measure_stream, .traits = IN_CHECK,
+     .variant = &(const struct stream){"copy", 1, 0}},
+    {KIND_MEMORY_SCALE, measure_stream, .traits = IN_CHECK,
+     .variant = &(const struct stream){"scale", SCALAR, 0}},
+    {KIND_MEMORY_ADD, measure_stream, .traits = IN_CHECK,
+     .variant = &(const struct stream){"add", 1, 1}},
+    {KIND_MEMORY_TRIAD, measure_stream, .traits = IN_CHECK,
+     .variant = &(const struct stream){"triad", 1, SCALAR}},
+    {KIND_MEMORY_DOT, measure_dot, .traits = IN_CHECK},
+    {KIND_MEMORY_MEMCPY, measure_memcpy, .traits = IN_CHECK},
+    {0},
+};
+
+const struct benchmark mapped_benchmarks[] = {
+    {KIND_LINK_H2D_KERNEL, measure_kernel_reading_host, .traits = ON_HOST_LINK},
+    {KIND_LINK_D2H_KERNEL, measure_kernel_writing_host, .traits = ON_HOST_LINK},
+    {0},
+};

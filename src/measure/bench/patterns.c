@@ -3,9 +3,11 @@
 #include "measure/bench/arrays.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
+#include "measure/bench/workload.h"
 
 #define WORD_BYTES sizeof(uint32_t)
 #define RANDOM_SHARE 4 /* of the array that is read, since small chunks are slow */
+#define WAYS_MAX 32
 #define OCCUPANCY_GROUP_SIZE 128
 
 /* Measures at one `x`, or gives an unknown rate where the device cannot have that. */
@@ -22,7 +24,7 @@ static struct launch copying_words(const struct session *session, const struct a
     return launch;
 }
 
-bool measure_plain(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_plain(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     if (!arrays)
@@ -107,30 +109,29 @@ static bool occupancy_rate(struct bench *bench, const struct arrays *arrays, siz
            reading_rate(bench, &launch, arrays->vectors, VECTOR_BYTES, rate, error);
 }
 
-/* clang-format off */
-static const struct pattern {
-    const char *id, *x_label, *x_unit;
+struct pattern {
+    const char *x_label, *x_unit;
     rate_function *rate;
     size_t count, xs[10];
-} patterns[] = {
-    {KIND_PATTERN_STRIDE, "Stride in words", NULL, strided_rate, 6, {1, 2, 4, 8, 16, 32}},
-    {KIND_PATTERN_MISALIGNED, "Offset", UNIT_BYTES, misaligned_rate, 7, {0, 4, 16, 32, 64, 96, 128}},
-    {KIND_PATTERN_RANDOM, "Chunk size", UNIT_BYTES, random_rate, 10,
-     {16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192}},
-    {KIND_PATTERN_OCCUPANCY, "Threads per SM", NULL, occupancy_rate, 8,
-     {128, 256, 384, 512, 768, 1024, 1536, 2048}},
 };
+
+/* clang-format off */
+static const struct pattern
+    strides = {"Stride in words", NULL, strided_rate, 6, {1, 2, 4, 8, 16, 32}},
+    offsets = {"Offset", UNIT_BYTES, misaligned_rate, 7, {0, 4, 16, 32, 64, 96, 128}},
+    chunks = {"Chunk size", UNIT_BYTES, random_rate, 10,
+              {16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192}},
+    occupancies = {"Threads per SM", NULL, occupancy_rate, 8,
+                   {128, 256, 384, 512, 768, 1024, 1536, 2048}};
 /* clang-format on */
 
-bool measure_pattern(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_pattern(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     if (!arrays)
         return false;
-    const struct pattern *pattern = patterns;
-    while (!text_equal(pattern->id, row->id))
-        pattern++;
 
+    const struct pattern *pattern = bench->variant;
     row->x_label = pattern->x_label;
     row->x_unit = pattern->x_unit;
     for (size_t i = 0; i < pattern->count; i++) {
@@ -144,3 +145,43 @@ bool measure_pattern(struct bench *bench, struct measurement *row, struct error 
     succeed_with_worst_point(row);
     return true;
 }
+
+static bool add_ways(struct bench *bench, struct measurement *row, unsigned ways,
+                     struct error *error)
+{
+    struct workload_request request = {row->id, bench->effort.sample_s, ways, TENSOR_BEST};
+    struct workload *workload =
+        workload_open(bench->session, bench->device, &request, bench->pool, error);
+    if (!workload)
+        return false;
+
+    struct work work = work_of_launch(bench->session, &workload->launch);
+    double run_s;
+    bool measured =
+        bench_sample_point(bench, &work, &run_s, error) && workload_check(workload, error);
+    if (measured)
+        measurement_add_point(row, ways, workload->work / run_s);
+    workload_close(workload);
+    return measured;
+}
+
+static bool measure_ways(struct bench *bench, struct measurement *row, struct error *error)
+{
+    row->x_label = bench->variant;
+    for (unsigned ways = 1; ways <= WAYS_MAX; ways *= 2)
+        if (!add_ways(bench, row, ways, error))
+            return false;
+    succeed_with_worst_point(row);
+    return true;
+}
+
+const struct benchmark pattern_benchmarks[] = {
+    {KIND_PATTERN_PLAIN, measure_plain, .traits = GPU_ONLY},
+    {KIND_PATTERN_STRIDE, measure_pattern, .traits = GPU_ONLY, .variant = &strides},
+    {KIND_PATTERN_MISALIGNED, measure_pattern, .traits = GPU_ONLY, .variant = &offsets},
+    {KIND_PATTERN_RANDOM, measure_pattern, .traits = GPU_ONLY, .variant = &chunks},
+    {KIND_PATTERN_OCCUPANCY, measure_pattern, .traits = GPU_ONLY, .variant = &occupancies},
+    {KIND_PATTERN_BANKS, measure_ways, .traits = GPU_ONLY, .variant = "Threads in one bank"},
+    {KIND_PATTERN_DIVERGENCE, measure_ways, .traits = GPU_ONLY, .variant = "Paths in a warp"},
+    {0},
+};

@@ -16,7 +16,7 @@ static bool add_point(struct bench *bench, const struct arrays *arrays, unsigned
                       struct measurement *row, struct error *error)
 {
     struct session *session = bench->session;
-    bool is_slow = session->is_cpu && session->backend != &cpu_backend;
+    bool is_slow = session->is_cpu && !session->is_native;
     size_t count =
         arrays->vectors /
         max_size(steps / (is_slow ? WHOLE_ARRAY_STEPS_OPENCL_CPU : WHOLE_ARRAY_STEPS), 1);
@@ -39,7 +39,7 @@ static bool add_point(struct bench *bench, const struct arrays *arrays, unsigned
     return true;
 }
 
-bool measure_roofline(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_roofline(struct bench *bench, struct measurement *row, struct error *error)
 {
     const struct arrays *arrays = arrays_get(bench, error);
     if (!arrays || !pattern_fill(bench, &arrays->c, SEED_SPOILT, error))
@@ -61,3 +61,8 @@ bool measure_roofline(struct bench *bench, struct measurement *row, struct error
     measurement_succeed(row, roof);
     return true;
 }
+
+const struct benchmark roofline_benchmarks[] = {
+    {KIND_ROOFLINE_FP32, measure_roofline, .traits = 0},
+    {0},
+};

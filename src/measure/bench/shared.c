@@ -1,6 +1,7 @@
 /* The workloads of shared memory: wide reads, and single words that meet in one bank. */
-#include "measure/bench/programs.h"
+#include "kernels/data.h"
 #include "measure/bench/recipe.h"
+#include "programs.h"
 
 #define TURNS_MAX (1 << 20)
 #define LAP_TURNS (SHARED_WORDS / 2 / SHARED_STEP) /* after which an item's reads repeat */

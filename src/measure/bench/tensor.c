@@ -1,8 +1,8 @@
 /* The workloads of the tensor cores: random operands, and the product that they must give. */
 #include "measure/bench/tensor.h"
 
+#include "kernels/data.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/programs.h"
 #include "measure/bench/recipe.h"
 
 /* Tensor cores truncate as they add, so an error grows with each addition to a growing sum. */

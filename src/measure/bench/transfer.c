@@ -45,7 +45,7 @@ static bool queue_passage(struct session *session, const void *what, struct erro
            (!down.bytes || session->backend->copy(session, &down, error));
 }
 
-bool measure_transfer(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_transfer(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct passage passage;
     struct work work = {.session = bench->session, .queue = queue_passage, .what = &passage};
@@ -79,7 +79,7 @@ static double size_at_rate(const struct measurement *row, double rate)
     return UNKNOWN;
 }
 
-bool measure_sweep(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_sweep(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct passage whole, part;
     struct work work = {.session = bench->session, .queue = queue_passage, .what = &part};
@@ -142,7 +142,7 @@ static bool time_overlap(struct bench *bench, const struct passage *passage,
     return true;
 }
 
-bool measure_overlap(struct bench *bench, struct measurement *row, struct error *error)
+static bool measure_overlap(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct passage passage;
     struct work copy = {.session = bench->session, .queue = queue_passage, .what = &passage};
@@ -160,7 +160,6 @@ bool measure_overlap(struct bench *bench, struct measurement *row, struct error 
     return measured;
 }
 
-/* The device's own copy, where no kernel can make or check its data. */
 bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct session *session = bench->session;
@@ -187,3 +186,20 @@ bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct
     measurement_succeed(row, 2 * (double)bytes / run_s);
     return true;
 }
+
+const struct benchmark transfer_benchmarks[] = {
+    {KIND_TRANSFER_H2D_PINNED, measure_transfer, .traits = ON_HOST_LINK | IN_CHECK},
+    {KIND_TRANSFER_D2H_PINNED, measure_transfer, .traits = ON_HOST_LINK | IN_CHECK},
+    {KIND_TRANSFER_DUPLEX_PINNED, measure_transfer, .traits = ON_HOST_LINK | IN_CHECK},
+    {KIND_TRANSFER_H2D_PAGEABLE, measure_transfer, .traits = ON_HOST_LINK | IN_CHECK},
+    {KIND_TRANSFER_D2H_PAGEABLE, measure_transfer, .traits = ON_HOST_LINK | IN_CHECK},
+    {KIND_LINK_H2D_SWEEP, measure_sweep, .traits = ON_HOST_LINK},
+    {KIND_LINK_D2H_SWEEP, measure_sweep, .traits = ON_HOST_LINK},
+    {KIND_LINK_H2D_WRITE_COMBINED, measure_transfer, .traits = ON_HOST_LINK},
+    {0},
+};
+
+const struct benchmark overlap_benchmarks[] = {
+    {KIND_LINK_OVERLAP, measure_overlap, .traits = ON_HOST_LINK},
+    {0},
+};

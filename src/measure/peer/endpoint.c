@@ -1,10 +1,11 @@
 #include "measure/peer/endpoint.h"
 
 #include "base/units.h"
+#include "kernels/data.h"
 #include "measure/bench/bench.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/programs.h"
 #include "probe/numa.h"
+#include "programs.h"
 
 #define GROUP_SIZE 256
 #define LEAST_BYTES MIB

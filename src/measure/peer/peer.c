@@ -1,8 +1,8 @@
 /* Measures each pair of GPUs: by copy engine and by kernel, with peer access on and off. */
 #include "measure/peer/peer.h"
 
+#include "kernels/data.h"
 #include "measure/again.h"
-#include "measure/bench/programs.h"
 #include "measure/peer/host.h"
 #include "worker/outcome.h"
 

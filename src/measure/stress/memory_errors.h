@@ -2,8 +2,9 @@
 #ifndef GG_MEASURE_STRESS_MEMORY_ERRORS_H
 #define GG_MEASURE_STRESS_MEMORY_ERRORS_H
 
+#include "backend/backend.h"
+#include "kernels/data.h"
 #include "kernels/memtest.h"
-#include "measure/bench/programs.h"
 
 #define LISTED_ADDRESSES 4
 

@@ -1,14 +1,13 @@
 #include "measure/stress/memtest.h"
 
 #include "base/units.h"
+#include "programs.h"
 
 #define GRAIN_BYTES ((size_t)MEMTEST_GRAIN_VECTORS * VECTOR_BYTES)
 #define BUFFER_BYTES GIB
 #define HOST_BUFFER_BYTES (32 * MIB)
 #define BUFFERS_PER_SLICE 8 /* their words must fit the log's 32-bit count */
 #define GROUP_SIZE 256
-
-extern const struct program memtest_program;
 
 static const struct sweep {
     const char *kernel;

@@ -1,4 +1,4 @@
-/* The twins of the arithmetic kernels and of the roofline. Each lane holds one pair. */
+/* Native forms of the arithmetic kernels and of the roofline. Each lane holds one pair. */
 #ifndef GG_BACKEND_CPU_KERNELS_COMPUTE_H
 #define GG_BACKEND_CPU_KERNELS_COMPUTE_H
 
@@ -76,7 +76,7 @@ INLINE words multiply_add_words(words a, words b, words c)
 #define DEFINE_COMPUTE(name, type, scalar, factor_a, factor_b)                                     \
     DEFINE_ROTATE(type)                                                                            \
                                                                                                    \
-    TWIN void name(const struct native_call *call)                                                 \
+    NATIVE_KERNEL void name(const struct native_call *call)                                        \
     {                                                                                              \
         scalar *out = buffer_argument(call, 0);                                                    \
         size_t steps = (size_t)uint_argument(call, 2) * ROTATE_STEPS;                              \
@@ -140,7 +140,7 @@ INLINE void roofline_piece(words *out, const floats *in, size_t steps, floats a,
     }
 }
 
-TWIN void roofline_copy(const struct native_call *call)
+NATIVE_KERNEL void roofline_copy(const struct native_call *call)
 {
     words *out = buffer_argument(call, 0);
     const floats *in = buffer_argument(call, 1);
@@ -162,7 +162,7 @@ TWIN void roofline_copy(const struct native_call *call)
     stream_fence();
 }
 
-TWIN void roofline_verify(const struct native_call *call)
+NATIVE_KERNEL void roofline_verify(const struct native_call *call)
 {
     const union block *in = buffer_argument(call, 0);
     struct span span = vectors_of(call, uint_argument(call, 2));
@@ -187,5 +187,11 @@ TWIN void roofline_verify(const struct native_call *call)
     }
     tally_publish(&tally, buffer_argument(call, 1));
 }
+
+static const struct native_kernel compute_kernels[] = {
+    {"compute_fp32", compute_fp32},       {"compute_fp64", compute_fp64},
+    {"compute_int32", compute_int32},     {"roofline_copy", roofline_copy},
+    {"roofline_verify", roofline_verify}, {0},
+};
 
 #endif

@@ -1,4 +1,4 @@
-/* The twins of those kernels in hierarchy.cl that concern caches. */
+/* Native forms of those kernels in hierarchy.cl that concern caches. */
 #ifndef GG_BACKEND_CPU_KERNELS_HIERARCHY_H
 #define GG_BACKEND_CPU_KERNELS_HIERARCHY_H
 
@@ -53,7 +53,7 @@ INLINE bool run_is_right(const words *in, uint32_t seed, size_t first_tile, size
            !((tags | (folded_vector(in, first) ^ pattern_tag(seed, first))) & ~BEACON_MARK);
 }
 
-TWIN void cache_read(const struct native_call *call)
+NATIVE_KERNEL void cache_read(const struct native_call *call)
 {
     const words *in = buffer_argument(call, 0);
     size_t tiles = uint_argument(call, 2) / CACHE_LOADS, turns = uint_argument(call, 4);
@@ -72,7 +72,7 @@ TWIN void cache_read(const struct native_call *call)
     tally_publish(&tally, buffer_argument(call, 1));
 }
 
-TWIN void chase_link(const struct native_call *call)
+NATIVE_KERNEL void chase_link(const struct native_call *call)
 {
     uint32_t *nodes = buffer_argument(call, 0);
     uint32_t count = uint_argument(call, 1), bits = uint_argument(call, 2);
@@ -83,7 +83,7 @@ TWIN void chase_link(const struct native_call *call)
 }
 
 /* On the first thread alone, whose NUMA node holds the start of the buffer. */
-TWIN void chase_memory(const struct native_call *call)
+NATIVE_KERNEL void chase_memory(const struct native_call *call)
 {
     if (call->member != 0)
         return;
@@ -107,5 +107,12 @@ TWIN void chase_memory(const struct native_call *call)
     timing[0] = (uint32_t)fmin(elapsed_s * core_clock_hz(), UINT32_MAX);
     timing[1] = (uint32_t)fmin(elapsed_s * 1e9, UINT32_MAX);
 }
+
+static const struct native_kernel hierarchy_kernels[] = {
+    {"cache_read", cache_read},
+    {"chase_link", chase_link},
+    {"chase_memory", chase_memory},
+    {0},
+};
 
 #endif

@@ -1,10 +1,10 @@
-/* The twins of memory.cl. Each thread takes the pages that it was the first to touch. */
+/* Native forms of memory.cl. Each thread takes the pages that it was the first to touch. */
 #ifndef GG_BACKEND_CPU_KERNELS_MEMORY_H
 #define GG_BACKEND_CPU_KERNELS_MEMORY_H
 
 #include "backend/cpu/kernels/pattern.h"
 
-TWIN void memory_write(const struct native_call *call)
+NATIVE_KERNEL void memory_write(const struct native_call *call)
 {
     words *out = buffer_argument(call, 0);
     struct span span = vectors_of(call, uint_argument(call, 1));
@@ -21,7 +21,7 @@ TWIN void memory_write(const struct native_call *call)
     stream_fence();
 }
 
-TWIN void memory_read(const struct native_call *call)
+NATIVE_KERNEL void memory_read(const struct native_call *call)
 {
     const words *in = buffer_argument(call, 0);
     struct span span = vectors_of(call, uint_argument(call, 2));
@@ -88,27 +88,27 @@ INLINE void stream_kernel(const struct native_call *call, enum stream_operation 
     stream_fence();
 }
 
-TWIN void memory_copy(const struct native_call *call)
+NATIVE_KERNEL void memory_copy(const struct native_call *call)
 {
     stream_kernel(call, STREAM_COPY);
 }
 
-TWIN void memory_scale(const struct native_call *call)
+NATIVE_KERNEL void memory_scale(const struct native_call *call)
 {
     stream_kernel(call, STREAM_SCALE);
 }
 
-TWIN void memory_add(const struct native_call *call)
+NATIVE_KERNEL void memory_add(const struct native_call *call)
 {
     stream_kernel(call, STREAM_ADD);
 }
 
-TWIN void memory_triad(const struct native_call *call)
+NATIVE_KERNEL void memory_triad(const struct native_call *call)
 {
     stream_kernel(call, STREAM_TRIAD);
 }
 
-TWIN void memory_verify(const struct native_call *call)
+NATIVE_KERNEL void memory_verify(const struct native_call *call)
 {
     const union block *in = buffer_argument(call, 0);
     struct span span = vectors_of(call, uint_argument(call, 2));
@@ -192,14 +192,27 @@ INLINE void dot_kernel(const struct native_call *call, bool generated)
     }
 }
 
-TWIN void memory_dot(const struct native_call *call)
+NATIVE_KERNEL void memory_dot(const struct native_call *call)
 {
     dot_kernel(call, false);
 }
 
-TWIN void memory_dot_expected(const struct native_call *call)
+NATIVE_KERNEL void memory_dot_expected(const struct native_call *call)
 {
     dot_kernel(call, true);
 }
+
+static const struct native_kernel memory_kernels[] = {
+    {"memory_write_x1", memory_write},
+    {"memory_read_x1", memory_read},
+    {"memory_copy_x1", memory_copy},
+    {"memory_scale_x1", memory_scale},
+    {"memory_add_x1", memory_add},
+    {"memory_triad_x1", memory_triad},
+    {"memory_verify", memory_verify},
+    {"memory_dot", memory_dot},
+    {"memory_dot_expected", memory_dot_expected},
+    {0},
+};
 
 #endif

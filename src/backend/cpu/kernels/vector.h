@@ -1,5 +1,5 @@
 /*
- * What the twins are written with. A path's file defines, before it includes this:
+ * What the native kernels are written with. A path's file defines, before it includes this:
  *
  *   LANES            32-bit lanes in a register
  *   REGISTERS        how many vector registers there are
@@ -15,7 +15,7 @@
 #include "backend/cpu/kernels.h"
 #include "kernels/data.h"
 
-#define TWIN static PATH_ATTRIBUTES
+#define NATIVE_KERNEL static PATH_ATTRIBUTES
 #define INLINE static inline __attribute__((always_inline)) PATH_ATTRIBUTES
 
 #ifdef __clang__
