@@ -41,6 +41,7 @@ static const struct injected_fault {
     {"latency.curve", "chase_memory", HALF_OF_AN_ARGUMENT, 2},
     {"latency.launch", "launch_empty", HALF_OF_AN_ARGUMENT, 1},
     {"pattern.plain", "access_copy", FLIPPED_BIT, 0},
+    {"pattern.random", "access_random", HALF_THE_GROUPS, 0},
     {"pattern.random", "access_random", HALF_OF_AN_ARGUMENT, 3},
     {"pattern.occupancy", "access_looped", HALF_OF_AN_ARGUMENT, 2},
     {"pattern.banks", "shared_banks", HALF_OF_AN_ARGUMENT, 4},
@@ -262,7 +263,7 @@ static bool is_judged_rightly(const struct benchmark *benchmark, const struct in
     spoilt.launch = spoilt_launch;
     spoilt.copy = spoilt_copy;
     injected_fault = fault;
-    result_changed = fault->fault != HALF_THE_GROUPS;
+    result_changed = fault->kernel || fault->fault == HALF_OF_A_COPY;
 
     struct bench bench = new_bench();
     struct error error = {0};

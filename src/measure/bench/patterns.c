@@ -85,7 +85,9 @@ static bool strided_rate(struct bench *bench, const struct arrays *arrays, size_
 static bool random_rate(struct bench *bench, const struct arrays *arrays, size_t chunk_bytes,
                         double *rate, struct error *error)
 {
-    size_t count = arrays->vectors / RANDOM_SHARE;
+    /* With only one checkpoint, a launch that stopped after it would pass for a whole one. */
+    size_t count = max_size(arrays->vectors / RANDOM_SHARE,
+                            min_size(arrays->vectors, (size_t)2 * BEACON_PERIOD));
     struct launch launch = launch_over(bench->session, &access_program, "access_random", count);
     SET_ARGUMENTS(&launch, ARG_BUFFER(&arrays->a), ARG_BUFFER(&bench->tally), ARG_UINT(count),
                   ARG_UINT(SEED_A), ARG_UINT(bits_for(chunk_bytes / VECTOR_BYTES)),
