@@ -211,7 +211,7 @@ def test_memory_test_says_what_it_covered(gpugauge):
 def test_verbose_says_each_condition_once(gpugauge):
     saved = samples.check()
     conditions = {"pageable": True, "write_combined": True, "cycles": 271, "buffer_bytes": 3 << 20}
-    saved["devices"][0]["measurements"]["memory.read"]["conditions"] = conditions
+    next(iter(saved["devices"][0]["measurements"].values()))["conditions"] = conditions
     text = words(show(gpugauge, saved, "text", "--verbose"))
     assert "3 MiB buffers, pageable memory" in text
     assert "pageable memory, pageable memory" not in text
