@@ -221,6 +221,17 @@ static void add_overview_row(struct layout *layout, struct table *table,
     row_add_text(page, row, TONE_MUTED, why);
 }
 
+/* Leaves in `view` the checks of `report` that can concern a device of this host. */
+static void keep_checks_of_host(struct report *view, const struct report *report, const char *host)
+{
+    view->check_count = 0;
+    for (size_t i = 0; i < report->check_count; i++) {
+        struct check *check = report->checks[i];
+        if (check->device && (!host || !check->host || text_equal(check->host, host)))
+            view->checks[view->check_count++] = check;
+    }
+}
+
 void add_overview(struct layout *layout)
 {
     const struct report *report = layout->report;
@@ -235,7 +246,16 @@ void add_overview(struct layout *layout)
     struct table *table = page_add_table(layout->page, TABLE_FIGURES);
     for (int i = 0; i < 4; i++)
         table_add_column(layout->page, table, NULL, ALIGN_LEFT);
-    for (size_t i = 0; i < report->device_count; i++)
-        add_overview_row(layout, table, report->devices[i]);
+
+    struct report view = *report;
+    view.checks = (struct check **)pool_alloc(layout->pool, report->check_count * sizeof(void *));
+    struct layout of_host = *layout;
+    of_host.report = &view;
+    for (size_t i = 0; i < report->device_count; i++) {
+        const struct device *device = report->devices[i];
+        if (i == 0 || !text_equal(device->host, report->devices[i - 1]->host))
+            keep_checks_of_host(&view, report, device->host);
+        add_overview_row(&of_host, table, device);
+    }
     table_drop_empty_columns(table);
 }
