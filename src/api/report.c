@@ -2,7 +2,6 @@
 #include "api/report.h"
 
 #include "command/exit.h"
-#include "os/locale.h"
 #include "render/render.h"
 
 void gg_report_free(gg_report *report)
@@ -161,9 +160,7 @@ gg_status gg_report_write(const gg_report *report, const char *format, unsigned 
         .anonymous = flags & GG_WRITE_ANONYMOUS,
         .identify = flags & GG_WRITE_IDENTIFY,
     };
-    void *locale = c_locale_enter();
     bool written = render(report->report, chosen, &options, stream);
-    c_locale_leave(locale);
     return written && fflush(stream) == 0 ? GG_OK : GG_FAILED;
 }
 

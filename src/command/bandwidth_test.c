@@ -98,7 +98,6 @@ static const struct command_option options[] = {
 const struct command bandwidth_test_command = {
     .name = "bandwidthTest",
     .arguments = "[ITS FLAGS]",
-    .most_arguments = ANY_NUMBER,
     .summary = "Stand in for the removed CUDA sample",
     .description =
         "Takes the flags of NVIDIA's bandwidthTest, and gives its layout and exit codes. So does a "

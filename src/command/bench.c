@@ -56,7 +56,6 @@ static const struct command_option options[] = {
 const struct command bench_command = {
     .name = "bench",
     .arguments = "[ID-PREFIX... | all]",
-    .most_arguments = ANY_NUMBER,
     .completion = COMPLETE_BENCHMARKS,
     .summary = "Run the benchmarks that you name",
     .description = "Runs each benchmark whose id starts with one of the prefixes, or all of them "

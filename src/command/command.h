@@ -10,8 +10,6 @@
 #include "command/option.h"
 #include "command/request.h"
 
-#define ANY_NUMBER SIZE_MAX
-
 struct example {
     const char *line; /* NULL ends the list */
     const char *meaning;
@@ -25,7 +23,7 @@ struct definition {
 struct command {
     const char *name;
     const char *arguments; /* as in a usage line; NULL if it takes none */
-    size_t most_arguments;
+    bool takes_one_argument;
     enum completion completion; /* COMPLETE_FILES also keeps -o from replacing an argument */
     const char *summary;
     const char *description;
@@ -53,7 +51,7 @@ struct command {
 extern const struct command *const commands[];
 
 #define FOR_EACH_COMMAND(each)                                                                     \
-    for (const struct command *const *at = commands, *each; (each = *at); at++)
+    for (const struct command *const *at = commands, *(each); ((each) = *at); at++)
 
 const struct command *command_named(const char *name); /* NULL if there is none */
 

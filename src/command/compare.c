@@ -112,7 +112,6 @@ static const struct command_option options[] = {
 const struct command compare_command = {
     .name = "compare",
     .arguments = "A B...",
-    .most_arguments = ANY_NUMBER,
     .completion = COMPLETE_FILES,
     .summary = "Put cards, devices, reports or logs side by side",
     .description = "Each argument is a card's name, a device id (which is measured), a saved "

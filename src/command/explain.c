@@ -96,7 +96,6 @@ static const struct command_option options[] = {
 const struct command explain_command = {
     .name = "explain",
     .arguments = "FILE... | -",
-    .most_arguments = ANY_NUMBER,
     .completion = COMPLETE_FILES,
     .summary = "Read another tool's output and judge it",
     .describe = describe,

@@ -36,7 +36,6 @@ static const struct command_option options[] = {
 const struct command fleet_command = {
     .name = "fleet",
     .arguments = "FILE-OR-FOLDER...",
-    .most_arguments = ANY_NUMBER,
     .completion = COMPLETE_FILES,
     .summary = "Find the odd GPU among many machines",
     .description = "Reads saved reports or other tools' logs, one host a file, groups like cards, "

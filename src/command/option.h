@@ -43,7 +43,7 @@ struct command_option {
 
 /* Loops over the rows of `list`, which may be NULL. */
 #define FOR_EACH_OPTION(option, list)                                                              \
-    for (const struct command_option *option = (list); (option) && (option)->name; (option)++)
+    for (const struct command_option *(option) = (list); (option) && (option)->name; (option)++)
 
 const struct command_option *option_named(const struct command_option *list, const char *name);
 

@@ -70,11 +70,12 @@ struct report *request_run(struct gg_request *request)
     request->error = request->refusal;
     if (request->refusal.kind != ERROR_NONE)
         return NULL;
-    if (request->arguments.count > command->most_arguments) {
+    size_t most = command->arguments ? 1 : 0;
+    if (request->arguments.count > most && (!most || command->takes_one_argument)) {
         fail(&request->error, ERROR_INPUT,
              "unexpected argument '%s': %s takes %s; see 'gpugauge %s --help'",
-             request->arguments.items[command->most_arguments], command->name,
-             command->most_arguments ? "only one" : "options only", command->name);
+             request->arguments.items[most], command->name,
+             most ? "only one" : "options only", command->name);
         return NULL;
     }
 

@@ -11,7 +11,7 @@ static struct report *run_show(struct gg_request *request, struct error *error)
 const struct command show_command = {
     .name = "show",
     .arguments = "REPORT.json | -",
-    .most_arguments = 1,
+    .takes_one_argument = true,
     .completion = COMPLETE_FILES,
     .summary = "Show a saved report again, in any format",
     .description = "Writes a saved JSON report with the verdict that it was saved with.",

@@ -136,7 +136,6 @@ static const struct command_option options[] = {
 const struct command spec_command = {
     .name = "spec",
     .arguments = "NAME",
-    .most_arguments = ANY_NUMBER,
     .summary = "Look up what a card should deliver",
     .description = "Looks a card up in the catalogue. It needs no GPU and no driver, and the name "
                    "needs no quotes.",
