@@ -74,8 +74,8 @@ struct report *request_run(struct gg_request *request)
     if (request->arguments.count > most && (!most || command->takes_one_argument)) {
         fail(&request->error, ERROR_INPUT,
              "unexpected argument '%s': %s takes %s; see 'gpugauge %s --help'",
-             request->arguments.items[most], command->name,
-             most ? "only one" : "options only", command->name);
+             request->arguments.items[most], command->name, most ? "only one" : "options only",
+             command->name);
         return NULL;
     }
 
