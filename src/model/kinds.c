@@ -34,7 +34,10 @@ const size_t measurement_kind_count = ARRAY_SIZE(measurement_kinds) - 1;
 
 const struct measurement_kind *measurement_kind(const char *id)
 {
-    size_t length = id ? strcspn(id, "@") : 0;
+    if (!id)
+        return &measurement_kinds[measurement_kind_count];
+
+    size_t length = strcspn(id, "@");
     const struct measurement_kind *kind = measurement_kinds;
     while (kind->id && (kind->id_length != length || strncmp(kind->id, id, length) != 0))
         kind++;
