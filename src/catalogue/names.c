@@ -51,7 +51,7 @@ static bool add_words(struct words *words, const char *text, size_t length)
 {
     for (size_t i = 0; i < length;) {
         size_t end = i;
-        while (end < length && isascii(text[end]) && isalnum(text[end]))
+        while (end < length && (unsigned char)text[end] < 0x80 && isalnum(text[end]))
             end++;
         if (end == i) {
             i++;

@@ -14,8 +14,8 @@
 #include "render/hosts.h"
 
 #define WITHHELD "(withheld)"
-#define LONGEST_SECRET PATH_MAX
-#define SHORTEST_SERIAL 5 /* "0" and "N/A" stand for none */
+#define LONGEST_SECRET 4096 /* bytes, as in the longest path */
+#define SHORTEST_SERIAL 5   /* "0" and "N/A" stand for none */
 
 struct secret {
     const char *text, *stand_in;

@@ -1,7 +1,10 @@
 """The rules of docs/architecture.md that a compiler does not hold."""
 
 import graphlib
+import json
 import re
+import shlex
+import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -81,3 +84,16 @@ def test_only_rules_raise_findings():
     """`fleet` has the rules that compare machines."""
     raisers = files_with(r"\breport_add_finding\(")
     assert {folder_of(name) for name in raisers} <= {"model", "diagnose", "fleet"}
+
+
+def test_the_rest_is_iso_c(build_dir):
+    """In strict mode the C library declares nothing more, so base/libc.h must list it."""
+    checked = False
+    for entry in json.loads((build_dir / "compile_commands.json").read_text()):
+        name = entry["file"].removeprefix(f"{ROOT}/").removeprefix("src/")
+        if name in SOURCES and not re.match(r"os/\w+/", name):
+            words = [word for word in shlex.split(entry["command"]) if word != "-D_GNU_SOURCE"]
+            strict = ["-std=c11", "-fsyntax-only", "-Werror=implicit-function-declaration"]
+            subprocess.run(words + strict, cwd=entry["directory"], check=True)
+            checked = True
+    assert checked
