@@ -9,8 +9,11 @@
 #include <stdio.h>
 #include <string.h>
 
-char *basename(const char *path); /* GNU's, which leaves `path` as it is */
 int fnmatch(const char *pattern, const char *text, int flags);
+
+/* Otherwise the headers above have declared these. */
+#if !defined(__linux__) || defined(__STRICT_ANSI__)
+char *basename(const char *path); /* GNU's, which leaves `path` as it is */
 void *memmem(const void *bytes, size_t length, const void *wanted, size_t wanted_length);
 void *mempcpy(void *to, const void *from, size_t length);
 void *memrchr(const void *bytes, int wanted, size_t length);
@@ -24,5 +27,6 @@ size_t strnlen(const char *text, size_t most);
 char *strsep(char **rest, const char *separators);
 int strverscmp(const char *a, const char *b);
 int vasprintf(char **text, const char *format, va_list arguments);
+#endif
 
 #endif
