@@ -2,7 +2,6 @@
 
 #include "bandwidth_test.h"
 #include "help.h"
-#include "measure/run.h"
 #include "os/console.h"
 #include "output.h"
 #include "run.h"
@@ -73,7 +72,7 @@ static int carry_out(const struct invocation *invocation)
 int main(int argc, char **argv)
 {
     console_prepare();
-    run_serve_if_worker(argc, argv);
+    commands_serve_if_worker(argc, argv);
     if (argc > 0 && text_equal(basename(argv[0]), "bandwidthTest"))
         return bandwidth_test_main(argc, argv);
     if (argc > 1 && text_equal(argv[1], "bandwidthTest"))

@@ -1,6 +1,7 @@
 #include "command/bandwidth_test.h"
 
 #include "command/command.h"
+#include "measure/copies.h"
 
 #define QUICK_BYTES 32e6
 #define MOST_SIZES 100000
@@ -79,7 +80,7 @@ static struct report *run_copies(struct gg_request *request, struct error *error
         sizes_bytes[i] = (size_t)fmin(bytes, 0x1p62);
     }
 
-    struct run_request plan = live_plan(request, RUN_COPIES);
+    struct run_request plan = live_plan(request, NEEDS_COPIES);
     plan.copies.sizes_bytes = sizes_bytes;
     plan.copies.size_count = arguments->count;
     return live_run(request, plan, error);
@@ -105,6 +106,7 @@ const struct command bandwidth_test_command = {
     .examples = {{"gpugauge bandwidthTest --memory=pinned --mode=shmoo --htod", "A size sweep"}},
     .options = options,
     .run = run_copies,
+    .procedure = &copies_procedure,
     .exit_code = exit_by_findings,
     .uses_devices = true,
     .has_own_flags = true,

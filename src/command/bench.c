@@ -9,11 +9,8 @@ static bool is_named(const struct run_request *plan, const char *id)
     return false;
 }
 
-static struct report *list_benchmarks(const struct run_request *plan, struct error *error)
+static struct report *list_benchmarks(const struct run_request *plan)
 {
-    if (!runner_check_request(plan, error))
-        return NULL;
-
     struct report *report = report_begin("bench");
     struct device *device = report_add_device(report, "list", "Benchmarks", NULL);
     const char *id;
@@ -27,10 +24,12 @@ static struct report *list_benchmarks(const struct run_request *plan, struct err
 static struct report *run_bench(struct gg_request *request, struct error *error)
 {
     static const char *const everything[] = {"all"};
-    struct run_request plan = live_plan(request, RUN_BENCH);
+    struct run_request plan = live_plan(request, NEEDS_KERNELS);
     plan.benchmarks = request->arguments.count ? request->arguments.items : everything;
     plan.benchmark_count = max_size(request->arguments.count, 1);
-    return request->list ? list_benchmarks(&plan, error) : live_run(request, plan, error);
+    if (!runner_check_request(&plan, error))
+        return NULL;
+    return request->list ? list_benchmarks(&plan) : live_run(request, plan, error);
 }
 
 /* Scripts and the completions read the list, so it is one id a line. */
@@ -65,6 +64,7 @@ const struct command bench_command = {
                  {"gpugauge bench --list", "List the ids"}},
     .options = options,
     .run = run_bench,
+    .procedure = &benchmark_procedure,
     .exit_code = exit_by_findings,
     .plain_text = listed_ids,
     .uses_devices = true,

@@ -1,8 +1,9 @@
 #include "command/command.h"
+#include "measure/runner.h"
 
 static struct report *run_check(struct gg_request *request, struct error *error)
 {
-    return live_run(request, live_plan(request, RUN_CHECK), error);
+    return live_run(request, live_plan(request, NEEDS_KERNELS), error);
 }
 
 static const struct command_option options[] = {
@@ -22,6 +23,7 @@ const struct command check_command = {
                  {"gpugauge --strict --expect-gpus 8", "Fail on a warning or a missing GPU"}},
     .options = options,
     .run = run_check,
+    .procedure = &benchmark_procedure,
     .exit_code = exit_by_findings,
     .uses_devices = true,
 };

@@ -36,6 +36,7 @@ struct command {
 
     /* Returns a finished report, or NULL after filling `error`. */
     struct report *(*run)(struct gg_request *request, struct error *error);
+    const struct procedure *procedure; /* what live_run does on the devices; may be NULL */
     exit_policy *exit_code;
 
     /* Optional: text to print in place of the report if no other format is asked for, or NULL. */
@@ -54,6 +55,9 @@ extern const struct command *const commands[];
     for (const struct command *const *at = commands, *(each); ((each) = *at); at++)
 
 const struct command *command_named(const char *name); /* NULL if there is none */
+
+/* The program calls this first. In a worker process it does not return. */
+void commands_serve_if_worker(int argc, char **argv);
 
 /* One of its own options, or NULL. */
 const struct command_option *command_option(const struct command *command, const char *name);

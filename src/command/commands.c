@@ -1,4 +1,5 @@
 #include "command/command.h"
+#include "worker/worker.h"
 
 /* In the order of --help. */
 #define COMMANDS(X)                                                                                \
@@ -40,4 +41,15 @@ const char *command_names(struct pool *pool, const char *option, const char *sep
         if (!option || command_option(commands[i], option))
             names = pool_join(pool, names, separator, commands[i]->name);
     return names;
+}
+
+void commands_serve_if_worker(int argc, char **argv)
+{
+    const struct procedure *procedures[ARRAY_SIZE(commands) - 1];
+    for (size_t i = 0; i < ARRAY_SIZE(procedures); i++)
+        procedures[i] = commands[i]->procedure;
+
+    struct pool *pool = pool_new();
+    worker_serve_if_asked(argc, argv, run_jobs_of(procedures, ARRAY_SIZE(procedures), pool));
+    pool_free(pool);
 }

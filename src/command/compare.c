@@ -1,6 +1,7 @@
 #include "compare/compare.h"
 #include "command/command.h"
 #include "command/load.h"
+#include "measure/runner.h"
 #include "os/file.h"
 #include "render/render.h"
 
@@ -29,7 +30,7 @@ static bool is_versus(const char *word)
 static bool add_device(struct gg_request *request, struct report *report, const char *id,
                        struct error *error)
 {
-    struct run_request plan = live_plan(request, RUN_CHECK);
+    struct run_request plan = live_plan(request, NEEDS_KERNELS);
     plan.devices = &id;
     plan.device_count = 1;
     struct report *live = live_run(request, plan, error);
@@ -122,6 +123,7 @@ const struct command compare_command = {
                  {"gpugauge compare before.json after.json", "What has changed beyond the noise"}},
     .options = options,
     .run = run_compare,
+    .procedure = &benchmark_procedure,
     .exit_code = exit_regardless,
     .uses_devices = true,
 };

@@ -2,7 +2,7 @@
 
 static struct report *run_info(struct gg_request *request, struct error *error)
 {
-    return live_run(request, live_plan(request, RUN_INFO), error);
+    return live_run(request, live_plan(request, NEEDS_FACTS), error);
 }
 
 static const struct command_option options[] = {

@@ -118,10 +118,10 @@ static void forward_progress(const struct run_progress *progress, void *context)
                              request->progress_context);
 }
 
-struct run_request live_plan(struct gg_request *request, enum run_kind kind)
+struct run_request live_plan(struct gg_request *request, enum run_needs needs)
 {
     struct run_request plan = request->run;
-    plan.kind = kind;
+    plan.needs = needs;
     plan.devices = request->devices.items;
     plan.device_count = request->devices.count;
     plan.on_progress = forward_progress;
@@ -137,7 +137,7 @@ struct report *live_run(const struct gg_request *request, struct run_request pla
     report->host = host_name(report->pool);
     facts_set_number(&report->facts, FACT_EXPECTED_GPUS, request->expected_gpus, SOURCE_USER);
 
-    bool ran = run(&plan, report, error);
+    bool ran = run(&plan, request->command->procedure, report, error);
     if (ran)
         diagnose(report);
     return report_keep_if(report, ran);

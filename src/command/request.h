@@ -45,7 +45,7 @@ struct report *report_begin(const char *command);
 struct report *report_keep_if(struct report *report, bool succeeded);
 
 /* What the options ask of this machine's devices, and the diagnosed report of doing it. */
-struct run_request live_plan(struct gg_request *request, enum run_kind kind);
+struct run_request live_plan(struct gg_request *request, enum run_needs needs);
 struct report *live_run(const struct gg_request *request, struct run_request plan,
                         struct error *error);
 

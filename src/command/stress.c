@@ -1,8 +1,9 @@
+#include "measure/stress/stress.h"
 #include "command/command.h"
 
 static struct report *run_stress(struct gg_request *request, struct error *error)
 {
-    return live_run(request, live_plan(request, RUN_STRESS), error);
+    return live_run(request, live_plan(request, NEEDS_KERNELS), error);
 }
 
 static const struct command_option options[] = {
@@ -26,6 +27,7 @@ const struct command stress_command = {
                   "Burn in, and keep the timeline"}},
     .options = options,
     .run = run_stress,
+    .procedure = &stress_procedure,
     .exit_code = exit_by_findings,
     .uses_devices = true,
 };

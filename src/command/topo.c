@@ -1,8 +1,10 @@
 #include "command/command.h"
+#include "measure/peer/peer.h"
 
 static struct report *run_topo(struct gg_request *request, struct error *error)
 {
-    return live_run(request, live_plan(request, RUN_TOPO), error);
+    enum run_needs needs = request->run.measure_peers ? NEEDS_COPIES : NEEDS_DRIVER;
+    return live_run(request, live_plan(request, needs), error);
 }
 
 static int exit_of_topo(struct ending *ending)
@@ -27,6 +29,7 @@ const struct command topo_command = {
                  {"gpugauge topo --measure", "Also time and check copies between the GPUs"}},
     .options = options,
     .run = run_topo,
+    .procedure = &topo_procedure,
     .exit_code = exit_of_topo,
     .uses_devices = true,
 };

@@ -87,8 +87,7 @@ bool is_same_hardware(const struct device *a, const struct device *b)
 static int rank(const struct run_request *request, const struct device *device)
 {
     const struct backend *backend = backend_of(device->id);
-    bool runs_kernels =
-        request->kind == RUN_CHECK || request->kind == RUN_BENCH || request->kind == RUN_STRESS;
+    bool runs_kernels = request->needs == NEEDS_KERNELS;
 
     if (runs_kernels && !backend_runs_kernels(device))
         return 2;

@@ -60,7 +60,7 @@ static void ask(struct survey *survey, const struct run_request *request,
                       (struct task){.function = listing_job,
                                     .subject = backend ? backend->name : listing->vendor->name,
                                     .backend = backend,
-                                    .keep_worker = backend && request->kind != RUN_INFO});
+                                    .keep_worker = backend && request->needs >= NEEDS_DRIVER});
     }
     if (!count)
         return;

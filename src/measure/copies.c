@@ -186,7 +186,7 @@ static bool add_row(struct trial *trial, const struct open_device *open, struct 
     return row_end(trial->job, row, measured, error);
 }
 
-bool copies_job(struct job *job, struct error *error)
+static bool copies_job(struct job *job, struct error *error)
 {
     struct open_device open;
     if (!device_open(&open, job, job->devices[0], UNWATCHED, error))
@@ -201,3 +201,10 @@ bool copies_job(struct job *job, struct error *error)
     device_close(&open);
     return going;
 }
+
+static void steps(struct run *run)
+{
+    run_on_each(run, copies_job);
+}
+
+const struct procedure copies_procedure = {steps, .jobs = {{"copies", copies_job}}};

@@ -2,9 +2,9 @@
 #ifndef GG_MEASURE_COPIES_H
 #define GG_MEASURE_COPIES_H
 
-#include "worker/job.h"
+#include "measure/run.h"
 
-/* A job_function. Adds one row for each direction asked for, with a point for each size. */
-bool copies_job(struct job *job, struct error *error);
+/* Adds one row for each direction asked for, with a point for each size. */
+extern const struct procedure copies_procedure;
 
 #endif

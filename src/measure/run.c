@@ -6,21 +6,7 @@
 #include "discover/selection.h"
 #include "discover/survey.h"
 #include "measure/again.h"
-#include "measure/copies.h"
-#include "measure/peer/peer.h"
-#include "measure/runner.h"
-#include "measure/stress/stress.h"
-#include "probe/topology.h"
 #include "worker/outcome.h"
-#include "worker/worker.h"
-
-struct run {
-    const struct run_request *request;
-    struct supervisor *supervisor;
-    struct report *report;
-    bool again;   /* the jobs are second attempts, for the devices that marked rows concern */
-    bool *broken; /* by device: a job of it did not reach its end, so it gets no other */
-};
 
 static void apply_specs(struct report *report)
 {
@@ -33,7 +19,7 @@ static bool interfere(const struct run *run, const struct device *a, const struc
 {
     if (is_same_hardware(a, b))
         return true;
-    if (run->request->kind == RUN_STRESS)
+    if (run->procedure->shares_host)
         return false;
     /* These use the memory and the power budget of the host, which every job needs. */
     return device_is_cpu(a) || device_is_cpu(b) || facts_true(&a->facts, FACT_INTEGRATED) ||
@@ -93,8 +79,7 @@ static bool collect(struct run *run, struct task *task)
     return task->ending == ENDING_RETURNED && task->error.kind == ERROR_NONE;
 }
 
-/* One job a device, in as few rounds as keep them from disturbing each other. */
-static void run_on_each(struct run *run, job_function *function)
+void run_on_each(struct run *run, job_function *function)
 {
     struct report *report = run->report;
     size_t device_count = report->device_count, count;
@@ -121,7 +106,7 @@ static void run_on_each(struct run *run, job_function *function)
     } while (count);
 }
 
-static void run_on_all_gpus(struct run *run, job_function *function)
+void run_on_all_gpus(struct run *run, job_function *function)
 {
     struct report *report = run->report;
     struct device **gpus = NULL;
@@ -142,12 +127,6 @@ static void run_on_all_gpus(struct run *run, job_function *function)
         memset(run->broken, true, report->device_count * sizeof(*run->broken));
 }
 
-static bool measure_job(struct job *job, struct error *error)
-{
-    job_function *measure = job->request->kind == RUN_STRESS ? stress_job : runner_job;
-    return measure(job, error) && other_programs_look_again(job, error);
-}
-
 /* Returns whether there is anything to measure again. */
 static bool mark_suspects(struct run *run)
 {
@@ -161,14 +140,11 @@ static bool mark_suspects(struct run *run)
 }
 
 /* What is still slow after a second attempt may be so because a neighbour has woken. */
-static void confirm_alarms(struct run *run)
+void run_again(struct run *run, void (*start)(struct run *, job_function *), job_function *function)
 {
     run->again = true;
     if (mark_suspects(run)) {
-        if (run->request->kind == RUN_TOPO)
-            run_on_all_gpus(run, peer_again_job);
-        else
-            run_on_each(run, runner_again_job);
+        start(run, function);
         if (mark_suspects(run))
             run_on_each(run, other_programs_suspect_job);
     }
@@ -176,63 +152,33 @@ static void confirm_alarms(struct run *run)
     run->again = false;
 }
 
-static void run_topo(struct run *run)
+const struct named_job *run_jobs_of(const struct procedure *const *procedures, size_t count,
+                                    struct pool *pool)
 {
-    run_on_all_gpus(run, topology_job);
-    topology_describe(run->report);
-    if (run->request->measure_peers) {
-        run_on_all_gpus(run, peer_job);
-        confirm_alarms(run);
-    }
+    static const struct named_job common[] = {{"list", listing_job},
+                                              {"watch", other_programs_watch_job},
+                                              {"suspect", other_programs_suspect_job}};
+    struct named_job *jobs =
+        pool_alloc(pool, sizeof(common) + count * sizeof(procedures[0]->jobs) + sizeof(*jobs));
+    memcpy(jobs, common, sizeof(common));
+
+    struct named_job *next = jobs + ARRAY_SIZE(common);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; procedures[i] && j < ARRAY_SIZE(procedures[i]->jobs); j++)
+            if (procedures[i]->jobs[j].name)
+                *next++ = procedures[i]->jobs[j];
+    return jobs;
 }
 
-static void run_jobs(struct run *run)
+bool run(const struct run_request *request, const struct procedure *procedure,
+         struct report *report, struct error *error)
 {
-    switch (run->request->kind) {
-    case RUN_INFO:
-        break;
-    case RUN_CHECK:
-    case RUN_BENCH:
-        run_on_each(run, measure_job);
-        confirm_alarms(run);
-        break;
-    case RUN_STRESS:
-        run_on_each(run, measure_job);
-        break;
-    case RUN_TOPO:
-        run_topo(run);
-        break;
-    case RUN_COPIES:
-        run_on_each(run, copies_job);
-        break;
-    }
-}
-
-static const struct named_job jobs[] = {
-    {"list", listing_job},
-    {"watch", other_programs_watch_job},
-    {"suspect", other_programs_suspect_job},
-    {"measure", measure_job},
-    {"measure-again", runner_again_job},
-    {"topology", topology_job},
-    {"peers", peer_job},
-    {"peers-again", peer_again_job},
-    {"copies", copies_job},
-    {0},
-};
-
-void run_serve_if_worker(int argc, char **argv)
-{
-    worker_serve_if_asked(argc, argv, jobs);
-}
-
-bool run(const struct run_request *request, struct report *report, struct error *error)
-{
-    if (!selection_check(request, error) ||
-        (request->kind == RUN_BENCH && !runner_check_request(request, error)))
+    if (!selection_check(request, error))
         return false;
 
+    const struct named_job *jobs = run_jobs_of(&procedure, 1, report->pool);
     struct run state = {.request = request,
+                        .procedure = procedure,
                         .supervisor = supervisor_new(request, jobs, report, error),
                         .report = report};
     if (!state.supervisor)
@@ -242,7 +188,8 @@ bool run(const struct run_request *request, struct report *report, struct error 
         state.broken = pool_alloc(report->pool, (report->device_count + 1) * sizeof(*state.broken));
         other_programs_observe(request, state.supervisor, report);
         apply_specs(report);
-        run_jobs(&state);
+        if (procedure)
+            procedure->steps(&state);
         apply_specs(report);
         if (run_measures(request))
             require_any_attempt(report);

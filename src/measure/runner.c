@@ -1,6 +1,7 @@
 #include "measure/runner.h"
 
 #include "base/suggest.h"
+#include "discover/other_programs.h"
 #include "measure/again.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
@@ -28,7 +29,7 @@ static bool wants_all(const struct run_request *request)
     for (size_t i = 0; i < request->benchmark_count; i++)
         if (text_equal(request->benchmarks[i], "all"))
             return true;
-    return request->benchmark_count == 0;
+    return false;
 }
 
 /* "memory" and "memory." select memory.*; "compute.fp" selects three rows. */
@@ -48,7 +49,7 @@ static bool suits(const struct benchmark *benchmark, const struct device *device
 static bool is_selected(const struct run_request *request, const struct benchmark *benchmark,
                         const struct device *device)
 {
-    if (request->kind == RUN_BENCH)
+    if (request->benchmark_count)
         return is_named(request, benchmark->id) || (wants_all(request) && suits(benchmark, device));
     bool main_tensor = text_equal(benchmark->id, workload_main_tensor(device)) &&
                        facts_number(&device->facts, FACT_TENSOR_CORES) != 0 &&
@@ -121,7 +122,7 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
                           : is_selected(request, benchmark, runner->device))
             POOL_PUSH(runner->bench.pool, runner->chosen, runner->chosen_count, benchmark);
 
-    double total = (double)runner->chosen_count + (request->kind == RUN_BENCH), done = 0;
+    double total = (double)runner->chosen_count + (request->benchmark_count > 0), done = 0;
     for (size_t i = 0; i < runner->chosen_count; i++) {
         benchmark = runner->chosen[i];
         struct measurement *row = row_begin(&runner->bench.open, benchmark->id,
@@ -131,7 +132,7 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
             return false;
     }
     hold_host(runner, false);
-    return request->kind != RUN_BENCH || run_sustained(runner, done / total, error);
+    return !request->benchmark_count || run_sustained(runner, done / total, error);
 }
 
 static void note_busy_cores(const struct runner *runner)
@@ -169,15 +170,24 @@ static bool run_session(struct job *job, bool again, struct error *error)
     return finished;
 }
 
-bool runner_job(struct job *job, struct error *error)
+static bool first_job(struct job *job, struct error *error)
 {
-    return run_session(job, false, error);
+    return run_session(job, false, error) && other_programs_look_again(job, error);
 }
 
-bool runner_again_job(struct job *job, struct error *error)
+static bool again_job(struct job *job, struct error *error)
 {
     return run_session(job, true, error);
 }
+
+static void steps(struct run *run)
+{
+    run_on_each(run, first_job);
+    run_again(run, run_on_each, again_job);
+}
+
+const struct procedure benchmark_procedure = {
+    steps, .jobs = {{"benchmarks", first_job}, {"benchmarks-again", again_job}}};
 
 static bool check_prefix(const char *prefix, struct pool *pool, struct error *error)
 {

@@ -2,13 +2,10 @@
 #ifndef GG_MEASURE_RUNNER_H
 #define GG_MEASURE_RUNNER_H
 
-#include "worker/job.h"
+#include "measure/run.h"
 
-/* A job_function. A benchmark that fails is a row with a reason, and the rest still run. */
-bool runner_job(struct job *job, struct error *error);
-
-/* The same in a new session, for the rows that again_mark has marked. */
-bool runner_again_job(struct job *job, struct error *error);
+/* A benchmark that fails is a row with a reason, and the rest still run. */
+extern const struct procedure benchmark_procedure;
 
 /* Fails with ERROR_INPUT, and names the nearest ids, if a prefix selects no benchmark. */
 bool runner_check_request(const struct run_request *request, struct error *error);

@@ -14,7 +14,7 @@ static const struct request_field {
     enum field_type type;
     size_t offset, count_offset;
 } fields[] = {
-    {FIELD(CHOICE, kind)},
+    {FIELD(CHOICE, needs)},
     {LIST(TEXTS, devices, device_count)},
     {FIELD(NUMBER, timeout_s)},
     {LIST(TEXTS, benchmarks, benchmark_count)},

@@ -4,7 +4,13 @@
 
 #include "base/pool.h"
 
-enum run_kind { RUN_INFO, RUN_CHECK, RUN_BENCH, RUN_TOPO, RUN_STRESS, RUN_COPIES };
+/* What a run needs of the devices. Each includes those before it. */
+enum run_needs {
+    NEEDS_FACTS,  /* only what discovery finds */
+    NEEDS_DRIVER, /* jobs that ask the driver, and measure nothing */
+    NEEDS_COPIES,
+    NEEDS_KERNELS,
+};
 
 /* One timed copy of the bandwidthTest command, whose sizes become a series. */
 enum copy_direction { COPY_HOST_TO_DEVICE, COPY_DEVICE_TO_HOST, COPY_DEVICE_TO_DEVICE };
@@ -25,21 +31,21 @@ struct run_progress {
 
 /* A member reaches the jobs if it has a row in request.c. */
 struct run_request {
-    enum run_kind kind;
+    enum run_needs needs;
     const char *const *devices; /* ids, "gpu" or "all"; none means the default */
     size_t device_count;
     double timeout_s; /* of the whole run; if unknown, only a job that falls silent is ended */
 
-    const char *const *benchmarks; /* RUN_BENCH: id prefixes, or "all" */
+    const char *const *benchmarks; /* id prefixes, or "all"; none means those of a check */
     size_t benchmark_count;
-    bool sustained;     /* RUN_BENCH: a sustained figure for every tensor type */
-    bool measure_peers; /* RUN_TOPO */
+    bool sustained; /* a sustained figure for every tensor type */
+    bool measure_peers;
 
-    double stress_s;            /* RUN_STRESS */
+    double stress_s;
     double stress_memory_bytes; /* unknown for the default */
     double max_temperature_c;   /* unknown for the card's own slowdown temperature */
 
-    struct copy_request copies; /* RUN_COPIES */
+    struct copy_request copies;
 
     /* Both are optional, and are called in the caller's process and thread. */
     void (*on_progress)(const struct run_progress *progress, void *context);
@@ -50,7 +56,7 @@ struct run_request {
 /* The other requests only describe. */
 static inline bool run_measures(const struct run_request *request)
 {
-    return request->kind != RUN_INFO && (request->kind != RUN_TOPO || request->measure_peers);
+    return request->needs >= NEEDS_COPIES;
 }
 
 /* To and from the JSON in which a request reaches a worker. Both allocate from `pool`. */

@@ -175,7 +175,7 @@ static void assert_measured(const struct measurements *rows, const char *id)
 static void the_whole_job_runs(void **state)
 {
     (void)state;
-    struct run_request request = {.kind = RUN_TOPO, .measure_peers = true};
+    struct run_request request = {.needs = NEEDS_COPIES, .measure_peers = true};
     struct job whole = {&request, report, report->devices, report->device_count, NULL, ""};
     struct error error;
     if (!topology_job(&whole, &error) || !peer_job(&whole, &error))

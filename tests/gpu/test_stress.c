@@ -166,7 +166,7 @@ static bool play(void)
     job_watcher.step = note_step;
     job_watcher.publish = note_report;
     job_watcher.cancelled = is_cancelled;
-    struct run_request request = {.kind = RUN_STRESS,
+    struct run_request request = {.needs = NEEDS_KERNELS,
                                   .stress_s = scene.time_s,
                                   .stress_memory_bytes = scene.memory_bytes,
                                   .max_temperature_c = UNKNOWN};

@@ -47,7 +47,7 @@ static int set_up(void **state)
 {
     static struct bench bench;
     bench = (struct bench){.report = report_new("check")};
-    bench.request = (struct run_request){.kind = RUN_CHECK,
+    bench.request = (struct run_request){.needs = NEEDS_KERNELS,
                                          .timeout_s = 30,
                                          .on_progress = on_progress,
                                          .cancelled = cancelled,

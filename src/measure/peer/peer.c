@@ -4,6 +4,7 @@
 #include "kernels/data.h"
 #include "measure/again.h"
 #include "measure/peer/host.h"
+#include "probe/topology.h"
 #include "worker/outcome.h"
 
 struct method {
@@ -225,7 +226,21 @@ bool peer_job(struct job *job, struct error *error)
     return measure_all(job, false, error);
 }
 
-bool peer_again_job(struct job *job, struct error *error)
+static bool peer_again_job(struct job *job, struct error *error)
 {
     return measure_all(job, true, error);
 }
+
+static void steps(struct run *run)
+{
+    run_on_all_gpus(run, topology_job);
+    topology_describe(run->report);
+    if (run->request->measure_peers) {
+        run_on_all_gpus(run, peer_job);
+        run_again(run, run_on_all_gpus, peer_again_job);
+    }
+}
+
+const struct procedure topo_procedure = {
+    steps,
+    .jobs = {{"topology", topology_job}, {"peers", peer_job}, {"peers-again", peer_again_job}}};

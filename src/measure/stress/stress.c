@@ -1,6 +1,7 @@
 #include "measure/stress/stress.h"
 
 #include "base/units.h"
+#include "discover/other_programs.h"
 #include "measure/stress/timeline.h"
 #include "os/clock.h"
 
@@ -184,12 +185,19 @@ bool stress_session(const struct open_device *open, const struct load *const *lo
     return run_loads(&stress, loads, error);
 }
 
-bool stress_job(struct job *job, struct error *error)
+static bool stress_job(struct job *job, struct error *error)
 {
     struct open_device open;
     if (!device_open(&open, job, job->devices[0], WATCHED, error))
         return false;
     bool finished = stress_session(&open, stress_loads, error);
     device_close(&open);
-    return finished;
+    return finished && other_programs_look_again(job, error);
 }
+
+static void steps(struct run *run)
+{
+    run_on_each(run, stress_job);
+}
+
+const struct procedure stress_procedure = {steps, {{"stress", stress_job}}, .shares_host = true};

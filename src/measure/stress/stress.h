@@ -2,16 +2,13 @@
 #ifndef GG_MEASURE_STRESS_STRESS_H
 #define GG_MEASURE_STRESS_STRESS_H
 
+#include "measure/run.h"
 #include "measure/stress/load.h"
-#include "worker/job.h"
 
-/*
- * A job_function. A load that finds a fault, or cannot be run, is a row that says so, and the rest
- * still run.
- */
-bool stress_job(struct job *job, struct error *error);
+/* A load that finds a fault, or cannot be run, is a row that says so, and the rest still run. */
+extern const struct procedure stress_procedure;
 
-/* What that job runs, in order, and then NULL. */
+/* What it runs, in order, and then NULL. */
 extern const struct load *const stress_loads[];
 
 /* Runs a list such as that on a device that is open. The job's report must outlive the session. */
