@@ -72,9 +72,7 @@ static bool architecture_differs(const struct device *device, const struct card 
     return capability && card->capability && !text_equal(capability, card->capability);
 }
 
-/*
- * A slice or an integrated GPU reports a share or a falsehood, and other vendors count otherwise.
- */
+/* Slices and integrated GPUs misreport their shape, and other vendors count it otherwise. */
 static bool shape_is_comparable(const struct device *device, const struct card *card)
 {
     return text_equal(card->vendor, VENDOR_NVIDIA) && !card_is_integrated(card) &&

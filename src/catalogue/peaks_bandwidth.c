@@ -58,9 +58,7 @@ static void add_listed_memory_peak(const struct subject *subject)
                         card_doubts(card, "bus_bits") || card_is(card, TRAIT_VARIES);
 }
 
-/*
- * The width of a slice whose driver gave none, or gave the whole card's: "3g.20gb" of 40 is half.
- */
+/* For a slice whose driver gave no width, or the whole card's: "3g.20gb" of 40 GB has half. */
 static double mig_bus_bits(const char *profile, const struct card *card)
 {
     const char *size = strstr(profile, "g.");

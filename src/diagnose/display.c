@@ -22,10 +22,9 @@ static struct display_cause with_connectors(struct pool *pool, const struct devi
     const char *evidence =
         pool_printf(pool, "Its connectors: %s.", facts_text(&device->facts, FACT_CONNECTORS));
     if (!elsewhere)
-        return (struct display_cause){
-            "No connector of this GPU detects a monitor.", evidence,
-            "If one is plugged in, check that it is on and set to that input, "
-            "and try another cable and socket."};
+        return (struct display_cause){"No connector of this GPU detects a monitor.", evidence,
+                                      "If one is plugged in, check that it is on and set to that "
+                                      "input, and try another cable and socket."};
     return (struct display_cause){
         "The monitor is on another GPU, not on this one.", evidence,
         facts_true(&device->facts, FACT_LAPTOP)

@@ -37,11 +37,10 @@ static void add_from_test(struct pool *pool, const char **evidence, const struct
                    grouped(errors, 0).text, bits ? bits : "unknown",
                    addresses ? addresses : "unknown");
     if (known(alias_bytes))
-        add_phrase(
-            pool, evidence, " ",
-            "Addresses %s apart share one cell: the memory wraps around, as on a card that claims "
-            "more than it has.",
-            SIZE(alias_bytes));
+        add_phrase(pool, evidence, " ",
+                   "Addresses %s apart share one cell: the memory wraps around, as on a card that "
+                   "claims more than it has.",
+                   SIZE(alias_bytes));
 
     double uncorrected = figure_condition(row, CONDITION_NEW_ECC_UNCORRECTED);
     double given_up = known_or(figure_condition(row, CONDITION_NEW_RETIRED_PAGES), 0) +
@@ -68,13 +67,13 @@ static void note_corrected_errors(struct device *device)
     double replays = total_of(device, CONDITION_NEW_PCIE_REPLAYS);
     if (corrected > 0)
         device_add_note(device,
-                        "Errors that ECC corrected during the run: %s. No result was harmed; "
-                        "a count that grows in every run is a sign of wear.",
+                        "Errors that ECC corrected during the run: %s. No result was harmed; a "
+                        "count that grows in every run is a sign of wear.",
                         grouped(corrected, 0).text);
     if (replays > 0)
         device_add_note(device,
-                        "Packets that the PCIe link had to send again during the run: %s. Many "
-                        "are a sign of a poor riser or contact.",
+                        "Packets that the PCIe link had to send again during the run: %s. Many are "
+                        "a sign of a poor riser or contact.",
                         grouped(replays, 0).text);
 }
 
@@ -109,9 +108,9 @@ static void memory_errors(const struct machine *machine, struct device *device)
     if (!evidence || machine_find_finding(machine, FINDING_MEMORY_ERRORS, device))
         return;
 
-    machine_add_finding(machine, FINDING_MEMORY_ERRORS, SEVERITY_FAIL, device,
-                        "This device's memory has errors, which can corrupt results or end "
-                        "programs.");
+    machine_add_finding(
+        machine, FINDING_MEMORY_ERRORS, SEVERITY_FAIL, device,
+        "This device's memory has errors, which can corrupt results or end programs.");
     add_evidence(machine, "%s", evidence);
     if (worn_out)
         add_advice(machine, "The card has run out of spare memory. Have it replaced.");
@@ -120,8 +119,8 @@ static void memory_errors(const struct machine *machine, struct device *device)
         add_advice(machine, "No reset mends this. Have the card replaced.");
     else if (failed_now)
         add_advice(machine,
-                   "Undo any memory overclock, check the cooling, and run `gpugauge stress` "
-                   "again. If the errors return, replace the device or send it back.");
+                   "Undo any memory overclock, check the cooling, and run `gpugauge stress` again. "
+                   "If the errors return, replace the device or send it back.");
     else
         add_advice(
             machine,

@@ -112,17 +112,16 @@ static void numa_remote(const struct machine *machine, struct device *device)
         return;
     }
 
-    machine_add_finding(
-        machine, FINDING_NUMA_REMOTE,
-        worst->value >= worst->healthy_from ? SEVERITY_INFO : SEVERITY_WARN, device,
-        "The host buffer was on another NUMA node than the GPU, so copies crossed between nodes. "
-        "That can cost over half their rate.");
+    machine_add_finding(machine, FINDING_NUMA_REMOTE,
+                        worst->value >= worst->healthy_from ? SEVERITY_INFO : SEVERITY_WARN, device,
+                        "The host buffer was on another NUMA node than the GPU, so copies crossed "
+                        "between nodes. That can cost over half their rate.");
     add_evidence(machine, "The GPU is on node %.0f and the buffer was on node %.0f; %s ran at %s.",
                  gpu_node, figure_condition(worst, CONDITION_NUMA_NODE), figure_label(worst),
                  RATE(worst->value));
     add_advice(machine,
-               "Run under `numactl --cpunodebind=%.0f --membind=%.0f`, or give "
-               "the job or container that node's CPUs and memory.",
+               "Run under `numactl --cpunodebind=%.0f --membind=%.0f`, or give the job or "
+               "container that node's CPUs and memory.",
                gpu_node, gpu_node);
 }
 
@@ -144,15 +143,15 @@ static void pageable_memory(const struct machine *machine, struct device *device
 
     if (pinned && known(ratio)) {
         machine_add_finding(machine, FINDING_PAGEABLE_MEMORY, SEVERITY_INFO, device,
-                            "Copies from ordinary memory are %.1f times slower than from "
-                            "pinned memory on this host.",
+                            "Copies from ordinary memory are %.1f times slower than from pinned "
+                            "memory on this host.",
                             ratio);
         add_evidence(machine, "%s pageable against %s pinned.", RATE(pageable->value),
                      RATE(pinned->value));
     } else {
         machine_add_finding(machine, FINDING_PAGEABLE_MEMORY, SEVERITY_INFO, device,
-                            "The host copies used pageable memory, which the driver copies "
-                            "once more on the host. They do not show what the link can do.");
+                            "The host copies used pageable memory, which the driver copies once "
+                            "more on the host. They do not show what the link can do.");
         add_evidence(machine,
                      "%s ran at %s. A pinned run (`bandwidthTest --memory=pinned`) shows the link.",
                      figure_label(pageable), RATE(pageable->value));

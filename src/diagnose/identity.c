@@ -33,15 +33,15 @@ static void spec_mismatch(const struct machine *machine, struct device *device)
         add_phrase(pool, &expected, " and ", "%.0f bits", card->bus_bits);
     }
 
-    machine_add_finding(
-        machine, FINDING_SPEC_MISMATCH, SEVERITY_FAIL, device,
-        "This GPU calls itself %s, but is no known version of that card. Counterfeits are lesser "
-        "chips with a rewritten name.",
-        device->name);
+    machine_add_finding(machine, FINDING_SPEC_MISMATCH, SEVERITY_FAIL, device,
+                        "This GPU calls itself %s, but is no known version of that card. "
+                        "Counterfeits are lesser chips with a rewritten name.",
+                        device->name);
     add_evidence(machine, "It reports %s, where the %s has %s.", seen, card->name, expected);
-    add_advice(machine, "Its peaks here follow from what it reports, not from its name. Run "
-                        "`gpugauge stress` to see whether all of its memory exists, and show the "
-                        "report to the seller.");
+    add_advice(
+        machine,
+        "Its peaks here follow from what it reports, not from its name. Run `gpugauge stress` to "
+        "see whether all of its memory exists, and show the report to the seller.");
 }
 
 /* ECC and the driver keep up to an eighth back, and some sizes are stated in decimal. */
@@ -85,12 +85,11 @@ static void memory_size_differs(const struct machine *machine, struct device *de
         "This %s has %s of memory, which %s.", card->name, SIZE(bytes),
         less ? "is less than any stock card of that name" : "no stock card of that name has");
     add_evidence(machine, "The catalogue has it with %s.", SIZE(card->memory_gib * GIB));
-    add_advice(
-        machine,
-        less ? "Causes that fit: failed memory that was switched off, a rewritten name, or a "
-               "limit set by a container. Ask the seller or the provider."
-             : "It was probably rebuilt with other memory. `gpugauge stress` shows whether all of "
-               "it works.");
+    add_advice(machine, less
+                            ? "Causes that fit: failed memory that was switched off, a rewritten "
+                              "name, or a limit set by a container. Ask the seller or the provider."
+                            : "It was probably rebuilt with other memory. `gpugauge stress` shows "
+                              "whether all of it works.");
 }
 
 static void unknown_architecture(const struct machine *machine, struct device *device)
@@ -100,11 +99,10 @@ static void unknown_architecture(const struct machine *machine, struct device *d
         architecture_of_capability(capability) || machine_has_like_before(machine, device))
         return;
 
-    machine_add_finding(
-        machine, FINDING_UNKNOWN_ARCHITECTURE, SEVERITY_WARN, device,
-        "This release does not know compute capability %s, so it gives no core count and no "
-        "compute peaks, and does not judge those figures.",
-        capability);
+    machine_add_finding(machine, FINDING_UNKNOWN_ARCHITECTURE, SEVERITY_WARN, device,
+                        "This release does not know compute capability %s, so it gives no core "
+                        "count and no compute peaks, and does not judge those figures.",
+                        capability);
     add_evidence(machine, "The driver does not tell what an SM holds, and the table ends at %s.",
                  architectures[architecture_count - 1].capability);
     add_advice(machine, "Update gpugauge, or add a row to its data/architectures.csv.");

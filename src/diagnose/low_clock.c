@@ -27,8 +27,8 @@ static void report_low_clock(const struct machine *machine, const struct device 
     double limit_w = facts_number(&device->facts, FACT_POWER_LIMIT);
     const char *reasons = facts_text(&row->conditions, CONDITION_THROTTLE);
     machine_add_finding(machine, FINDING_CLOCK_LOW, severity_of(standing.verdict), device,
-                        "The GPU ran at %s, which is %s of its rated clock, and its arithmetic "
-                        "is slower by as much.",
+                        "The GPU ran at %s, which is %s of its rated clock, and its arithmetic is "
+                        "slower by as much.",
                         HERTZ(standing.clock_hz), PERCENT(standing.clock_hz / rated_hz));
     add_evidence(machine,
                  "It is rated for %s, and during %s it fell under %s, %s. Throttle reasons: %s.",

@@ -98,9 +98,10 @@ static void judge_matrix(const struct machine *machine)
     int most = 0;
     size_t whole = 0;
     for (size_t i = 0; i < machine->pair_count; i++)
-        most = pair_nvlinks(&machine->pairs[i]) > most ? pair_nvlinks(&machine->pairs[i]) : most;
+        if (link_nvlink_count(machine->pairs[i].link) > most)
+            most = link_nvlink_count(machine->pairs[i].link);
     for (size_t i = 0; i < machine->pair_count; i++)
-        whole += pair_nvlinks(&machine->pairs[i]) == most;
+        whole += link_nvlink_count(machine->pairs[i].link) == most;
     if (most < FABRIC_LEAST_NVLINKS || 2 * whole < machine->pair_count)
         return;
 
@@ -114,8 +115,8 @@ static void judge_matrix(const struct machine *machine)
     for (size_t i = 0; i < machine->pair_count; i++) {
         const struct pair *pair = &machine->pairs[i];
         /* A workstation's display card has no NVLink, and lacks nothing. */
-        if (pair_nvlinks(pair) < expected && pair->link->path &&
-            (pair_nvlinks(pair) > 0 || text_equal(pair->from->name, pair->to->name) ||
+        if (link_nvlink_count(pair->link) < expected && pair->link->path &&
+            (link_nvlink_count(pair->link) > 0 || text_equal(pair->from->name, pair->to->name) ||
              (!pair->from->name && !pair->to->name && machine->gpu_count == WHOLE_BASEBOARD)))
             pair_set_add(machine, &fewer, pair);
     }

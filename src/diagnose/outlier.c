@@ -198,8 +198,8 @@ void outlier_report(const struct outlier *outlier, struct report *report,
         measurement_in(outlier->worst_id, OF_HOST_LINK)
             ? "Host copies depend on the slot, the host's memory and its load more than on the "
               "card. `gpugauge topo` there shows the path."
-            : "A job that spans these cards runs at the pace of this one. `gpugauge check "
-              "--why` on it shows whether its clock, cooling, power limit or link differs.";
+            : "A job that spans these cards runs at the pace of this one. `gpugauge check --why` "
+              "on it shows whether its clock, cooling, power limit or link differs.";
 }
 
 struct sample {

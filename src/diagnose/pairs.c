@@ -41,9 +41,10 @@ static struct couple *couples_of(const struct machine *machine, const struct pai
     return couples;
 }
 
-static const struct device *shared_gpu(const struct machine *machine, const struct couple *couples,
-                                       size_t count)
+const struct device *pair_set_common_gpu(const struct machine *machine, const struct pair_set *set)
 {
+    size_t count;
+    const struct couple *couples = couples_of(machine, set, &count);
     if (count < 2)
         return NULL;
     size_t candidates[] = {couples[0].low, couples[0].high};
@@ -65,7 +66,7 @@ const char *pair_set_phrase(const struct machine *machine, const struct pair_set
     if (count > 1 && count == machine->gpu_count * (machine->gpu_count - 1) / 2)
         return "between any two GPUs";
 
-    const struct device *shared = shared_gpu(machine, couples, count);
+    const struct device *shared = pair_set_common_gpu(machine, set);
     if (shared)
         return pool_printf(pool, "between %s and %zu other GPUs", shared->id, count);
 
@@ -79,18 +80,6 @@ const char *pair_set_phrase(const struct machine *machine, const struct pair_set
                       : pool_printf(pool, "in %zu pairs (%s)", count, list);
 }
 
-int pair_nvlinks(const struct pair *pair)
-{
-    return link_nvlink_count(pair->link);
-}
-
-const struct device *pair_set_common_gpu(const struct machine *machine, const struct pair_set *set)
-{
-    size_t count;
-    const struct couple *couples = couples_of(machine, set, &count);
-    return shared_gpu(machine, couples, count);
-}
-
 bool pair_path_is(const struct pair *pair, const char *word)
 {
     return text_equal(pair->link->path, word);
@@ -98,7 +87,7 @@ bool pair_path_is(const struct pair *pair, const char *word)
 
 void pair_add_remedy(const struct machine *machine, const struct pair *pair, const char *advice)
 {
-    bool over_pcie = !pair_nvlinks(pair);
+    bool over_pcie = !link_nvlink_count(pair->link);
     const char *ports = over_pcie ? facts_text(&pair->link->facts, FACT_ACS_REDIRECT) : NULL;
     bool translated =
         over_pcie && (text_equal(facts_text(&pair->from->facts, FACT_IOMMU), "translated") ||

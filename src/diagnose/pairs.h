@@ -23,7 +23,4 @@ void pair_add_remedy(const struct machine *machine, const struct pair *pair, con
 
 bool pair_path_is(const struct pair *pair, const char *word);
 
-/* 12 for the path "NV12", and 0 for any other. */
-int pair_nvlinks(const struct pair *pair);
-
 #endif

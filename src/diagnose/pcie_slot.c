@@ -26,8 +26,8 @@ static void report_narrow(const struct machine *machine, struct device *device, 
                                               (machine_is_virtual(machine) && !is_module));
     struct finding *finding = machine_add_finding(
         machine, FINDING_PCIE_NARROW, designed ? SEVERITY_INFO : SEVERITY_WARN, device,
-        "%s has %.0f of the card's %.0f lanes, so host copies get %s of their rate at most. "
-        "Work that stays on the GPU loses nothing.",
+        "%s has %.0f of the card's %.0f lanes, so host copies get %s of their rate at most. Work "
+        "that stays on the GPU loses nothing.",
         what, width, expected, PERCENT(width / expected));
     if (designed)
         add_advice(
@@ -37,9 +37,8 @@ static void report_narrow(const struct machine *machine, struct device *device, 
         add_advice(machine, "That is how the provider's host is built or set up. If copies matter, "
                             "ask for another.");
     else
-        add_advice(machine,
-                   "Check how the slot is wired and what shares its lanes, take out any riser, "
-                   "and reseat the card.");
+        add_advice(machine, "Check how the slot is wired and what shares its lanes, take out any "
+                            "riser, and reseat the card.");
     figures_mark(&device->measurements, FAMILY_BIT(FAMILY_PINNED), finding->severity);
 }
 

@@ -21,11 +21,11 @@ static void wrong_results(const struct machine *machine)
 
     const struct pair *first = corrupt.items[0];
     const struct measurement *copy = corrupt_copy(first->link);
-    machine_add_finding(
-        machine, FINDING_WRONG_RESULTS, SEVERITY_FAIL, pair_set_common_gpu(machine, &corrupt),
-        "Data copied %s arrives changed. Programs that use several GPUs will compute "
-        "wrong results or hang.",
-        pair_set_phrase(machine, &corrupt));
+    machine_add_finding(machine, FINDING_WRONG_RESULTS, SEVERITY_FAIL,
+                        pair_set_common_gpu(machine, &corrupt),
+                        "Data copied %s arrives changed. Programs that use several GPUs will "
+                        "compute wrong results or hang.",
+                        pair_set_phrase(machine, &corrupt));
     add_evidence(machine, "%s from %s to %s: %s.", copy->id, first->from->id, first->to->id,
                  copy->reason ? copy->reason : "the data check failed");
     pair_add_remedy(machine, first,
@@ -46,7 +46,7 @@ static const char *excuse_for_no_access(const struct machine *machine, const str
     const struct device *from = pair->from, *to = pair->to;
     if (facts_text(&from->facts, FACT_MIG_PROFILE) || facts_text(&to->facts, FACT_MIG_PROFILE))
         return "MIG slices have no peer access, by design.";
-    if (pair_nvlinks(pair) ||
+    if (link_nvlink_count(pair->link) ||
         (pair->link->same_board == ANSWER_YES && !machine_is_virtual(machine)))
         return NULL;
     if (from->name && to->name && !text_equal(from->name, to->name))
@@ -58,8 +58,8 @@ static const char *excuse_for_no_access(const struct machine *machine, const str
     if (pair_path_is(pair, "SYS") || pair_path_is(pair, "NODE") || pair_path_is(pair, "PHB"))
         return "The path leads through the CPU, and many CPUs do not forward peer traffic.";
     if (!from->name || !(pair_path_is(pair, "PIX") || pair_path_is(pair, "PXB")))
-        return "Nothing here shows that the hardware should have it: that is usual across "
-               "sockets, in virtual machines and on GeForce cards.";
+        return "Nothing here shows that the hardware should have it: that is usual across sockets, "
+               "in virtual machines and on GeForce cards.";
     return NULL;
 }
 
@@ -78,18 +78,17 @@ static void report_no_access(const struct machine *machine, const struct pair_se
         pair_set_phrase(machine, set), by_design ? "" : ", though the hardware should have it");
     if (by_design) {
         add_evidence(machine, "%s", excuse_for_no_access(machine, first));
-        add_advice(machine,
-                   "Nothing is broken. Give work that exchanges much data to one GPU, or to "
-                   "GPUs that have peer access.");
+        add_advice(machine, "Nothing is broken. Give work that exchanges much data to one GPU, or "
+                            "to GPUs that have peer access.");
         return;
     }
 
-    const char *joint = pair_nvlinks(first)                     ? "are joined by NVLink"
+    const char *joint = link_nvlink_count(first->link)          ? "are joined by NVLink"
                         : first->link->same_board == ANSWER_YES ? "are on one board"
                                                                 : "are behind one PCIe switch";
     add_evidence(machine, "%s and %s %s.", first->from->id, first->to->id, joint);
     pair_add_remedy(machine, first,
-                    pair_nvlinks(first)
+                    link_nvlink_count(first->link)
                         ? "Check `nvidia-smi nvlink --status`, and on a machine with NVSwitch that "
                           "nvidia-fabricmanager runs."
                         : pool_printf(machine->scratch, "%s Check that ACS and the IOMMU are off.",

@@ -70,8 +70,8 @@ static struct expectation guess_without_path(const struct pair *pair)
 static struct expectation expect(const struct machine *machine, const struct pair *pair)
 {
     double rate = facts_number(&pair->link->facts, FACT_PATH_RATE);
-    if (!known(rate) && pair_nvlinks(pair))
-        rate = pair_nvlinks(pair) * rate_of_one_nvlink(pair->from);
+    if (!known(rate) && link_nvlink_count(pair->link))
+        rate = link_nvlink_count(pair->link) * rate_of_one_nvlink(pair->from);
     if (!known(rate) || !pair->link->path)
         return guess_without_path(pair);
 
@@ -127,7 +127,7 @@ static void judge(struct measurement *rate, const struct expectation *expected)
 
 static const char *advice_for_slow(const struct machine *machine, const struct pair *pair)
 {
-    if (pair_nvlinks(pair))
+    if (link_nvlink_count(pair->link))
         return "Check `nvidia-smi nvlink --status` and `--errorcounters`, and reseat any bridge.";
     if (machine_is_virtual(machine))
         return "The hypervisor routes this traffic through its IOMMU. Ask the provider whether "

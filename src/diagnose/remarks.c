@@ -31,9 +31,9 @@ static void above_peak(const struct machine *machine, struct device *device)
                  peak && peak->formula ? peak->formula : "");
     add_advice(machine, worst_cause
                             ? "Nothing is wrong, but do not quote it as the card's rated speed."
-                            : "Do not trust the figure. The work may not have run, or the "
-                              "card is not what its name says. `gpugauge info` checks the "
-                              "name, and `gpugauge bench` checks every result.");
+                            : "Do not trust the figure. The work may not have run, or the card is "
+                              "not what its name says. `gpugauge info` checks the name, and "
+                              "`gpugauge bench` checks every result.");
 }
 
 static void small_buffer(const struct machine *machine, struct device *device)
@@ -77,8 +77,8 @@ static void ecc_overhead(const struct machine *machine, struct device *device)
         return;
 
     machine_add_finding(machine, FINDING_ECC_OVERHEAD, SEVERITY_INFO, device,
-                        "ECC is on. GDDR keeps its check bits among the data, which takes some "
-                        "of the capacity and of the bandwidth.");
+                        "ECC is on. GDDR keeps its check bits among the data, which takes some of "
+                        "the capacity and of the bandwidth.");
     add_evidence(
         machine,
         memory_floor(device) == &floors[FLOOR_GDDR5_ECC]

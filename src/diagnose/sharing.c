@@ -111,8 +111,8 @@ static void vgpu(const struct machine *machine, struct device *device)
     if (!facts_true(&device->facts, FACT_VGPU))
         return;
     machine_add_finding(machine, FINDING_VGPU, SEVERITY_INFO, device,
-                        "This is a virtual GPU, which takes turns on a card with other guests. "
-                        "Its rates are shown and not judged.");
+                        "This is a virtual GPU, which takes turns on a card with other guests. Its "
+                        "rates are shown and not judged.");
     add_evidence(machine,
                  "The driver or the name says so. The share of time is the hypervisor's choice.");
     add_advice(machine, "Ask the provider what share this profile is promised.");
@@ -123,8 +123,8 @@ static void confidential_computing(const struct machine *machine, struct device 
     if (!facts_true(&device->facts, FACT_CONFIDENTIAL))
         return;
     machine_add_finding(machine, FINDING_CONFIDENTIAL_COMPUTING, SEVERITY_INFO, device,
-                        "Confidential computing is on, so the CPU encrypts every copy. Copies "
-                        "are slow by design, and are not judged.");
+                        "Confidential computing is on, so the CPU encrypts every copy. Copies are "
+                        "slow by design, and are not judged.");
     add_evidence(machine, "The driver reports that mode.");
     add_advice(machine, "Keep data on the GPU. Work that stays there loses little.");
 }

@@ -73,9 +73,9 @@ static void memory_slow(const struct machine *machine, struct device *device)
                    vendor_advice(device, ADVICE_SEE_MEMORY_CLOCK_LOCK));
     } else if (known(seen_hz)) {
         add_advice(machine,
-                   "The memory clock was normal. Causes that fit: a low %s clock, hot memory, "
-                   "or an overclock whose errors force retries. `gpugauge stress` shows the "
-                   "clock and the temperature, and tests the memory.",
+                   "The memory clock was normal. Causes that fit: a low %s clock, hot memory, or "
+                   "an overclock whose errors force retries. `gpugauge stress` shows the clock and "
+                   "the temperature, and tests the memory.",
                    gpu_unit_noun(device));
     } else {
         add_advice(machine,

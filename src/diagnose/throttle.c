@@ -164,10 +164,10 @@ static void thermal_throttle(const struct machine *machine, struct device *devic
         machine_add_finding(machine, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device, "%s%s",
                             summary, cost(machine->scratch, device, heat));
     add_sighting(machine, device, what, heat);
-    add_advice(machine,
-               "Check the fans, the dust and the thermal paste; a card without a fan needs a "
-               "server's airflow. `gpugauge stress` shows whether the clock falls as the "
-               "temperature rises.");
+    add_advice(
+        machine,
+        "Check the fans, the dust and the thermal paste; a card without a fan needs a server's "
+        "airflow. `gpugauge stress` shows whether the clock falls as the temperature rises.");
     clock_mark_held_figures(device, finding->severity);
 }
 
@@ -191,8 +191,8 @@ static void report_lowered_limit(const struct machine *machine, const struct dev
     struct sighting cap = sight(device, THROTTLE_POWER_CAP, ~0u);
     struct finding *finding = machine_add_finding(
         machine, FINDING_POWER_CAPPED, setter ? SEVERITY_INFO : SEVERITY_WARN, device,
-        "%s limits the power to %s, below the card's default of %s, so heavy "
-        "work runs at a lower clock.%s",
+        "%s limits the power to %s, below the card's default of %s, so heavy work runs at a lower "
+        "clock.%s",
         setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
         cap.seen ? cost(machine->scratch, device, cap) : "");
     if (cap.seen)

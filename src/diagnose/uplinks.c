@@ -24,15 +24,15 @@ static void narrow_switch(struct report *report)
         if (!is_switch || !address || !(width < widest) || !has_gpu_below(report, i))
             continue;
 
-        struct finding *finding = report_add_finding(
-            report, FINDING_PCIE_NARROW, SEVERITY_WARN, NULL,
-            "The PCIe switch at %s has a x%.0f link towards the host, so the GPUs behind it share "
-            "%.0f%% of the bandwidth that they could have.",
-            address, width, 100 * width / widest);
+        struct finding *finding =
+            report_add_finding(report, FINDING_PCIE_NARROW, SEVERITY_WARN, NULL,
+                               "The PCIe switch at %s has a x%.0f link towards the host, so the "
+                               "GPUs behind it share %.0f%% of the bandwidth that they could have.",
+                               address, width, 100 * width / widest);
         finding->evidence =
             pool_printf(report->pool, "Both ends of that link are capable of x%.0f.", widest);
-        finding->advice = "Check how many lanes the slot is wired for, and reseat the card, riser "
-                          "or cable.";
+        finding->advice =
+            "Check how many lanes the slot is wired for, and reseat the card, riser or cable.";
     }
 }
 
@@ -75,11 +75,10 @@ static void shared_uplink(const struct machine *machine)
         return;
 
     const struct device *worst = machine->gpus[slowest];
-    machine_add_finding(
-        machine, FINDING_SHARED_UPLINK, SEVERITY_INFO, NULL,
-        "When all GPUs copy to the host at once, %zu of the %zu slow down, to as little as %.0f%% "
-        "of the rate that each gets alone.",
-        slowed, machine->gpu_count, 100 * least);
+    machine_add_finding(machine, FINDING_SHARED_UPLINK, SEVERITY_INFO, NULL,
+                        "When all GPUs copy to the host at once, %zu of the %zu slow down, to as "
+                        "little as %.0f%% of the rate that each gets alone.",
+                        slowed, machine->gpu_count, 100 * least);
     const char *port = shared_port(machine, worst);
     const struct measurements *rates = &worst->measurements;
     add_evidence(
