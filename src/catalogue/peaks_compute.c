@@ -46,8 +46,9 @@ static void add_rate(const struct subject *subject, struct rate rate)
 
     struct peak *peak = device_set_peak(
         subject->device, rate.peak_id, value, rate.unit,
-        subject_source(subject, FACT_SM_COUNT, FACT_CLOCK), "%.0f SM%s x %s %s%s x %s MHz%s",
-        sm_count, sm_count == 1 ? "" : "s", grouped(rate.per_clock, 0).text, rate.noun,
+        subject_source(subject, FACT_SM_COUNT, FACT_CLOCK), "%.0f %s%s x %s %s%s x %s MHz%s",
+        sm_count, gpu_unit_noun(subject->device), sm_count == 1 ? "" : "s",
+        grouped(rate.per_clock, 0).text, rate.noun,
         rate.operations == 1 ? "" : pool_printf(pool, " x %.0f", rate.operations),
         grouped(clock_hz / 1e6, 1).text, divisor == 1 ? "" : pool_printf(pool, " / %g", divisor));
     if (!peak)

@@ -78,7 +78,8 @@ static void note_doubts(struct device *device, const struct card *card)
         if (card_doubts(card, figures[i][0]))
             doubted = pool_join(device->pool, doubted, ", ", figures[i][1]);
     if (doubted)
-        device_add_note(device, "No source confirms these figures: %s.", doubted);
+        device_add_note(device, "No source confirms these figures: %s.",
+                        gpu_wording(device->pool, device, doubted));
 }
 
 static void note_variants(struct device *device, const struct card *card, const char *typed)

@@ -1,6 +1,7 @@
 /* `compare`: a few sentences on how each column differs from the first. */
 #include "base/units.h"
 #include "compare/compare.h"
+#include "model/maker.h"
 
 #define ALIKE 0.02
 #define MAX_CHANGES_NAMED 8
@@ -120,11 +121,12 @@ static void read_sms(struct pair *pair)
 
     const char *chip = facts_text(own, FACT_CHIP), *base_chip = facts_text(base, FACT_CHIP);
     struct pool *pool = pair->report->pool;
-    say(pair, "%s: each SM of %s has %s.",
+    const char *noun = gpu_unit_noun(pair->report->devices[pair->column]);
+    say(pair, "%s: each %s of %s has %s.",
         chip && base_chip && !text_equal(chip, base_chip)
             ? pool_printf(pool, "The chips differ (%s against %s)", chip, base_chip)
-            : "The SMs differ",
-        pair->name, list_aspects(pool, aspects, ARRAY_SIZE(aspects)));
+            : pool_printf(pool, "The %ss differ", noun),
+        noun, pair->name, list_aspects(pool, aspects, ARRAY_SIZE(aspects)));
 }
 
 static void read_measurements(struct pair *pair)

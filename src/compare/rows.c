@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "compare/compare.h"
 #include "model/kinds.h"
+#include "model/maker.h"
 
 /* What a column of several GPUs has in all. */
 static const struct fact_kind gpu_count_row = {.id = "gpus", .label = "GPUs"};
@@ -15,6 +16,8 @@ static struct comparison_row *new_row(struct report *report, const char *section
 {
     struct comparison_row *row = pool_alloc(report->pool, sizeof(*row));
     const char *label = kind->compare_label ? kind->compare_label : kind->label;
+    for (size_t i = 0; i < report->device_count; i++)
+        label = gpu_wording(report->pool, report->devices[i], label);
     *row = (struct comparison_row){kind->id, section, label, kind->unit, NULL, 0};
     for (size_t i = 0; i < report->device_count; i++) {
         struct comparison_cell *cell = pool_alloc(report->pool, sizeof(*cell));

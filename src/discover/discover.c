@@ -41,10 +41,11 @@ static void record_lost_gpus(const struct listing *sensors, bool measuring, stru
         if (!seen)
             continue;
         report_add_incident(
-            report, (struct incident){.kind = INCIDENT_LOST,
-                                      .subject = pool_strdup(report->pool, entry->name),
-                                      .seen = pool_strdup(report->pool, seen),
-                                      .remedy = sensors->vendor->advice[ADVICE_KERNEL_LOG]});
+            report,
+            (struct incident){.kind = INCIDENT_LOST,
+                              .subject = pool_strdup(report->pool, entry->name),
+                              .seen = pool_strdup(report->pool, seen),
+                              .remedy = vendor_own_advice(sensors->vendor, ADVICE_KERNEL_LOG)});
         if (measuring)
             outcome_incomplete(report, "a GPU no longer answers its driver");
     }

@@ -15,7 +15,7 @@ static const struct {
     [TRAIT_LINK] = {FINDING_LINK_DIFFERS, "host link",
                     "If the machines are built alike, check the slots, risers and firmware."},
     [TRAIT_POWER_LIMIT] = {FINDING_POWER_LIMIT_DIFFERS, "power limit",
-                           "If that is not meant, set it with `nvidia-smi --power-limit`."},
+                           "If that is not meant, give them the same limit."},
 };
 
 struct holder {
@@ -117,16 +117,19 @@ static bool knows_of_missing_gpus(const struct host *host)
     return false;
 }
 
-#define ADVICE_MISSING                                                                             \
-    "Check that the job was given all of the host's GPUs, then compare `lspci -d 10de:` with "     \
-    "`nvidia-smi -L` there."
-
 static const struct card *first_gpu(const struct host *host)
 {
     for (size_t i = 0; i < host->card_count; i++)
         if (host->cards[i]->is_usable_gpu)
             return host->cards[i];
     return NULL;
+}
+
+static const char *missing_gpu_advice(struct pool *pool, const struct host *host)
+{
+    const struct vendor *vendor = first_gpu(host) ? first_gpu(host)->vendor : &generic_vendor;
+    return pool_printf(pool, "Check that the job was given all of the host's GPUs. %s",
+                       vendor_own_advice(vendor, ADVICE_LIST_GPUS));
 }
 
 static size_t count_above(const double *sorted, size_t count, size_t gpus)
@@ -170,7 +173,7 @@ static bool compare_gpu_counts(struct pool *pool, const struct card_group *group
         finding->evidence =
             pool_printf(report->pool, "%zu of the %zu hosts with %s cards have more.", with_more,
                         count, group->name);
-        finding->advice = ADVICE_MISSING;
+        finding->advice = missing_gpu_advice(report->pool, hosts[i]);
     }
     return true;
 }
@@ -191,7 +194,7 @@ bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
             pool_printf(digest->pool, "This host shows %zu of the %.0f GPUs expected.",
                         usable_gpus(host), expected_gpus));
         finding->evidence = "The GPUs of all its files were counted, each once.";
-        finding->advice = ADVICE_MISSING;
+        finding->advice = missing_gpu_advice(report->pool, host);
     }
     return counted;
 }

@@ -133,6 +133,7 @@ static void describe_card(const struct intake *intake, struct card *card,
     bool later = is_later(intake->origin, card->origin);
     keep_text(pool, &card->id, device->id ? device->id : "unknown", later);
     keep_text(pool, &card->name, device->name, later);
+    card->vendor = vendor_of(device);
     keep_text(pool, &card->uuid, facts_text(facts, FACT_UUID), later);
     keep_text(pool, &card->pci_address, facts_text(facts, FACT_PCI_ADDRESS), later);
     keep_text(pool, &card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION), later);

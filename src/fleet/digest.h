@@ -6,6 +6,7 @@
 
 #include "diagnose/outlier.h"
 #include "fleet/outcomes.h"
+#include "vendor/vendor.h"
 
 /* A report that is this far behind the median host's says nothing of the node today. */
 #define STALE_AFTER_DAYS 7
@@ -49,6 +50,7 @@ struct alarms {
 struct card {
     struct host *host;
     const char *id, *name, *uuid, *pci_address;
+    const struct vendor *vendor;
     bool is_usable_gpu;
     struct card_group *group; /* NULL for a nameless one */
     const char *traits[TRAIT_COUNT];

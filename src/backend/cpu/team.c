@@ -74,8 +74,8 @@ struct team *team_start(const struct cpu_machine *machine, struct error *error)
     while ((thread = hwloc_get_next_obj_inside_cpuset_by_type(team->topology, machine->places,
                                                               HWLOC_OBJ_PU, thread))) {
         if (!add_member(team, thread->cpuset)) {
-            fail(error, ERROR_FAILED, "cannot start %zu threads: %s; raise the limit on processes",
-                 machine->core_count, strerror(errno));
+            fail_with_remedy(error, ERROR_FAILED, "raise the limit on processes",
+                             "cannot start %zu threads: %s", machine->core_count, strerror(errno));
             team_stop(team);
             return NULL;
         }

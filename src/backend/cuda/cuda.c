@@ -83,8 +83,8 @@ static struct session *open_session(const struct device *device, struct error *e
         return &session->base;
 
     if (error && error->kind == ERROR_NO_MEMORY)
-        fail(error, ERROR_NO_MEMORY,
-             "the GPU has too little free memory even to be opened; `nvidia-smi` shows who has it");
+        fail_with_remedy(error, ERROR_NO_MEMORY, "`nvidia-smi` shows who has it",
+                         "the GPU has too little free memory even to be opened");
     close_session(&session->base);
     return NULL;
 }
@@ -113,9 +113,10 @@ static bool allocate_pinned(enum memory_kind kind, size_t bytes, void **host, st
                                                    : 0;
     unsigned status = cuda_api.cuMemHostAlloc(host, bytes, flags | DRV_HOST_PORTABLE);
     if (status == DRV_OUT_OF_MEMORY || status == DRV_OPERATING_SYSTEM)
-        return fail(error, ERROR_NO_MEMORY,
-                    "the system will not pin enough memory; see `ulimit -l` and the container's "
-                    "memory limit");
+        return fail_with_remedy(error, ERROR_NO_MEMORY,
+                                "see `ulimit -l` and the container's "
+                                "memory limit",
+                                "the system will not pin enough memory");
     return cuda_check(status, "cuMemHostAlloc", error);
 }
 

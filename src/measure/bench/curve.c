@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "measure/bench/arrays.h"
 #include "measure/bench/buffers.h"
+#include "model/maker.h"
 
 #define SMALLEST_BYTES (4 * KIB)
 #define FLAT 1.2        /* the most by which two points of one plateau differ */
@@ -233,7 +234,8 @@ static const char *add_plateau(const struct device *device, const char *text, co
 
 bool curve_note_l2(struct device *device)
 {
-    const char *plateaus = add_plateau(device, NULL, KIND_CACHE_L2, "the rate of all SMs");
+    const char *plateaus = add_plateau(device, NULL, KIND_CACHE_L2,
+                                       gpu_wording(device->pool, device, "the rate of all SMs"));
     plateaus = add_plateau(device, plateaus, KIND_LATENCY_L2, "the latency of one thread");
     if (!plateaus || device_is_cpu(device))
         return false;

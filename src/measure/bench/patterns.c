@@ -4,6 +4,7 @@
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
 #include "measure/bench/workload.h"
+#include "model/maker.h"
 
 #define WORD_BYTES sizeof(uint32_t)
 #define RANDOM_SHARE 4 /* of the array that is read, since small chunks are slow */
@@ -134,7 +135,7 @@ static bool measure_pattern(struct bench *bench, struct measurement *row, struct
         return false;
 
     const struct pattern *pattern = bench->variant;
-    row->x_label = pattern->x_label;
+    row->x_label = gpu_wording(bench->pool, bench->device, pattern->x_label);
     row->x_unit = pattern->x_unit;
     for (size_t i = 0; i < pattern->count; i++) {
         double rate;
@@ -184,6 +185,6 @@ const struct benchmark pattern_benchmarks[] = {
     {KIND_PATTERN_RANDOM, measure_pattern, .traits = GPU_ONLY, .variant = &chunks},
     {KIND_PATTERN_OCCUPANCY, measure_pattern, .traits = GPU_ONLY, .variant = &occupancies},
     {KIND_PATTERN_BANKS, measure_ways, .traits = GPU_ONLY, .variant = "Threads in one bank"},
-    {KIND_PATTERN_DIVERGENCE, measure_ways, .traits = GPU_ONLY, .variant = "Paths in a warp"},
+    {KIND_PATTERN_DIVERGENCE, measure_ways, .traits = GPU_ONLY, .variant = "Paths taken"},
     {0},
 };

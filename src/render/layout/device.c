@@ -1,6 +1,7 @@
 /* What a device is: its title, facts and peaks. */
 #include "model/report_types.h"
 
+#include "model/maker.h"
 #include "render/layout/parts.h"
 
 #define DOT " · "
@@ -37,12 +38,6 @@ static const char *counted(struct layout *layout, double count, const char *noun
                        count == 1 ? "" : "s");
 }
 
-static bool is_nvidia(const struct device *device)
-{
-    const char *vendor = facts_text(&device->facts, FACT_VENDOR);
-    return !vendor || text_equal(vendor, "NVIDIA");
-}
-
 static const char *cores_phrase(struct layout *layout, const struct device *device)
 {
     double units = facts_number(&device->facts, FACT_SM_COUNT);
@@ -50,7 +45,7 @@ static const char *cores_phrase(struct layout *layout, const struct device *devi
     if (device_is_cpu(device))
         return counted(layout, known_or(cores, units), "core");
 
-    const char *unit_count = counted(layout, units, is_nvidia(device) ? "SM" : "compute unit");
+    const char *unit_count = counted(layout, units, gpu_unit_noun(device));
     const char *core_count = counted(layout, cores, "core");
     if (fmod(cores, units) == 0)
         return pool_printf(layout->pool, "%s × %s = %s", unit_count, grouped(cores / units, 0).text,
@@ -89,16 +84,19 @@ void add_device_title(struct layout *layout, const struct device *device)
     page_add_line(layout->page, title, identity_line(layout, device));
 }
 
-static void add_fact(struct layout *layout, struct table *table, const struct fact *fact)
+static void add_fact(struct layout *layout, struct table *table, const struct device *device,
+                     const struct fact *fact)
 {
     const char *value = fact_value(layout->page, fact);
     if (layout->verbose && fact->source)
         value = pool_printf(layout->pool, "%s (%s)", value, fact->source);
 
-    struct row *row =
-        table_add_pair(layout->page, table, fact_label(layout->page, fact->id), value);
+    struct row *row = table_add_pair(
+        layout->page, table, gpu_wording(layout->pool, device, fact_label(layout->page, fact->id)),
+        value);
     if (layout->verbose)
-        row->remark = page_text(layout->page, fact_kind(fact->id)->explanation);
+        row->remark = page_text(
+            layout->page, gpu_wording(layout->pool, device, fact_kind(fact->id)->explanation));
 }
 
 static struct facts shown_facts(struct layout *layout, const struct facts *facts)
@@ -107,9 +105,9 @@ static struct facts shown_facts(struct layout *layout, const struct facts *facts
     return facts_to_show(layout->page, facts, in_detail ? SHOWN_IN_DETAIL : SHOWN_IN_TABLES);
 }
 
-void add_facts(struct layout *layout, const char *heading, const struct facts *facts)
+void add_facts(struct layout *layout, const char *heading, const struct device *device)
 {
-    struct facts shown = shown_facts(layout, facts);
+    struct facts shown = shown_facts(layout, device ? &device->facts : &layout->report->facts);
     if (shown.count == 0)
         return;
 
@@ -117,7 +115,7 @@ void add_facts(struct layout *layout, const char *heading, const struct facts *f
         page_add(layout->page, BLOCK_HEADING, TONE_PLAIN, heading);
     struct table *table = page_add_pairs(layout->page);
     for (size_t i = 0; i < shown.count; i++)
-        add_fact(layout, table, &shown.items[i]);
+        add_fact(layout, table, device, &shown.items[i]);
 }
 
 static const char *peak_caveat(const struct peak *peak)
@@ -147,7 +145,8 @@ static void add_peaks(struct layout *layout, const struct device *device)
         row_add_text(page, row, TONE_MUTED,
                      with(layout, formulas ? peak->formula : NULL, "; ", peak_caveat(peak)));
         if (layout->verbose)
-            row->remark = page_text(page, peak_kind(peak->id)->explanation);
+            row->remark = page_text(
+                page, gpu_wording(layout->pool, device, peak_kind(peak->id)->explanation));
     }
     table_drop_empty_columns(table);
 }
@@ -187,7 +186,7 @@ static void add_differences(struct layout *layout, const struct device *device,
                          differing.count ? ", except" : ""));
     struct table *table = differing.count ? page_add_pairs(page) : NULL;
     for (size_t i = 0; i < differing.count; i++)
-        add_fact(layout, table, &differing.items[i]);
+        add_fact(layout, table, device, &differing.items[i]);
 }
 
 void add_description(struct layout *layout, const struct device *device)
@@ -198,7 +197,7 @@ void add_description(struct layout *layout, const struct device *device)
     }
     add_peaks(layout, device);
     bool follows_a_table = device->peak_count || device->measurements.count;
-    add_facts(layout, follows_a_table ? "The device" : NULL, &device->facts);
+    add_facts(layout, follows_a_table ? "The device" : NULL, device);
     layout->described = device;
 }
 
@@ -220,7 +219,8 @@ void add_peak_steps(struct layout *layout, const struct device *device)
         page_add_line(page, title, peak->formula);
         page_add_line(page, title, pool_printf(layout->pool, "= %s", in_both_systems(page, peak)));
         if (layout->verbose)
-            page_add_line(page, title, peak_kind(peak->id)->explanation);
+            page_add_line(page, title,
+                          gpu_wording(layout->pool, device, peak_kind(peak->id)->explanation));
     }
 }
 

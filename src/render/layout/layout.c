@@ -181,7 +181,7 @@ static void add_blocks(struct layout *layout, const struct report_type *type)
         if (layout->verbose || is_document(layout))
             add_checks(layout);
         if (layout->verbose)
-            add_facts(layout, "The machine", &report->facts);
+            add_facts(layout, "The machine", NULL);
         if (!notes_first)
             add_report_notes(layout);
     }

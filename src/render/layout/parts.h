@@ -27,7 +27,8 @@ const char *device_name(const struct device *device);
 const char *device_place(struct layout *layout, const char *id, const char *host);
 bool place_is_device(const char *id, const char *host, const struct device *device);
 void add_device_title(struct layout *layout, const struct device *device);
-void add_facts(struct layout *layout, const char *heading, const struct facts *facts);
+/* Those of the device, or the report's own if it is NULL. */
+void add_facts(struct layout *layout, const char *heading, const struct device *device);
 void add_description(struct layout *layout, const struct device *device);
 void add_peak_steps(struct layout *layout, const struct device *device);
 void find_common_notes(struct layout *layout);
