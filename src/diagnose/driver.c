@@ -61,8 +61,8 @@ static const char *holder(struct pool *pool, const struct device *device)
     return pool_printf(
         pool, "The kernel driver %s holds the %s at %s%s.", driver, name_of(device), address,
         is_set_aside(device)                                 ? ", for a virtual machine"
-        : is_held_by(device, "nvidia") || !is_nvidia(device) ? ""
-                                                             : ", and cannot run CUDA");
+        : is_nvidia(device) && !is_held_by(device, "nvidia") ? ", and cannot run CUDA"
+                                                             : "");
 }
 
 static const char *how_to_release(const struct device *device)

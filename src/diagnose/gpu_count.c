@@ -27,7 +27,7 @@ static void gpu_missing(const struct machine *machine)
         add_evidence(machine, "On the PCI bus, but shown by no driver: %s.", unusable);
     else
         add_evidence(machine,
-                     "GPUs that --device or CUDA_VISIBLE_DEVICES leaves out do not count.");
+                     "GPUs that --device or a *_VISIBLE_DEVICES variable leaves out do not count.");
     add_advice(machine, "%s A card that is missing from both has lost power or its seat.",
                vendor_advice(card, ADVICE_LIST_GPUS));
 }

@@ -82,6 +82,10 @@ static void compare_trait(struct pool *pool, const struct card_group *group, enu
             holders[first].value, length, count, group->name, holders[usual].value, usual_length);
         name_hosts(finding, report->pool, holders + first, length);
         finding->advice = trait_words[trait].advice;
+        const char *command = group->cards[0]->vendor->power_limit_command;
+        if (trait == TRAIT_POWER_LIMIT && command)
+            finding->advice =
+                pool_printf(report->pool, "If that is not meant, set it with `%s`.", command);
     }
 }
 

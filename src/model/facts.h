@@ -5,7 +5,6 @@
 #include "base/pool.h"
 
 #define SOURCE_DRIVER "driver"
-#define SOURCE_NVML "nvml"
 #define SOURCE_SYSTEM "system" /* sysfs, hwloc or the CPU itself */
 #define SOURCE_LOG "log"
 #define SOURCE_CATALOGUE "catalogue"

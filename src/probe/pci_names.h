@@ -4,7 +4,12 @@
 
 #include "base/pool.h"
 
-enum { PCI_VENDOR_NVIDIA = 0x10de, PCI_VENDOR_AMD = 0x1002, PCI_VENDOR_INTEL = 0x8086 };
+enum {
+    PCI_VENDOR_NVIDIA = 0x10de,
+    PCI_VENDOR_AMD = 0x1002,
+    PCI_VENDOR_AMD_CPU = 0x1022,
+    PCI_VENDOR_INTEL = 0x8086
+};
 
 /* Each is NULL where it is not known. */
 struct pci_names {

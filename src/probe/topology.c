@@ -216,8 +216,8 @@ static void add_nodes(const struct wiring *wiring)
         struct pcie_link link = link_by_driver(device);
         facts_set_text(facts, FACT_PCI_ADDRESS, facts_text(&device->facts, FACT_PCI_ADDRESS),
                        SOURCE_DRIVER);
-        facts_set_number(facts, FACT_PCIE_GENERATION, link.generation, SOURCE_NVML);
-        facts_set_number(facts, FACT_PCIE_WIDTH, link.width, SOURCE_NVML);
+        facts_set_number(facts, FACT_PCIE_GENERATION, link.generation, SOURCE_DRIVER);
+        facts_set_number(facts, FACT_PCIE_WIDTH, link.width, SOURCE_DRIVER);
     }
     add_unseen_fabric(wiring);
 }

@@ -78,8 +78,8 @@ static inline struct device *add_unmeasured(struct report *report, const struct 
     report_number(device, FACT_PCIE_WIDTH_MAX, 16);
     report_number(device, FACT_POWER_LIMIT, card->watts);
     report_number(device, FACT_POWER_LIMIT_DEFAULT, card->watts);
-    facts_set_number(&device->facts, FACT_UTILIZATION, 0, SOURCE_NVML);
-    facts_set_number(&device->facts, FACT_OTHER_PROCESSES, 0, SOURCE_NVML);
+    facts_set_number(&device->facts, FACT_UTILIZATION, 0, SOURCE_DRIVER);
+    facts_set_number(&device->facts, FACT_OTHER_PROCESSES, 0, SOURCE_DRIVER);
     facts_set_flag(&device->facts, FACT_ECC, card->ecc, SOURCE_DRIVER);
     if (card == &H100_SLICE)
         facts_set_text(&device->facts, FACT_MIG_PROFILE, "1g.10gb", SOURCE_DRIVER);

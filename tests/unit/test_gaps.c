@@ -178,7 +178,7 @@ static struct report *any_report(long seed)
     if (sometimes())
         facts_set_number(&device->facts, FACT_NUMA_NODE, 1, SOURCE_SYSTEM);
     if (sometimes())
-        facts_set_number(&device->facts, FACT_OTHER_PROCESSES, 1, SOURCE_NVML);
+        facts_set_number(&device->facts, FACT_OTHER_PROCESSES, 1, SOURCE_DRIVER);
     while (sometimes())
         facts_remove(&device->facts, device->facts.items[lrand48() % (long)device->facts.count].id);
     for (size_t i = 0; i < device->measurements.count; i++)

@@ -177,8 +177,8 @@ static void tensor_peaks_are_dense_and_at_their_own_clock(void **state)
 static void the_boards_own_clock_counts_and_no_passing_one(void **state)
 {
     struct device *device = GPU("GeForce GTX 1070", "6.1", 15, 1797, 4004, 256, 7.9);
-    facts_set_number(&device->facts, FACT_CLOCK_MAX, 2012e6, SOURCE_NVML);
-    facts_set_number(&device->facts, FACT_MEMORY_CLOCK_NOW, 3802e6, SOURCE_NVML);
+    facts_set_number(&device->facts, FACT_CLOCK_MAX, 2012e6, SOURCE_DRIVER);
+    facts_set_number(&device->facts, FACT_MEMORY_CLOCK_NOW, 3802e6, SOURCE_DRIVER);
     facts_set_flag(&device->facts, FACT_ECC, true, SOURCE_DRIVER);
     catalogue_apply(device);
     assert_peak(device, PEAK_FP32, 1920 * 2 * 1797e6);
@@ -236,9 +236,9 @@ static void pcie_rates_follow_encoding_and_headers(void **state)
 static void an_idle_links_generation_is_never_used(void **state)
 {
     struct device *device = GPU(H100);
-    facts_set_number(&device->facts, FACT_PCIE_GENERATION, 1, SOURCE_NVML);
-    facts_set_number(&device->facts, FACT_PCIE_WIDTH, 16, SOURCE_NVML);
-    facts_set_number(&device->facts, FACT_PCIE_GENERATION_MAX, 4, SOURCE_NVML);
+    facts_set_number(&device->facts, FACT_PCIE_GENERATION, 1, SOURCE_DRIVER);
+    facts_set_number(&device->facts, FACT_PCIE_WIDTH, 16, SOURCE_DRIVER);
+    facts_set_number(&device->facts, FACT_PCIE_GENERATION_MAX, 4, SOURCE_DRIVER);
     catalogue_apply(device);
     assert_peak(device, PEAK_HOST_LINK, 31.51e9);
 

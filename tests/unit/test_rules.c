@@ -180,9 +180,9 @@ static void change_row(struct device *device, struct measurement *row, const str
 static void apply(struct device *device, const struct change *change)
 {
     if (change->action == FACT)
-        facts_set_number(&device->facts, change->id, change->value, SOURCE_NVML);
+        facts_set_number(&device->facts, change->id, change->value, SOURCE_DRIVER);
     else if (change->action == FLAG)
-        facts_set_flag(&device->facts, change->id, true, SOURCE_NVML);
+        facts_set_flag(&device->facts, change->id, true, SOURCE_DRIVER);
     else if (change->action == LINK)
         train_link(device, change->value, change->lanes);
     else if (change->action == ADD)

@@ -102,7 +102,7 @@ static void describe(int handle, struct device *device)
 {
     struct facts *facts = &device->facts;
     facts_set_text(facts, FACT_KIND, "gpu", SOURCE_DRIVER);
-    facts_set_text(facts, FACT_VENDOR, "NVIDIA", SOURCE_DRIVER);
+    facts_set_text(facts, FACT_VENDOR, VENDOR_NVIDIA, SOURCE_DRIVER);
 
     int capability = cuda_capability(handle), version = 0;
     if (capability)

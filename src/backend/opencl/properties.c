@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "probe/pci_names.h"
 
 /* Part of cl_nv_device_attribute_query, and missing from the Khronos headers. */
 #define DEVICE_COPY_ENGINES_NV 0x4007
@@ -92,16 +93,9 @@ double opencl_free_bytes(const struct opencl_device *device)
 
 static const char *vendor(const struct query *query)
 {
-    static const struct {
-        unsigned id;
-        const char *name;
-    } vendors[] = {{0x10de, "NVIDIA"}, {0x1002, "AMD"}, {0x1022, "AMD"}, {0x8086, "Intel"}};
-
-    double id = opencl_number(query->device, CL_DEVICE_VENDOR_ID);
-    for (size_t i = 0; i < ARRAY_SIZE(vendors); i++)
-        if (vendors[i].id == id)
-            return vendors[i].name;
-    return text(query, CL_DEVICE_VENDOR);
+    unsigned id = (unsigned)known_or(opencl_number(query->device, CL_DEVICE_VENDOR_ID), 0);
+    const char *name = pci_vendor_name(id == PCI_VENDOR_AMD_CPU ? PCI_VENDOR_AMD : id);
+    return name ? name : text(query, CL_DEVICE_VENDOR);
 }
 
 static bool ask_nvidia_location(const struct opencl_device *device,
@@ -145,7 +139,7 @@ static const char *pci_address(const struct query *query)
                        at.pci_function);
 }
 
-/* In the form that CUDA and NVML give it. */
+/* In the form that CUDA gives it. */
 static const char *uuid(const struct query *query, const char *name)
 {
     static const cl_uchar unset[CL_UUID_SIZE_KHR];
