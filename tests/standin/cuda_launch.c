@@ -1,5 +1,4 @@
 /* libcuda.so.1: modules and launches. A module is refused where a real driver would refuse it. */
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
