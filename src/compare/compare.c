@@ -131,7 +131,7 @@ size_t column_baseline(const struct report *report, size_t column)
     return first;
 }
 
-static const char *heading(const struct report *report, size_t column)
+const char *column_heading(const struct report *report, size_t column)
 {
     return facts_text(&report->devices[column]->facts, FACT_COLUMN);
 }
@@ -141,11 +141,12 @@ static void drop_folders(struct report *report)
 {
     for (size_t i = 0; i < report->device_count; i++)
         for (size_t j = 0; j < i; j++)
-            if (text_equal(basename(heading(report, i)), basename(heading(report, j))) &&
-                !text_equal(heading(report, i), heading(report, j)))
+            if (text_equal(basename(column_heading(report, i)),
+                           basename(column_heading(report, j))) &&
+                !text_equal(column_heading(report, i), column_heading(report, j)))
                 return;
     for (size_t i = 0; i < report->device_count; i++)
-        facts_set_text(&report->devices[i]->facts, FACT_COLUMN, basename(heading(report, i)),
+        facts_set_text(&report->devices[i]->facts, FACT_COLUMN, basename(column_heading(report, i)),
                        SOURCE_USER);
 }
 
@@ -161,7 +162,7 @@ bool compare_finish(struct report *report, struct error *error)
                     report->device_count);
     drop_folders(report);
     compare_add_rows(report);
-    compare_add_reading(report);
+    compare_add_conclusion(report);
     diagnose_boards(report);
     return true;
 }

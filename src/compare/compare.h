@@ -18,12 +18,16 @@ bool compare_add_card(struct report *report, const char *name, struct error *err
 bool compare_add_report(struct report *report, const struct report *from, const char *label,
                         struct error *error);
 
-/* Makes the rows and the reading. Fails with fewer than two columns. */
+/* Makes the rows and the conclusion. Fails with fewer than two columns. */
 bool compare_finish(struct report *report, struct error *error);
 
 /* The steps of compare_finish. */
 void compare_add_rows(struct report *report);
-void compare_add_reading(struct report *report); /* after the rows */
+void compare_add_conclusion(struct report *report); /* after the rows */
+
+const struct comparison_row *compare_find_row(const struct report *report, const char *section,
+                                              const char *id); /* or NULL */
+const char *column_heading(const struct report *report, size_t column);
 
 /* The GPUs that a column stands for: all those of its boards, or the one that was measured. */
 double column_gpu_count(const struct device *column);

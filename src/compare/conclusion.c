@@ -6,9 +6,11 @@
 #define ALIKE 0.02
 #define MAX_CHANGES_NAMED 8
 
+/* A column and the one that it is compared with. */
 struct pair {
     struct report *report;
     size_t base, column;
+    const struct device *base_device, *device;
     const char *base_name, *name;
     const char *text; /* the paragraph so far */
 };
@@ -24,8 +26,8 @@ static void say(struct pair *pair, const char *format, ...)
     pair->text = pool_join(pair->report->pool, pair->text, " ", sentence);
 }
 
-static const struct comparison_row *find_row(const struct report *report, const char *section,
-                                             const char *id)
+const struct comparison_row *compare_find_row(const struct report *report, const char *section,
+                                              const char *id)
 {
     for (size_t i = 0; i < report->comparison_count; i++) {
         const struct comparison_row *row = report->comparison[i];
@@ -37,7 +39,7 @@ static const struct comparison_row *find_row(const struct report *report, const 
 
 static double ratio_in(const struct pair *pair, const char *section, const char *id)
 {
-    const struct comparison_row *row = find_row(pair->report, section, id);
+    const struct comparison_row *row = compare_find_row(pair->report, section, id);
     return row ? row->cells[pair->column]->ratio : UNKNOWN;
 }
 
@@ -45,6 +47,13 @@ struct aspect {
     double ratio;
     const char *noun;
 };
+
+static int ratio_decimals(double ratio)
+{
+    if (ratio >= 10)
+        return ratio >= 100 ? 0 : 1;
+    return ratio >= 0.1 ? 2 : 4;
+}
 
 /* "2.97× the FP32 rate, 1.75× the bandwidth and the same memory", or NULL if none is known. */
 static const char *list_aspects(struct pool *pool, const struct aspect *aspects, size_t count)
@@ -56,25 +65,17 @@ static const char *list_aspects(struct pool *pool, const struct aspect *aspects,
             continue;
         if (last)
             list = pool_join(pool, list, ", ", last);
-        last = fabs(ratio - 1) < ALIKE ? pool_printf(pool, "the same %s", aspects[i].noun)
-                                       : pool_printf(pool, "%s× the %s",
-                                                     grouped(ratio, ratio >= 100   ? 0
-                                                                    : ratio >= 10  ? 1
-                                                                    : ratio >= 0.1 ? 2
-                                                                                   : 4)
-                                                         .text,
-                                                     aspects[i].noun);
+        const char *factor =
+            pool_printf(pool, "%s× the", grouped(ratio, ratio_decimals(ratio)).text);
+        last = pool_join(pool, fabs(ratio - 1) < ALIKE ? "the same" : factor, " ", aspects[i].noun);
     }
     return list ? pool_join(pool, list, " and ", last) : last;
 }
 
-static void read_peaks(struct pair *pair)
+static void say_peaks(struct pair *pair)
 {
-    struct device *const *devices = pair->report->devices;
-    bool totals =
-        column_gpu_count(devices[pair->base]) * column_gpu_count(devices[pair->column]) > 1;
-    bool measured =
-        devices[pair->base]->measurements.count + devices[pair->column]->measurements.count > 0;
+    bool totals = column_gpu_count(pair->base_device) * column_gpu_count(pair->device) > 1;
+    bool measured = pair->base_device->measurements.count + pair->device->measurements.count > 0;
     const char *peaks = totals ? "totals" : "peaks";
     const struct aspect aspects[] = {
         {ratio_in(pair, peaks, PEAK_FP32), "FP32 rate"},
@@ -96,8 +97,8 @@ static void read_peaks(struct pair *pair)
             list_aspects(pair->report->pool, &(struct aspect){fp64, "rate"}, 1));
 
     double tensor = ratio_in(pair, peaks, PEAK_TENSOR_FP16);
-    double own = facts_number(&devices[pair->column]->facts, FACT_TENSOR_CORES);
-    double base = facts_number(&devices[pair->base]->facts, FACT_TENSOR_CORES);
+    double own = facts_number(&pair->device->facts, FACT_TENSOR_CORES);
+    double base = facts_number(&pair->base_device->facts, FACT_TENSOR_CORES);
     if (known(tensor))
         say(pair, "Its tensor cores have %s.",
             list_aspects(pair->report->pool, &(struct aspect){tensor, "FP16 rate"}, 1));
@@ -106,11 +107,11 @@ static void read_peaks(struct pair *pair)
             own > 0 ? pair->name : pair->base_name);
 }
 
-/* Within one architecture, a different SM is what the other figures hide. */
-static void read_sms(struct pair *pair)
+/* Two chips of one architecture can differ in their SMs, which the peaks do not show. */
+static void say_sms(struct pair *pair)
 {
-    const struct facts *base = &pair->report->devices[pair->base]->facts;
-    const struct facts *own = &pair->report->devices[pair->column]->facts;
+    const struct facts *base = &pair->base_device->facts;
+    const struct facts *own = &pair->device->facts;
     const struct aspect aspects[] = {
         {ratio_in(pair, "facts", FACT_REGISTERS_PER_SM), "registers"},
         {ratio_in(pair, "facts", FACT_SHARED_BYTES_PER_SM), "shared memory"},
@@ -121,7 +122,7 @@ static void read_sms(struct pair *pair)
 
     const char *chip = facts_text(own, FACT_CHIP), *base_chip = facts_text(base, FACT_CHIP);
     struct pool *pool = pair->report->pool;
-    const char *noun = gpu_unit_noun(pair->report->devices[pair->column]);
+    const char *noun = gpu_unit_noun(pair->device);
     say(pair, "%s: each %s of %s has %s.",
         chip && base_chip && !text_equal(chip, base_chip)
             ? pool_printf(pool, "The chips differ (%s against %s)", chip, base_chip)
@@ -129,7 +130,7 @@ static void read_sms(struct pair *pair)
         noun, pair->name, list_aspects(pool, aspects, ARRAY_SIZE(aspects)));
 }
 
-static void read_measurements(struct pair *pair)
+static void say_measurements(struct pair *pair)
 {
     const struct aspect aspects[] = {
         {known_or(ratio_in(pair, "measurements", KIND_MEMORY_TRIAD),
@@ -145,12 +146,12 @@ static void read_measurements(struct pair *pair)
 
 static double value_in(const struct pair *pair, const char *section, const char *id, size_t column)
 {
-    const struct comparison_row *row = find_row(pair->report, section, id);
+    const struct comparison_row *row = compare_find_row(pair->report, section, id);
     return row ? row->cells[column]->value : UNKNOWN;
 }
 
 /* A measured device beside a data sheet: equal peaks would hide that it is slow. */
-static void read_against_peaks(struct pair *pair, size_t measured, size_t on_paper)
+static void say_against_peaks(struct pair *pair, size_t measured, size_t on_paper)
 {
     struct device *const *devices = pair->report->devices;
     if (devices[on_paper]->measurements.count > 0 || column_gpu_count(devices[on_paper]) > 1)
@@ -174,8 +175,7 @@ static void read_against_peaks(struct pair *pair, size_t measured, size_t on_pap
                                          aspects[i].noun));
     if (list)
         say(pair, "As measured, %s reaches %s that %s has on paper.",
-            facts_text(&devices[measured]->facts, FACT_COLUMN), list,
-            facts_text(&devices[on_paper]->facts, FACT_COLUMN));
+            column_heading(pair->report, measured), list, column_heading(pair->report, on_paper));
 }
 
 static const char *cell_text(struct pool *pool, const struct comparison_row *row, size_t column)
@@ -195,7 +195,7 @@ static const char *change_text(const struct pair *pair, const struct comparison_
                        cell_text(pool, row, pair->column));
 }
 
-static void read_changes(struct pair *pair)
+static void say_changes(struct pair *pair)
 {
     const struct report *report = pair->report;
     const char *changes = NULL;
@@ -221,42 +221,46 @@ static void read_changes(struct pair *pair)
         say(pair, "They have no measurement in common.");
 }
 
-static void note_disturbance(struct report *report, const struct device *device)
+static bool was_disturbed(const struct device *device)
 {
-    for (size_t i = 0; i < device->measurements.count; i++) {
-        if (!device->measurements.items[i]->disturbed)
-            continue;
-        report_add_note(report,
-                        "Another program was using the GPU during %s, so its figures are "
-                        "too low.",
-                        facts_text(&device->facts, FACT_COLUMN));
-        return;
-    }
+    for (size_t i = 0; i < device->measurements.count; i++)
+        if (device->measurements.items[i]->disturbed)
+            return true;
+    return false;
 }
 
-void compare_add_reading(struct report *report)
+void compare_add_conclusion(struct report *report)
 {
     for (size_t column = 1; column < report->device_count; column++) {
         size_t baseline = column_baseline(report, column);
-        struct pair pair = {report, baseline < column ? baseline : 0, column, NULL, NULL, NULL};
-        pair.base_name = facts_text(&report->devices[pair.base]->facts, FACT_COLUMN);
-        pair.name = facts_text(&report->devices[column]->facts, FACT_COLUMN);
+        size_t base = baseline < column ? baseline : 0;
+        struct pair pair = {report,
+                            base,
+                            column,
+                            report->devices[base],
+                            report->devices[column],
+                            column_heading(report, base),
+                            column_heading(report, column),
+                            NULL};
         if (baseline < column) {
-            read_changes(&pair);
+            say_changes(&pair);
         } else {
-            read_peaks(&pair);
-            read_sms(&pair);
-            read_measurements(&pair);
-            read_against_peaks(&pair, pair.base, column);
-            read_against_peaks(&pair, column, pair.base);
+            say_peaks(&pair);
+            say_sms(&pair);
+            say_measurements(&pair);
+            say_against_peaks(&pair, pair.base, column);
+            say_against_peaks(&pair, column, pair.base);
         }
         if (pair.text)
             report_add_note(report, "%s", pair.text);
     }
 
     for (size_t i = 0; i < report->device_count; i++)
-        note_disturbance(report, report->devices[i]);
-    if (find_row(report, "totals", "gpus"))
+        if (was_disturbed(report->devices[i]))
+            report_add_note(
+                report, "Another program was using the GPU during %s, so its figures are too low.",
+                column_heading(report, i));
+    if (compare_find_row(report, "totals", "gpus"))
         report_add_note(report, "Totals hold only for work that is split between the GPUs: their "
                                 "memories do not join into one.");
 }

@@ -16,10 +16,9 @@ static struct comparison_row *new_row(struct report *report, const char *section
 {
     struct comparison_row *row = pool_alloc(report->pool, sizeof(*row));
     const char *label = kind->compare_label ? kind->compare_label : kind->label;
-    for (size_t i = 0; i < report->device_count; i++)
-        label = gpu_wording(report->pool, report->devices[i], label);
     *row = (struct comparison_row){kind->id, section, label, kind->unit, NULL, 0};
     for (size_t i = 0; i < report->device_count; i++) {
+        row->label = gpu_wording(report->pool, report->devices[i], row->label);
         struct comparison_cell *cell = pool_alloc(report->pool, sizeof(*cell));
         cell->value = cell->ratio = UNKNOWN;
         POOL_PUSH(report->pool, row->cells, row->cell_count, cell);
@@ -123,10 +122,8 @@ static bool differs_beyond_noise(const struct measurement *before, const struct 
 static void add_measurement_row(struct report *report, const struct measurement_kind *kind,
                                 const char *id)
 {
-    for (size_t i = 0; i < report->comparison_count; i++)
-        if (text_equal(report->comparison[i]->section, "measurements") &&
-            text_equal(report->comparison[i]->id, id))
-            return;
+    if (compare_find_row(report, "measurements", id))
+        return;
 
     struct fact_kind row_kind = {
         .id = id, .label = measurement_full_label(report->pool, id), .unit = kind->unit};

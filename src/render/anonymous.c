@@ -18,7 +18,7 @@
 #define SHORTEST_SERIAL 5   /* "0" and "N/A" stand for none */
 
 struct secret {
-    const char *text, *stand_in;
+    const char *text, *replacement;
     size_t length;
     const char *host; /* whose number it takes, or NULL */
 };
@@ -42,9 +42,9 @@ static void add_secret(struct scrubber *scrubber, struct secret secret)
     POOL_PUSH(scrubber->pool, scrubber->secrets, scrubber->count, secret);
 }
 
-static void add_replacement(struct scrubber *scrubber, const char *text, const char *stand_in)
+static void add_replacement(struct scrubber *scrubber, const char *text, const char *replacement)
 {
-    add_secret(scrubber, (struct secret){text, stand_in, strlen(text), NULL});
+    add_secret(scrubber, (struct secret){text, replacement, strlen(text), NULL});
 }
 
 static void add_host(struct scrubber *scrubber, const char *host)
@@ -72,7 +72,7 @@ static void add_device(struct scrubber *scrubber, const struct device *device, s
             add_replacement(scrubber, fact->text, WITHHELD);
     }
 
-    /* The longest match wins, so a name that stands for itself shields the words in it. */
+    /* The longest match wins, so replacing a name by itself keeps the words in it. */
     if (device->name && strchr(device->name, ' '))
         add_replacement(scrubber, device->name, device->name);
     if (is_column_of_a_file(device))
@@ -80,8 +80,7 @@ static void add_device(struct scrubber *scrubber, const struct device *device, s
                         pool_printf(scrubber->pool, "run-%zu", index + 1));
 }
 
-/* Release 1.0 listed no files, and quoted them in two sentences of a fleet. Its advice names
- * one of the project's own, which is no secret. */
+/* Release 1.0 quoted unlisted files in two sentences. The file that its advice names is public. */
 static void add_unlisted_files(struct scrubber *scrubber, const struct report *report)
 {
     static const char example[] = ", such as ", advised[] = "data/architectures.csv";
@@ -122,7 +121,7 @@ static void shorten_host_paths(struct scrubber *scrubber)
         struct secret *secret = &scrubber->secrets[i];
         const char *rest = secret->host ? secret->host + shared : NULL;
         if (rest && strchr(rest, '/') == strrchr(rest, '/'))
-            secret->stand_in = rest;
+            secret->replacement = rest;
     }
 }
 
@@ -154,15 +153,11 @@ static int by_host(const void *left, const void *right)
     return strverscmp(a->host ? a->host : "", b->host ? b->host : "");
 }
 
-static bool is_shortened(const struct secret *secret)
-{
-    return secret->text[secret->length] != '\0';
-}
-
 /* Of equal texts the first is kept: a host's whole name, its short one, the rest, a path. */
 static int precedence(const struct secret *secret)
 {
-    return secret->host ? is_shortened(secret) : 2 + text_equal(secret->stand_in, WITHHELD);
+    bool shortened = secret->text[secret->length] != 0;
+    return secret->host ? shortened : 2 + text_equal(secret->replacement, WITHHELD);
 }
 
 static int by_text_and_precedence(const void *left, const void *right)
@@ -178,14 +173,14 @@ static void name_and_sort(struct scrubber *scrubber)
         return;
 
     qsort(secrets, scrubber->count, sizeof(*secrets), by_host);
-    const char *stand_in = NULL;
+    const char *replacement = NULL;
     for (size_t i = 0, hosts = 0; i < scrubber->count; i++) {
         if (!secrets[i].host)
             continue;
-        if (!stand_in || !text_equal(secrets[i].host, secrets[i - 1].host))
-            stand_in = pool_printf(scrubber->pool, "host-%zu", ++hosts);
-        if (!secrets[i].stand_in)
-            secrets[i].stand_in = stand_in;
+        if (!replacement || !text_equal(secrets[i].host, secrets[i - 1].host))
+            replacement = pool_printf(scrubber->pool, "host-%zu", ++hosts);
+        if (!secrets[i].replacement)
+            secrets[i].replacement = replacement;
     }
 
     qsort(secrets, scrubber->count, sizeof(*secrets), by_text_and_precedence);
@@ -273,7 +268,7 @@ static const char *scrubbed(const struct scrubber *scrubber, const char *text)
         if (!out)
             return WITHHELD;
         fwrite(done, 1, (size_t)(at - done), out);
-        fputs(secret ? secret->stand_in : WITHHELD, out);
+        fputs(secret ? secret->replacement : WITHHELD, out);
         done = at += secret ? secret->length : length;
     }
     if (!out)
@@ -314,7 +309,7 @@ static const char *scrubbed_member(const struct scrubber *scrubber, const struct
     if (!text_equal(key, "host"))
         return scrubbed(scrubber, text);
     const struct secret *secret = find_secret(scrubber, text, strlen(text));
-    return secret && secret->host ? secret->stand_in : text;
+    return secret && secret->host ? secret->replacement : text;
 }
 
 /* The model's tables bound the depth. NOLINTNEXTLINE(misc-no-recursion) */
@@ -338,7 +333,7 @@ static void scrub_record(const struct scrubber *scrubber, const struct record *r
     }
 }
 
-/* An empty list is not saved, but checks came with it. A fleet can carry older reports' words. */
+/* File lists came with checks, but an empty one is not saved. A fleet may quote older reports. */
 static bool predates_file_list(const struct report *report)
 {
     return !report->file_count && (!report->check_count || report_type(report)->of_many_hosts);

@@ -59,7 +59,7 @@ static void put_measurements(const struct sheet *sheet, const struct measurement
         put_row(sheet, list->items[i], status_names[list->items[i]->status]);
 }
 
-/* What is no measurement has a row with a prefix to its id, and no status. */
+/* A row that is not a measurement has a prefix to its id, and no status. */
 static struct measurement *other_row(const struct sheet *sheet, const char *prefix, const char *id,
                                      const char *unit)
 {

@@ -1,8 +1,10 @@
 #include "render/hosts.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "model/report_types.h"
+#include "render/formats.h"
 
 /* A host's entries stand together, so most repeats end here. */
 static void add(struct pool *pool, struct hosts *hosts, const char *name)
@@ -16,7 +18,8 @@ static int by_name(const void *left, const void *right)
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-struct hosts hosts_sorted(struct pool *pool, struct hosts hosts)
+/* Each once, in the natural order of their names. */
+static struct hosts hosts_sorted(struct pool *pool, struct hosts hosts)
 {
     struct hosts sorted = {0};
     if (hosts.count)
@@ -59,4 +62,28 @@ struct hosts hosts_in_doubt(struct pool *pool, const struct report *report)
             add(pool, &hosts, check->host ? check->host : own);
     }
     return hosts;
+}
+
+/*
+ * A host may be named by a log's file name. One such as "gpu[1-99]", "a,b" or "ALL" must not stand
+ * for other nodes, so it becomes a name that scontrol will refuse.
+ */
+static const char *one_node(struct pool *pool, const char *host)
+{
+    char *name = strcasecmp(host, "ALL") ? pool_strdup(pool, host) : pool_printf(pool, "_%s", host);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr("-._", *at)))
+            *at = '_';
+    return name;
+}
+
+/* The hosts to drain, joined by commas as scontrol takes them. */
+void write_nodelist(const struct report *report, const struct render_options *options, FILE *stream)
+{
+    (void)options;
+    struct pool *pool = pool_new();
+    struct hosts hosts = hosts_sorted(pool, hosts_in_doubt(pool, report));
+    for (size_t i = 0; i < hosts.count; i++)
+        fprintf(stream, "%s%c", one_node(pool, hosts.names[i]), i + 1 < hosts.count ? ',' : '\n');
+    pool_free(pool);
 }

@@ -9,9 +9,6 @@ struct hosts {
     size_t count;
 };
 
-/* Each once, in the natural order of their names. It reorders the list that it is given. */
-struct hosts hosts_sorted(struct pool *pool, struct hosts hosts);
-
 /* All that the report names, sorted. */
 struct hosts hosts_named(struct pool *pool, const struct report *report);
 

@@ -146,5 +146,5 @@ void write_markdown(const struct report *report, const struct render_options *op
         put_block(&out, page->blocks[i]);
     }
     put_between(stream, "\n", page->origin, "\n");
-    page_free(page);
+    pool_free(page->pool);
 }

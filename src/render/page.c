@@ -2,20 +2,6 @@
 
 #include "base/text.h"
 
-struct page *page_new(enum unit_system units)
-{
-    struct pool *pool = pool_new();
-    struct page *page = pool_alloc(pool, sizeof(*page));
-    page->pool = pool;
-    page->units = units;
-    return page;
-}
-
-void page_free(struct page *page)
-{
-    pool_free(page->pool);
-}
-
 const char *page_text(struct page *page, const char *text)
 {
     return text_printable(page->pool, text);
@@ -26,14 +12,21 @@ const char *page_quantity(struct page *page, double value, const char *unit)
     return page_text(page, quantity_in(value, unit, page->units).text);
 }
 
-struct block *page_add(struct page *page, enum block_kind kind, enum tone tone, const char *text)
+struct block *page_add(struct page *page, enum block_kind kind, const char *text)
 {
     struct block *block = pool_alloc(page->pool, sizeof(*block));
     block->kind = kind;
-    block->tone = tone;
     block->text = page_text(page, text ? text : "");
     POOL_PUSH(page->pool, page->blocks, page->block_count, block);
     return block;
+}
+
+void page_add_paragraph(struct page *page, enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    page_add(page, BLOCK_PARAGRAPH, pool_vprintf(page->pool, format, arguments))->tone = tone;
+    va_end(arguments);
 }
 
 void page_add_line(struct page *page, struct block *block, const char *text)
@@ -42,69 +35,56 @@ void page_add_line(struct page *page, struct block *block, const char *text)
         POOL_PUSH(page->pool, block->lines, block->line_count, page_text(page, text));
 }
 
-struct table *page_add_table(struct page *page, enum table_style style)
+struct table *page_add_table(struct page *page, enum table_style style, const char *aligns,
+                             const char *const *titles)
 {
-    struct table *table = &page_add(page, BLOCK_TABLE, TONE_PLAIN, NULL)->table;
-    table->style = style;
+    struct table *table = &page_add(page, BLOCK_TABLE, NULL)->table;
+    *table = (struct table){.page = page, .style = style};
+    for (size_t i = 0; aligns[i]; i++)
+        table_add_column(table, titles ? titles[i] : NULL,
+                         aligns[i] == 'r' ? ALIGN_RIGHT : ALIGN_LEFT);
     return table;
 }
 
-void table_add_column(struct page *page, struct table *table, const char *title, enum align align)
+void table_add_column(struct table *table, const char *title, enum align align)
 {
-    POOL_PUSH(page->pool, table->columns, table->column_count,
-              (struct column){page_text(page, title ? title : ""), align});
+    POOL_PUSH(table->page->pool, table->columns, table->column_count,
+              (struct column){page_text(table->page, title ? title : ""), align});
 }
 
-struct row *table_add_row(struct page *page, struct table *table, const char *label)
+struct row *table_add_row(struct table *table, const char *label)
 {
-    struct row *row = pool_alloc(page->pool, sizeof(*row));
-    POOL_PUSH(page->pool, table->rows, table->row_count, row);
-    row_add_text(page, row, TONE_PLAIN, label);
+    struct row *row = pool_alloc(table->page->pool, sizeof(*row));
+    row->page = table->page;
+    POOL_PUSH(row->page->pool, table->rows, table->row_count, row);
+    row_add_text(row, TONE_PLAIN, label);
     return row;
 }
 
-struct cell *row_add_text(struct page *page, struct row *row, enum tone tone, const char *text)
+struct cell *row_add_text(struct row *row, enum tone tone, const char *text)
 {
+    struct page *page = row->page;
     struct cell *cell = pool_alloc(page->pool, sizeof(*cell));
     *cell = (struct cell){.tone = tone, .text = page_text(page, text ? text : ""), .mark = UNKNOWN};
     POOL_PUSH(page->pool, row->cells, row->cell_count, cell);
     return cell;
 }
 
-static double on_track(double place)
+void row_add_quantity(struct row *row, enum tone tone, double value, const char *unit)
 {
-    return fmin(fmax(place, 0), 1);
+    row_add_text(row, tone, page_quantity(row->page, value, unit));
 }
 
-struct cell *row_add_bar(struct page *page, struct row *row, enum tone tone, double from, double to,
-                         const char *text)
+struct cell *row_add_bar(struct row *row, enum tone tone, double from, double to, const char *text)
 {
     if (!known(from) || !known(to))
-        return row_add_text(page, row, tone, NULL);
+        return row_add_text(row, tone, NULL);
 
-    struct cell *cell = row_add_text(page, row, tone, text);
+    struct cell *cell = row_add_text(row, tone, text);
     cell->kind = CELL_BAR;
-    cell->from = on_track(fmin(from, to));
-    cell->to = on_track(fmax(from, to));
+    cell->from = fmin(fmax(fmin(from, to), 0), 1);
+    cell->to = fmin(fmax(fmax(from, to), 0), 1);
     return cell;
-}
-
-struct table *page_add_pairs(struct page *page)
-{
-    struct table *table = page_add_table(page, TABLE_PAIRS);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    return table;
-}
-
-struct row *table_add_pair(struct page *page, struct table *table, const char *label,
-                           const char *value)
-{
-    if (!value)
-        return NULL;
-    struct row *row = table_add_row(page, table, label);
-    row_add_text(page, row, TONE_PLAIN, value);
-    return row;
 }
 
 static bool column_is_empty(const struct table *table, size_t column)

@@ -35,6 +35,7 @@ struct cell {
 
 /* The last cell of a short row runs on to the end of the table. A lone cell heads a group. */
 struct row {
+    struct page *page;
     struct cell **cells;
     size_t cell_count;
     const char *remark; /* a sentence under the row */
@@ -55,6 +56,7 @@ enum table_style {
 };
 
 struct table {
+    struct page *page;
     enum table_style style;
     struct column *columns;
     size_t column_count;
@@ -75,22 +77,18 @@ struct sample {
     const char *text; /* both values, with their units */
 };
 
-struct trace {
-    struct sample *samples; /* at least two, by rising x, and all within the axes */
-    size_t sample_count;
-};
-
-/* A labelled line across a chart: level at `at` on y, or upright at `at` on x. */
+/* A labelled line across a chart: horizontal at y = `at`, or vertical at x = `at`. */
 struct guide {
     const char *label;
     double at;
-    bool upright;
+    bool vertical;
 };
 
 struct chart_block {
     const char *title, *caption;
     struct axis x, y;
-    struct trace trace;
+    struct sample *samples; /* at least two, by rising x, and all within the axes */
+    size_t sample_count;
     struct guide *guides;
     size_t guide_count;
 };
@@ -138,26 +136,22 @@ struct page {
     size_t block_count;
 };
 
-struct page *page_new(enum unit_system units);
-void page_free(struct page *page);
-
 const char *page_text(struct page *page, const char *text); /* NULL stays NULL */
 const char *page_quantity(struct page *page, double value, const char *unit);
 
-struct block *page_add(struct page *page, enum block_kind kind, enum tone tone, const char *text);
+struct block *page_add(struct page *page, enum block_kind kind, const char *text);
+void page_add_paragraph(struct page *page, enum tone tone, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 void page_add_line(struct page *page, struct block *block, const char *text); /* unless NULL */
 
-struct table *page_add_table(struct page *page, enum table_style style);
-void table_add_column(struct page *page, struct table *table, const char *title, enum align align);
-struct row *table_add_row(struct page *page, struct table *table, const char *label);
-struct cell *row_add_text(struct page *page, struct row *row, enum tone tone, const char *text);
-struct cell *row_add_bar(struct page *page, struct row *row, enum tone tone, double from, double to,
-                         const char *text);
-
-/* A table of labels and values. A pair whose value is NULL adds nothing and returns NULL. */
-struct table *page_add_pairs(struct page *page);
-struct row *table_add_pair(struct page *page, struct table *table, const char *label,
-                           const char *value);
+/* `aligns` has an 'l' or an 'r' for each column, and `titles` a text or NULL, or is NULL itself. */
+struct table *page_add_table(struct page *page, enum table_style style, const char *aligns,
+                             const char *const *titles);
+void table_add_column(struct table *table, const char *title, enum align align);
+struct row *table_add_row(struct table *table, const char *label);
+struct cell *row_add_text(struct row *row, enum tone tone, const char *text);
+void row_add_quantity(struct row *row, enum tone tone, double value, const char *unit);
+struct cell *row_add_bar(struct row *row, enum tone tone, double from, double to, const char *text);
 
 /* Removes the columns in which no row has anything. */
 void table_drop_empty_columns(struct table *table);

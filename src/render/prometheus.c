@@ -9,7 +9,6 @@
 struct series {
     const char *name, *help, *labels;
     double value;
-    bool adds_up; /* with another of the same labels; otherwise the first one stands */
     size_t order;
 };
 
@@ -37,17 +36,12 @@ static const char *place_labels(struct pool *pool, const char *host, const char 
     return labelled(pool, labelled(pool, "", "host", host), "device", device);
 }
 
-static void add(struct gauges *gauges, struct series series)
-{
-    series.order = gauges->count;
-    if (known(series.value))
-        POOL_PUSH(gauges->pool, gauges->items, gauges->count, series);
-}
-
 static void add_gauge(struct gauges *gauges, const char *name, const char *help, const char *labels,
                       double value)
 {
-    add(gauges, (struct series){.name = name, .help = help, .labels = labels, .value = value});
+    if (known(value))
+        POOL_PUSH(gauges->pool, gauges->items, gauges->count,
+                  (struct series){name, help, labels, value, gauges->count});
 }
 
 /* Each unit is a metric of its own, as Prometheus would have it. */
@@ -111,8 +105,7 @@ static void add_findings(struct gauges *gauges, const struct report *report)
         const char *labels = place_labels(gauges->pool, finding->host, finding->device);
         labels = labelled(gauges->pool, labels, "finding", finding->id);
         labels = labelled(gauges->pool, labels, "severity", severity_names[finding->severity]);
-        add(gauges, (struct series){"findings", "How often a finding was raised.", labels, 1,
-                                    .adds_up = true});
+        add_gauge(gauges, "findings", "How often a finding was raised.", labels, 1);
     }
 }
 
@@ -149,10 +142,8 @@ static void add_run(struct gauges *gauges, const struct report *report)
                   verdict == (int)report->verdict);
     add_gauge(gauges, "report_complete", "1 if all that was asked for was measured.", run,
               !report->partial && !report->incomplete);
-
-    double created_s = clock_seconds_of(report->created);
-    if (known(created_s))
-        add_gauge(gauges, "report_timestamp_seconds", "When the report was made.", run, created_s);
+    add_gauge(gauges, "report_timestamp_seconds", "When the report was made.", run,
+              clock_seconds_of(report->created));
 }
 
 static int by_identity(const struct series *a, const struct series *b)
@@ -178,8 +169,10 @@ static void put_gauges(struct gauges *gauges, FILE *stream)
         if (i == 0 || !text_equal(series->name, gauges->items[i - 1].name))
             fprintf(stream, "# HELP gpugauge_%s %s\n# TYPE gpugauge_%s gauge\n", series->name,
                     series->help, series->name);
+        /* Repeated findings are counted. Of any other repeated series, the first stands. */
+        double value = text_equal(series->name, "findings") ? (double)(next - i) : series->value;
         fprintf(stream, *series->labels ? "gpugauge_%s{%s} %.15g\n" : "gpugauge_%s%s %.15g\n",
-                series->name, series->labels, series->adds_up ? (double)(next - i) : series->value);
+                series->name, series->labels, value);
     }
 }
 

@@ -1,11 +1,15 @@
 /* The page as one HTML file, with no script and nothing to fetch. */
 #include "render/formats.h"
-#include "render/html/markup.h"
+#include "render/html/svg.h"
 #include "render/layout/layout.h"
 
 static const unsigned char style_sheet[] = {
 #include "report_css.inc"
 };
+
+static const char *const tone_classes[] = {
+    [TONE_PLAIN] = "plain", [TONE_MUTED] = "muted", [TONE_INFO] = "info",
+    [TONE_OK] = "ok",       [TONE_WARN] = "warn",   [TONE_FAIL] = "fail"};
 
 static void put_element(struct page *page, const char *tag, const char *class, const char *text,
                         FILE *stream)
@@ -28,7 +32,7 @@ static void put_cell(struct page *page, const struct table *table, const struct 
     bool spans = cell_spans(table, row, column);
     bool right = table->columns[column].align == ALIGN_RIGHT && !spans;
 
-    fprintf(stream, "<%s class=\"%s%s%s\"", column ? "td" : "th", tone_class(cell->tone),
+    fprintf(stream, "<%s class=\"%s%s%s\"", column ? "td" : "th", tone_classes[cell->tone],
             kinds[cell->kind], right ? " right" : "");
     if (right && table->style == TABLE_FIGURES && *table->columns[column].title)
         fprintf(stream, " data-title=\"%s\"", escaped(page, table->columns[column].title));
@@ -137,12 +141,12 @@ static void put_block(struct page *page, const struct block *block, FILE *stream
         put_element(page, "h3", NULL, block->text, stream);
         break;
     case BLOCK_PARAGRAPH:
-        put_element(page, "p", tone_class(block->tone), block->text, stream);
+        put_element(page, "p", tone_classes[block->tone], block->text, stream);
         break;
     case BLOCK_VERDICT:
     case BLOCK_FINDING:
         fprintf(stream, "<div class=\"%s %s\">",
-                block->kind == BLOCK_VERDICT ? "verdict" : "finding", tone_class(block->tone));
+                block->kind == BLOCK_VERDICT ? "verdict" : "finding", tone_classes[block->tone]);
         put_element(page, "strong", NULL, block->badge, stream);
         put_element(page, "span", "aside", block->aside, stream);
         put_element(page, "p", NULL, block->text, stream);
@@ -192,12 +196,6 @@ static size_t put_panel(struct page *page, size_t first, FILE *stream)
     return last;
 }
 
-/* A title starts a section, and so does content that follows the summary without one. */
-static bool starts_section(const struct block *block, bool in_section)
-{
-    return block->kind == BLOCK_TITLE || (!in_section && block->kind == BLOCK_TABLE);
-}
-
 static void put_blocks(struct page *page, FILE *stream)
 {
     bool in_section = false;
@@ -208,7 +206,8 @@ static void put_blocks(struct page *page, FILE *stream)
             fputs("</section>\n", stream);
             in_section = false;
         }
-        if (starts_section(block, in_section)) {
+        /* A title starts a section, and so does a table that follows the summary without one. */
+        if (block->kind == BLOCK_TITLE || (!in_section && block->kind == BLOCK_TABLE)) {
             fputs("<section>\n", stream);
             in_section = true;
         }
@@ -242,5 +241,5 @@ void write_html(const struct report *report, const struct render_options *option
     put_element(page, "p", "origin", page->origin, stream);
     put_blocks(page, stream);
     fputs("</main>\n</body>\n</html>\n", stream);
-    page_free(page);
+    pool_free(page->pool);
 }

@@ -1,7 +1,25 @@
 /* The drawings. Their colours and type come from the style sheet. */
+#include "render/html/svg.h"
 #include "render/axis.h"
-#include "render/html/markup.h"
 #include "render/text/terminal.h"
+
+const char *escaped(struct page *page, const char *text)
+{
+    static const char special[] = "&<>\"'";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    if (!text || !strpbrk(text, special))
+        return text ? text : "";
+
+    char *copy = pool_alloc(page->pool, strlen(text) * strlen("&quot;") + 1), *end = copy;
+    for (; *text; text++) {
+        const char *found = strchr(special, *text);
+        if (found)
+            end = stpcpy(end, entities[found - special]);
+        else
+            *end++ = *text;
+    }
+    return copy;
+}
 
 void svg_bar(struct page *page, const struct cell *bar, FILE *stream)
 {
@@ -61,12 +79,12 @@ static void put_text(struct page *page, const char *class, double x, double y, c
             escaped(page, text));
 }
 
-static void put_level(const char *class, double y, FILE *stream)
+static void put_horizontal(const char *class, double y, FILE *stream)
 {
     fprintf(stream, "<path class=\"%s\" d=\"M%.0f %.1fH%.0f\"/>", class, PLOT_LEFT, y, PLOT_RIGHT);
 }
 
-static void put_upright(const char *class, double x, FILE *stream)
+static void put_vertical(const char *class, double x, FILE *stream)
 {
     fprintf(stream, "<path class=\"%s\" d=\"M%.1f %.0fV%.0f\"/>", class, x, PLOT_TOP, PLOT_BOTTOM);
 }
@@ -75,16 +93,16 @@ static void put_axes(struct page *page, const struct chart_block *chart, FILE *s
 {
     for (size_t i = 0; i < chart->y.tick_count; i++) {
         double y = y_at(chart, chart->y.ticks[i]);
-        put_level("grid", y, stream);
+        put_horizontal("grid", y, stream);
         put_text(page, "end", PLOT_LEFT - 7, y + 4, axis_tick_text(page, &chart->y, i), stream);
     }
     for (size_t i = 0; i < chart->x.tick_count; i++) {
         double x = x_at(chart, chart->x.ticks[i]);
-        put_upright("grid", x, stream);
+        put_vertical("grid", x, stream);
         put_text(page, "middle", x, PLOT_BOTTOM + 18, axis_short_tick_text(page, &chart->x, i),
                  stream);
     }
-    put_level("axis", PLOT_BOTTOM, stream);
+    put_horizontal("axis", PLOT_BOTTOM, stream);
     put_text(page, "middle", (PLOT_LEFT + PLOT_RIGHT) / 2, CHART_HEIGHT - 6,
              axis_caption(page, &chart->x), stream);
 }
@@ -92,11 +110,10 @@ static void put_axes(struct page *page, const struct chart_block *chart, FILE *s
 /* Whether the trace passes through the upper half of the chart at `x`. */
 static bool runs_high(const struct chart_block *chart, double x)
 {
-    const struct trace *trace = &chart->trace;
     size_t i = 0;
-    while (i + 1 < trace->sample_count && trace->samples[i].x < x)
+    while (i + 1 < chart->sample_count && chart->samples[i].x < x)
         i++;
-    return axis_place(&chart->y, trace->samples[i].y) > 0.5;
+    return axis_place(&chart->y, chart->samples[i].y) > 0.5;
 }
 
 static void put_guides(struct page *page, const struct chart_block *chart, FILE *stream)
@@ -104,15 +121,15 @@ static void put_guides(struct page *page, const struct chart_block *chart, FILE 
     double stagger = 0;
     for (size_t i = 0; i < chart->guide_count; i++) {
         const struct guide *guide = &chart->guides[i];
-        if (!guide->upright) {
+        if (!guide->vertical) {
             double y = y_at(chart, guide->at);
-            put_level("guide", y, stream);
+            put_horizontal("guide", y, stream);
             put_text(page, "label", PLOT_LEFT + 4, y - 6, guide->label, stream);
             continue;
         }
         double x = x_at(chart, guide->at);
         bool leftwards = x > PLOT_RIGHT - 110;
-        put_upright("guide", x, stream);
+        put_vertical("guide", x, stream);
         put_text(page, leftwards ? "label end" : "label", x + (leftwards ? -5 : 5),
                  runs_high(chart, guide->at) ? PLOT_BOTTOM - 7 - stagger : PLOT_TOP + 14 + stagger,
                  guide->label, stream);
@@ -122,16 +139,15 @@ static void put_guides(struct page *page, const struct chart_block *chart, FILE 
 
 static void put_trace(struct page *page, const struct chart_block *chart, FILE *stream)
 {
-    const struct trace *trace = &chart->trace;
     fputs("<polyline points=\"", stream);
-    for (size_t i = 0; i < trace->sample_count; i++)
-        fprintf(stream, "%.1f,%.1f ", x_at(chart, trace->samples[i].x),
-                y_at(chart, trace->samples[i].y));
-    fprintf(stream, "\"/><g class=\"%s\">", trace->sample_count <= MOST_DOTS ? "dots" : "dense");
+    for (size_t i = 0; i < chart->sample_count; i++)
+        fprintf(stream, "%.1f,%.1f ", x_at(chart, chart->samples[i].x),
+                y_at(chart, chart->samples[i].y));
+    fprintf(stream, "\"/><g class=\"%s\">", chart->sample_count <= MOST_DOTS ? "dots" : "dense");
 
-    size_t step = (size_t)ceil((double)trace->sample_count / MOST_HOVERS);
-    for (size_t i = 0; i < trace->sample_count; i += step) {
-        const struct sample *sample = &trace->samples[i];
+    size_t step = (size_t)ceil((double)chart->sample_count / MOST_HOVERS);
+    for (size_t i = 0; i < chart->sample_count; i += step) {
+        const struct sample *sample = &chart->samples[i];
         fprintf(stream, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.6\"><title>%s</title></circle>",
                 x_at(chart, sample->x), y_at(chart, sample->y), escaped(page, sample->text));
         put_text(page, "reading", CHART_WIDTH - 2, 12, sample->text, stream);

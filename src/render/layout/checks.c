@@ -60,12 +60,12 @@ static int by_outcome_then_order(const void *left, const void *right)
     return order ? order : by_number(a->order, b->order);
 }
 
-static struct outcomes outcomes_of(struct layout *layout)
+static struct outcomes outcomes_of(struct page_builder *builder)
 {
-    size_t count = layout->report->check_count;
-    struct entry *entries = pool_alloc(layout->pool, count * sizeof(*entries));
+    size_t count = builder->report->check_count;
+    struct entry *entries = pool_alloc(builder->pool, count * sizeof(*entries));
     for (size_t i = 0; i < count; i++) {
-        const struct check *check = layout->report->checks[i];
+        const struct check *check = builder->report->checks[i];
         const struct check_kind *kind = check_kind(check->id);
         entries[i] = (struct entry){check, kind ? (size_t)(kind - check_kinds) : SIZE_MAX, i};
     }
@@ -78,37 +78,37 @@ static struct outcomes outcomes_of(struct layout *layout)
         const char *id = entries[first].check->id;
         bool others = (first > 0 && text_equal(entries[first - 1].check->id, id)) ||
                       (end < count && text_equal(entries[end].check->id, id));
-        POOL_PUSH(layout->pool, outcomes.items, outcomes.count,
+        POOL_PUSH(builder->pool, outcomes.items, outcomes.count,
                   (struct outcome){entries + first, end - first, !others});
     }
     return outcomes;
 }
 
 /* "cuda:1, cuda:2 and 3 more", or NULL where they have no place. */
-static const char *places_of(struct layout *layout, const struct outcome *outcome, size_t most)
+static const char *places_of(struct page_builder *builder, const struct outcome *outcome,
+                             size_t most)
 {
     const char *places = NULL;
     for (size_t i = 0; i < min_size(outcome->count, most); i++) {
         const struct check *check = outcome->entries[i].check;
-        const char *place = device_place(layout, check->device, check->host);
-        places = place ? pool_join(layout->pool, places, ", ", place) : places;
+        places =
+            join_if(builder->pool, places, ", ", device_place(builder, check->device, check->host));
     }
     if (places && outcome->count > most)
-        return pool_printf(layout->pool, "%s and %s more", places,
+        return pool_printf(builder->pool, "%s and %s more", places,
                            grouped((double)(outcome->count - most), 0).text);
     return places;
 }
 
-const char *passed_sentence(struct layout *layout)
+const char *passed_sentence(struct page_builder *builder)
 {
-    size_t passed = 0, count = layout->report->check_count;
+    size_t passed = 0, count = builder->report->check_count;
     for (size_t i = 0; i < count; i++)
-        passed += layout->report->checks[i]->status == CHECK_PASSED;
+        passed += builder->report->checks[i]->status == CHECK_PASSED;
     if (passed == 0)
         return NULL;
-    return pool_printf(layout->pool, "%s%s check%s passed.",
-                       passed == count && count > 2 ? "All " : "", grouped((double)passed, 0).text,
-                       passed == 1 ? "" : "s");
+    return pool_printf(builder->pool, "%s%s passed.", passed == count && count > 2 ? "All " : "",
+                       count_of(builder->pool, (double)passed, "check"));
 }
 
 /* "power and cooling on cuda:1 (the driver's sensors cannot be read)" */
@@ -117,67 +117,59 @@ struct clause {
     size_t label_count;
 };
 
-struct clauses {
-    struct clause items[MOST_CLAUSES];
-    size_t count;
-    bool overflowed;
-};
-
-static void add_to_its_clause(struct layout *layout, struct clauses *clauses,
+/* Returns false if there is no room for it. */
+static bool add_to_its_clause(struct page_builder *builder, struct clause clauses[MOST_CLAUSES],
                               const struct outcome *outcome)
 {
     const struct check *check = outcome->entries->check;
     const char *places =
-        outcome->everywhere ? NULL : places_of(layout, outcome, MOST_PLACES_IN_A_SENTENCE);
-    size_t at = 0;
-    while (at < clauses->count && (by_words(clauses->items[at].reason, check->reason) != 0 ||
-                                   by_words(clauses->items[at].places, places) != 0))
-        at++;
-    if (at == MOST_CLAUSES || clauses->items[at].label_count == MOST_LABELS) {
-        clauses->overflowed = true;
-        return;
-    }
+        outcome->everywhere ? NULL : places_of(builder, outcome, MOST_PLACES_IN_A_SENTENCE);
+    struct clause *clause = clauses, *end = clauses + MOST_CLAUSES;
+    while (clause < end && clause->label_count &&
+           (by_words(clause->reason, check->reason) || by_words(clause->places, places)))
+        clause++;
+    if (clause == end || clause->label_count == MOST_LABELS)
+        return false;
 
-    struct clause *clause = &clauses->items[at];
-    clauses->count = max_size(clauses->count, at + 1);
     if (clause->label_count++)
-        clause->labels = pool_join(layout->pool, clause->labels, ", ", clause->last_label);
+        clause->labels = pool_join(builder->pool, clause->labels, ", ", clause->last_label);
     clause->last_label = check_label(check->id);
     clause->places = places;
     clause->reason = check->reason;
+    return true;
 }
 
-const char *not_checked_sentence(struct layout *layout)
+const char *not_checked_sentence(struct page_builder *builder)
 {
-    struct pool *pool = layout->pool;
-    struct outcomes outcomes = outcomes_of(layout);
-    struct clauses clauses = {0};
+    struct pool *pool = builder->pool;
+    struct outcomes outcomes = outcomes_of(builder);
+    struct clause clauses[MOST_CLAUSES] = {0};
+    bool all_named = true;
 
     /* Those that withhold the verdict come first. */
     for (int needed = 1; needed >= 0; needed--) {
         for (size_t i = 0; i < outcomes.count; i++) {
             const struct check *check = outcomes.items[i].entries->check;
             if (check->status == CHECK_NOT_CHECKED && check->needed == needed)
-                add_to_its_clause(layout, &clauses, &outcomes.items[i]);
+                all_named &= add_to_its_clause(builder, clauses, &outcomes.items[i]);
         }
     }
 
     const char *list = NULL;
-    for (size_t i = 0; i < clauses.count; i++) {
-        const struct clause *clause = &clauses.items[i];
+    for (size_t i = 0; i < MOST_CLAUSES && clauses[i].label_count; i++) {
+        const struct clause *clause = &clauses[i];
         const char *text = pool_join(pool, clause->labels, " and ", clause->last_label);
-        if (clause->places)
-            text = pool_join(pool, text, " on ", clause->places);
+        text = join_if(pool, text, " on ", clause->places);
         if (clause->reason)
             text = pool_printf(pool, "%s (%s)", text, clause->reason);
         list = pool_join(pool, list, "; ", text);
     }
-    return list ? pool_printf(pool, "Not checked: %s%s.", list,
-                              clauses.overflowed ? "; and more, which --verbose lists" : "")
-                : NULL;
+    const char *more = all_named ? "" : "; and more, which --verbose lists";
+    return list ? pool_printf(pool, "Not checked: %s%s.", list, more) : NULL;
 }
 
-static void add_outcome(struct layout *layout, struct table *table, const struct outcome *outcome)
+static void add_outcome(struct page_builder *builder, struct table *table,
+                        const struct outcome *outcome)
 {
     static const struct {
         const char *word;
@@ -188,32 +180,28 @@ static void add_outcome(struct layout *layout, struct table *table, const struct
                  [CHECK_FAILED] = {"FAIL", TONE_FAIL}};
     const struct check *check = outcome->entries->check;
     const char *detail = NULL;
-    if (!outcome->everywhere || (outcome->count == 1 && layout->report->device_count > 1))
-        detail = places_of(layout, outcome, MOST_PLACES_IN_A_TABLE);
+    if (!outcome->everywhere || (outcome->count == 1 && builder->report->device_count > 1))
+        detail = places_of(builder, outcome, MOST_PLACES_IN_A_TABLE);
     else if (outcome->count > 1)
-        detail = pool_printf(layout->pool, "all %s", grouped((double)outcome->count, 0).text);
-    if (check->reason)
-        detail = pool_join(layout->pool, detail, ": ", check->reason);
+        detail = pool_printf(builder->pool, "all %s", grouped((double)outcome->count, 0).text);
+    detail = join_if(builder->pool, detail, ": ", check->reason);
     if (check->needed)
-        detail = pool_join(layout->pool, detail, "; ", "the verdict needs it");
+        detail = pool_join(builder->pool, detail, "; ", "the verdict needs it");
 
-    struct page *page = layout->page;
-    struct row *row = table_add_row(page, table, check_label(check->id));
-    row_add_text(page, row, looks[check->status].tone, looks[check->status].word);
-    row_add_text(page, row, TONE_MUTED, detail);
+    struct row *row = table_add_row(table, check_label(check->id));
+    row_add_text(row, looks[check->status].tone, looks[check->status].word);
+    row_add_text(row, TONE_MUTED, detail);
 }
 
-void add_checks(struct layout *layout)
+void add_checks(struct page_builder *builder)
 {
-    struct outcomes outcomes = outcomes_of(layout);
+    struct outcomes outcomes = outcomes_of(builder);
     if (outcomes.count == 0)
         return;
 
-    page_add(layout->page, BLOCK_TITLE, TONE_PLAIN, "Checks");
-    struct table *table = page_add_table(layout->page, TABLE_FIGURES);
-    for (int i = 0; i < 3; i++)
-        table_add_column(layout->page, table, NULL, ALIGN_LEFT);
+    page_add(builder->page, BLOCK_TITLE, "Checks");
+    struct table *table = page_add_table(builder->page, TABLE_FIGURES, "lll", NULL);
     for (size_t i = 0; i < outcomes.count; i++)
-        add_outcome(layout, table, &outcomes.items[i]);
+        add_outcome(builder, table, &outcomes.items[i]);
     table_drop_empty_columns(table);
 }

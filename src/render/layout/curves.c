@@ -20,8 +20,18 @@ static void add_sample(struct page *page, struct chart_block *chart, double x, d
                                    page_quantity(page, y, chart->y.unit));
     if (detail)
         text = page_text(page, pool_printf(page->pool, "%s (%s)", text, detail));
-    POOL_PUSH(page->pool, chart->trace.samples, chart->trace.sample_count,
-              (struct sample){x, y, text});
+    POOL_PUSH(page->pool, chart->samples, chart->sample_count, (struct sample){x, y, text});
+}
+
+static void add_guide(struct page *page, struct chart_block *chart, const char *label, double at,
+                      bool vertical)
+{
+    const struct axis *axis = vertical ? &chart->x : &chart->y;
+    if (!axis_holds(axis, at))
+        return;
+    label = pool_printf(page->pool, "%s %s", label, page_quantity(page, at, axis->unit));
+    POOL_PUSH(page->pool, chart->guides, chart->guide_count,
+              (struct guide){page_text(page, label), at, vertical});
 }
 
 static void add_series(struct page *page, struct chart_block *chart,
@@ -32,17 +42,7 @@ static void add_series(struct page *page, struct chart_block *chart,
         add_sample(page, chart, point->x, point->value,
                    conditions_phrase(page, &point->conditions, SHOWN_ALWAYS));
     }
-}
-
-static void add_guide(struct page *page, struct chart_block *chart, const char *label, double at,
-                      bool upright)
-{
-    const struct axis *axis = upright ? &chart->x : &chart->y;
-    if (!axis_holds(axis, at))
-        return;
-    label = pool_printf(page->pool, "%s %s", label, page_quantity(page, at, axis->unit));
-    POOL_PUSH(page->pool, chart->guides, chart->guide_count,
-              (struct guide){page_text(page, label), at, upright});
+    add_guide(page, chart, "peak", measurement->peak, false);
 }
 
 static int by_x(const void *left, const void *right)
@@ -65,21 +65,20 @@ static void widen(struct range *range, double value)
 static bool finish_chart(struct page *page, struct chart_block *chart)
 {
     struct range x = {UNKNOWN, UNKNOWN}, y = x;
-    struct trace *trace = &chart->trace;
-    for (size_t i = 0; i < trace->sample_count; i++) {
-        widen(&x, trace->samples[i].x);
-        widen(&y, trace->samples[i].y);
+    for (size_t i = 0; i < chart->sample_count; i++) {
+        widen(&x, chart->samples[i].x);
+        widen(&y, chart->samples[i].y);
     }
-    if (trace->sample_count < 2 || !(x.greatest > x.least))
+    if (chart->sample_count < 2 || !(x.greatest > x.least))
         return false;
-    qsort(trace->samples, trace->sample_count, sizeof(*trace->samples), by_x);
+    qsort(chart->samples, chart->sample_count, sizeof(*chart->samples), by_x);
 
     size_t kept = 0;
     for (size_t i = 0; i < chart->guide_count; i++) {
         struct guide guide = chart->guides[i];
-        if (!guide.upright)
+        if (!guide.vertical)
             widen(&y, guide.at);
-        if (!guide.upright || (guide.at >= x.least && guide.at <= x.greatest))
+        if (!guide.vertical || (guide.at >= x.least && guide.at <= x.greatest))
             chart->guides[kept++] = guide;
     }
     chart->guide_count = kept;
@@ -99,12 +98,7 @@ static struct chart_block new_chart(struct page *page, const char *title,
     };
 }
 
-static void add_chart(struct page *page, const struct chart_block *chart)
-{
-    page_add(page, BLOCK_CHART, TONE_PLAIN, NULL)->chart = *chart;
-}
-
-/* The caches end where the plateaus of the curve's own family do. */
+/* Marks the size of each cache that a figure of the curve's own group has found. */
 static void add_capacities(struct page *page, struct chart_block *chart,
                            const struct measurement *curve, const struct measurements *all)
 {
@@ -118,40 +112,36 @@ static void add_capacities(struct page *page, struct chart_block *chart,
 }
 
 static bool build_curve(struct page *page, struct chart_block *chart,
-                        const struct measurement *measurement, const struct measurements *all)
+                        const struct measurement *curve, const struct measurements *all)
 {
-    const struct measurement_kind *kind = measurement_kind(measurement->id);
-    enum chart style = kind->chart != CHART_NONE ? kind->chart : CHART_LOG_X;
-
-    *chart = new_chart(page, measurement_full_label(page->pool, measurement->id), measurement,
-                       measurement->unit);
-    chart->caption = page_text(page, measurement->counts);
+    enum chart style = measurement_kind(curve->id)->chart;
+    *chart = new_chart(page, measurement_full_label(page->pool, curve->id), curve, curve->unit);
+    chart->caption = page_text(page, curve->counts);
     chart->x.logarithmic = style != CHART_LINEAR;
     chart->y.logarithmic = style == CHART_LOG_LOG;
-    add_series(page, chart, measurement);
+    add_series(page, chart, curve);
 
-    const struct facts *conditions = &measurement->conditions;
-    add_guide(page, chart, "peak", measurement->peak, false);
+    const struct facts *conditions = &curve->conditions;
     add_guide(page, chart, "ridge", facts_number(conditions, CONDITION_RIDGE), true);
     add_guide(page, chart, "half rate", facts_number(conditions, CONDITION_HALF_RATE_BYTES), true);
-    if (text_equal(measurement->x_unit, UNIT_BYTES))
-        add_capacities(page, chart, measurement, all);
+    if (text_equal(curve->x_unit, UNIT_BYTES))
+        add_capacities(page, chart, curve, all);
     return finish_chart(page, chart);
 }
 
-void add_curves(struct layout *layout, const struct device *device)
+void add_curves(struct page_builder *builder, const struct device *device)
 {
-    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
-    bool needs_heading = layout->medium != MEDIUM_TERMINAL;
+    struct measurements sorted = in_reading_order(builder->page, &device->measurements);
+    bool needs_heading = builder->medium != MEDIUM_TERMINAL;
     for (size_t i = 0; i < sorted.count; i++) {
         struct chart_block chart;
         if (sorted.items[i]->point_count == 0 || is_over_time(sorted.items[i]) ||
-            !build_curve(layout->page, &chart, sorted.items[i], &sorted))
+            !build_curve(builder->page, &chart, sorted.items[i], &sorted))
             continue;
         if (needs_heading)
-            page_add(layout->page, BLOCK_HEADING, TONE_PLAIN, "Curves");
+            page_add(builder->page, BLOCK_HEADING, "Curves");
         needs_heading = false;
-        add_chart(layout->page, &chart);
+        page_add(builder->page, BLOCK_CHART, NULL)->chart = chart;
     }
 }
 
@@ -159,11 +149,10 @@ void add_curves(struct layout *layout, const struct device *device)
 static void add_strip(struct page *page, struct table *table, const struct chart_block *chart,
                       double end_s)
 {
-    const struct trace *trace = &chart->trace;
     double *heights = pool_alloc(page->pool, STRIP_COLUMNS * sizeof(*heights));
     struct range y = {UNKNOWN, UNKNOWN};
-    for (size_t i = 0; i < trace->sample_count; i++)
-        widen(&y, trace->samples[i].y);
+    for (size_t i = 0; i < chart->sample_count; i++)
+        widen(&y, chart->samples[i].y);
 
     /* A scale from zero would hide a clock that sags, and one from the lowest value show noise. */
     double bottom = fmin(y.least, y.greatest * 0.75);
@@ -172,18 +161,18 @@ static void add_strip(struct page *page, struct table *table, const struct chart
     size_t next = 0;
     for (size_t column = 0; column < STRIP_COLUMNS; column++) {
         double until_s = end_s * ((double)(column + 1) / STRIP_COLUMNS);
-        bool ended = next == trace->sample_count;
-        while (next < trace->sample_count && trace->samples[next].x <= until_s)
+        bool ended = next == chart->sample_count;
+        while (next < chart->sample_count && chart->samples[next].x <= until_s)
             next++;
         heights[column] = next && !ended
-                              ? (trace->samples[next - 1].y - bottom) / (y.greatest - bottom)
+                              ? (chart->samples[next - 1].y - bottom) / (y.greatest - bottom)
                               : UNKNOWN;
     }
 
-    struct row *row = table_add_row(page, table, chart->title);
-    row_add_text(page, row, TONE_PLAIN, page_quantity(page, y.least, chart->y.unit));
-    row_add_text(page, row, TONE_PLAIN, page_quantity(page, y.greatest, chart->y.unit));
-    struct cell *cell = row_add_text(page, row, TONE_INFO, NULL);
+    struct row *row = table_add_row(table, chart->title);
+    row_add_quantity(row, TONE_PLAIN, y.least, chart->y.unit);
+    row_add_quantity(row, TONE_PLAIN, y.greatest, chart->y.unit);
+    struct cell *cell = row_add_text(row, TONE_INFO, NULL);
     cell->kind = CELL_STRIP;
     cell->heights = heights;
     cell->height_count = STRIP_COLUMNS;
@@ -194,19 +183,6 @@ struct timeline {
     struct chart_block *charts;
     size_t chart_count;
 };
-
-static void chart_rates(struct page *page, struct timeline *timeline)
-{
-    for (size_t i = 0; i < timeline->loads.count; i++) {
-        const struct measurement *load = timeline->loads.items[i];
-        struct chart_block chart =
-            new_chart(page, measurement_full_label(page->pool, load->id), load, load->unit);
-        add_series(page, &chart, load);
-        add_guide(page, &chart, "peak", load->peak, false);
-        if (finish_chart(page, &chart))
-            POOL_PUSH(page->pool, timeline->charts, timeline->chart_count, chart);
-    }
-}
 
 static const struct sensor {
     const char *label, *unit;
@@ -254,28 +230,14 @@ static void add_throttle_reasons(struct page *page, const struct measurements *l
         }
     }
     if (seen.count)
-        page_add(page, BLOCK_PARAGRAPH, TONE_MUTED,
-                 pool_printf(page->pool, "What held the clock down at times: %s.",
-                             facts_text(&seen, CONDITION_THROTTLE)));
+        page_add_paragraph(page, TONE_MUTED, "What held the clock down at times: %s.",
+                           facts_text(&seen, CONDITION_THROTTLE));
 }
 
-static void add_strips(struct page *page, const struct timeline *timeline, double end_s)
+void add_timeline(struct page_builder *builder, const struct device *device)
 {
-    struct table *table = page_add_table(page, TABLE_FIGURES);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, "lowest", ALIGN_RIGHT);
-    table_add_column(page, table, "highest", ALIGN_RIGHT);
-    table_add_column(page, table,
-                     pool_printf(page->pool, "0 to %s", page_quantity(page, end_s, UNIT_SECONDS)),
-                     ALIGN_LEFT);
-    for (size_t i = 0; i < timeline->chart_count; i++)
-        add_strip(page, table, &timeline->charts[i], end_s);
-}
-
-void add_timeline(struct layout *layout, const struct device *device)
-{
-    struct page *page = layout->page;
-    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
+    struct page *page = builder->page;
+    struct measurements sorted = in_reading_order(builder->page, &device->measurements);
     struct timeline timeline = {0};
     for (size_t i = 0; i < sorted.count; i++)
         if (is_over_time(sorted.items[i]))
@@ -283,7 +245,14 @@ void add_timeline(struct layout *layout, const struct device *device)
     if (timeline.loads.count == 0)
         return;
 
-    chart_rates(page, &timeline);
+    for (size_t i = 0; i < timeline.loads.count; i++) {
+        const struct measurement *load = timeline.loads.items[i];
+        struct chart_block chart =
+            new_chart(page, measurement_full_label(page->pool, load->id), load, load->unit);
+        add_series(page, &chart, load);
+        if (finish_chart(page, &chart))
+            POOL_PUSH(page->pool, timeline.charts, timeline.chart_count, chart);
+    }
     for (size_t i = 0; i < ARRAY_SIZE(sensors); i++)
         chart_sensor(page, &timeline, &sensors[i], device);
     if (timeline.chart_count == 0)
@@ -293,14 +262,19 @@ void add_timeline(struct layout *layout, const struct device *device)
     for (size_t i = 0; i < timeline.chart_count; i++)
         end_s = fmax(end_s, timeline.charts[i].x.high);
 
-    page_add(page, BLOCK_HEADING, TONE_PLAIN, "Over time");
-    if (layout->medium == MEDIUM_DOCUMENT) {
+    page_add(page, BLOCK_HEADING, "Over time");
+    if (builder->medium == MEDIUM_DOCUMENT) {
         for (size_t i = 0; i < timeline.chart_count; i++) {
             axis_fit(&timeline.charts[i].x, 0, end_s, false, page->units);
-            add_chart(page, &timeline.charts[i]);
+            page_add(page, BLOCK_CHART, NULL)->chart = timeline.charts[i];
         }
     } else {
-        add_strips(page, &timeline, end_s);
+        const char *span =
+            pool_printf(page->pool, "0 to %s", page_quantity(page, end_s, UNIT_SECONDS));
+        const char *titles[] = {NULL, "lowest", "highest", span};
+        struct table *table = page_add_table(page, TABLE_FIGURES, "lrrl", titles);
+        for (size_t i = 0; i < timeline.chart_count; i++)
+            add_strip(page, table, &timeline.charts[i], end_s);
     }
     add_throttle_reasons(page, &timeline.loads);
 }

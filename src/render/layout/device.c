@@ -1,7 +1,6 @@
 /* What a device is: its title, facts and peaks. */
-#include "model/report_types.h"
-
 #include "model/maker.h"
+#include "model/report_types.h"
 #include "render/layout/parts.h"
 
 #define DOT " · "
@@ -11,11 +10,11 @@ const char *device_name(const struct device *device)
     return device->name ? device->name : device_is_cpu(device) ? "Unnamed CPU" : "Unnamed GPU";
 }
 
-const char *device_place(struct layout *layout, const char *id, const char *host)
+const char *device_place(struct page_builder *builder, const char *id, const char *host)
 {
     if (!id)
-        return layout->many_hosts ? host : NULL;
-    return layout->many_hosts && host ? pool_printf(layout->pool, "%s %s", host, id) : id;
+        return builder->many_hosts ? host : NULL;
+    return builder->many_hosts && host ? pool_printf(builder->pool, "%s %s", host, id) : id;
 }
 
 bool place_is_device(const char *id, const char *host, const struct device *device)
@@ -23,135 +22,112 @@ bool place_is_device(const char *id, const char *host, const struct device *devi
     return text_equal(id, device->id) && (!host || !device->host || text_equal(host, device->host));
 }
 
-/* `list`, with `item` added if there is one. */
-static const char *with(struct layout *layout, const char *list, const char *separator,
-                        const char *item)
-{
-    return item ? pool_join(layout->pool, list, separator, item) : list;
-}
-
-static const char *counted(struct layout *layout, double count, const char *noun)
+static const char *counted(struct page_builder *builder, double count, const char *noun)
 {
     if (!known(count))
         return NULL;
-    return pool_printf(layout->pool, "%s %s%s", count == 0 ? "no" : grouped(count, 0).text, noun,
-                       count == 1 ? "" : "s");
+    return count == 0 ? pool_printf(builder->pool, "no %ss", noun)
+                      : count_of(builder->pool, count, noun);
 }
 
-static const char *cores_phrase(struct layout *layout, const struct device *device)
+static const char *cores_phrase(struct page_builder *builder, const struct device *device)
 {
     double units = facts_number(&device->facts, FACT_SM_COUNT);
     double cores = facts_number(&device->facts, FACT_CORES);
     if (device_is_cpu(device))
-        return counted(layout, known_or(cores, units), "core");
+        return counted(builder, known_or(cores, units), "core");
 
-    const char *unit_count = counted(layout, units, gpu_unit_noun(device));
-    const char *core_count = counted(layout, cores, "core");
+    const char *unit_count = counted(builder, units, gpu_unit_noun(device));
+    const char *core_count = counted(builder, cores, "core");
     if (fmod(cores, units) == 0)
-        return pool_printf(layout->pool, "%s × %s = %s", unit_count, grouped(cores / units, 0).text,
-                           core_count);
-    return with(layout, unit_count, DOT, core_count);
+        return pool_printf(builder->pool, "%s × %s = %s", unit_count,
+                           grouped(cores / units, 0).text, core_count);
+    return join_if(builder->pool, unit_count, DOT, core_count);
 }
 
-static const char *identity_line(struct layout *layout, const struct device *device)
+static const char *identity_line(struct page_builder *builder, const struct device *device)
 {
     const struct facts *facts = &device->facts;
     double bytes = facts_number(facts, FACT_MEMORY_BYTES);
     const char *type = facts_text(facts, FACT_MEMORY_TYPE), *memory = type;
     if (known(bytes))
-        memory = with(layout, page_quantity(layout->page, bytes, UNIT_BYTES), " ",
-                      type ? type : "memory");
+        memory = join_if(builder->pool, page_quantity(builder->page, bytes, UNIT_BYTES), " ",
+                         type ? type : "memory");
 
-    const char *line = with(layout, facts_text(facts, FACT_ARCHITECTURE), " ",
-                            facts_text(facts, FACT_COMPUTE_CAPABILITY));
-    line = with(layout, line, DOT, cores_phrase(layout, device));
-    line = with(layout, line, DOT,
-                counted(layout, facts_number(facts, FACT_TENSOR_CORES), "tensor core"));
-    return with(layout, line, DOT, memory);
+    const char *line = join_if(builder->pool, facts_text(facts, FACT_ARCHITECTURE), " ",
+                               facts_text(facts, FACT_COMPUTE_CAPABILITY));
+    line = join_if(builder->pool, line, DOT, cores_phrase(builder, device));
+    line = join_if(builder->pool, line, DOT,
+                   counted(builder, facts_number(facts, FACT_TENSOR_CORES), "tensor core"));
+    return join_if(builder->pool, line, DOT, memory);
 }
 
-void add_device_title(struct layout *layout, const struct device *device)
+void add_device_title(struct page_builder *builder, const struct device *device)
 {
     const char *driver = facts_text(&device->facts, FACT_DRIVER_VERSION);
     const char *aside = NULL;
-    if (report_type(layout->report)->view != VIEW_CARDS)
-        aside = device_place(layout, device->id, device->host);
+    if (report_type(builder->report)->view != VIEW_CARDS)
+        aside = device_place(builder, device->id, device->host);
     if (driver)
-        aside = with(layout, aside, DOT, pool_printf(layout->pool, "driver %s", driver));
+        aside = join_if(builder->pool, aside, DOT, pool_printf(builder->pool, "driver %s", driver));
 
-    struct block *title = page_add(layout->page, BLOCK_TITLE, TONE_PLAIN, device_name(device));
-    title->aside = page_text(layout->page, aside);
-    page_add_line(layout->page, title, identity_line(layout, device));
+    struct block *title = page_add(builder->page, BLOCK_TITLE, device_name(device));
+    title->aside = page_text(builder->page, aside);
+    page_add_line(builder->page, title, identity_line(builder, device));
 }
 
-static void add_fact(struct layout *layout, struct table *table, const struct device *device,
+static void add_fact(struct page_builder *builder, struct table *table, const struct device *device,
                      const struct fact *fact)
 {
-    const char *value = fact_value(layout->page, fact);
-    if (layout->verbose && fact->source)
-        value = pool_printf(layout->pool, "%s (%s)", value, fact->source);
+    const char *value = fact_value(builder->page, fact);
+    if (builder->verbose && fact->source)
+        value = pool_printf(builder->pool, "%s (%s)", value, fact->source);
 
-    struct row *row = table_add_pair(
-        layout->page, table, gpu_wording(layout->pool, device, fact_label(layout->page, fact->id)),
-        value);
-    if (layout->verbose)
+    const char *label = gpu_wording(builder->pool, device, fact_label(builder->page, fact->id));
+    struct row *row = table_add_row(table, label);
+    row_add_text(row, TONE_PLAIN, value);
+    if (builder->verbose)
         row->remark = page_text(
-            layout->page, gpu_wording(layout->pool, device, fact_kind(fact->id)->explanation));
+            builder->page, gpu_wording(builder->pool, device, fact_kind(fact->id)->explanation));
 }
 
-static struct facts shown_facts(struct layout *layout, const struct facts *facts)
+void add_facts(struct page_builder *builder, const char *heading, const struct device *device)
 {
-    bool in_detail = layout->verbose || layout->medium == MEDIUM_DOCUMENT;
-    return facts_to_show(layout->page, facts, in_detail ? SHOWN_IN_DETAIL : SHOWN_IN_TABLES);
-}
-
-void add_facts(struct layout *layout, const char *heading, const struct device *device)
-{
-    struct facts shown = shown_facts(layout, device ? &device->facts : &layout->report->facts);
+    struct facts shown = facts_to_show(builder, device ? &device->facts : &builder->report->facts);
     if (shown.count == 0)
         return;
 
     if (heading)
-        page_add(layout->page, BLOCK_HEADING, TONE_PLAIN, heading);
-    struct table *table = page_add_pairs(layout->page);
+        page_add(builder->page, BLOCK_HEADING, heading);
+    struct table *table = page_add_table(builder->page, TABLE_PAIRS, "ll", NULL);
     for (size_t i = 0; i < shown.count; i++)
-        add_fact(layout, table, device, &shown.items[i]);
+        add_fact(builder, table, device, &shown.items[i]);
 }
 
-static const char *peak_caveat(const struct peak *peak)
+static void add_peaks(struct page_builder *builder, const struct device *device)
 {
-    return peak->unconfirmed ? "unconfirmed" : NULL;
-}
-
-static void add_peaks(struct layout *layout, const struct device *device)
-{
-    struct page *page = layout->page;
+    struct page *page = builder->page;
     if (device->peak_count == 0)
         return;
 
     bool shares_board = facts_number(&device->facts, FACT_GPUS_PER_BOARD) > 1;
-    page_add(page, BLOCK_HEADING, TONE_PLAIN, shares_board ? "Peaks, of one GPU" : "Peaks");
-    struct table *table = page_add_table(page, TABLE_FIGURES);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, NULL, ALIGN_RIGHT);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-
-    bool formulas = layout->verbose || layout->medium == MEDIUM_DOCUMENT;
+    page_add(page, BLOCK_HEADING, shares_board ? "Peaks, of one GPU" : "Peaks");
+    struct table *table = page_add_table(page, TABLE_FIGURES, "lrl", NULL);
     for (size_t i = 0; i < device->peak_count; i++) {
         const struct peak *peak = device->peaks[i];
-        struct row *row = table_add_row(page, table, peak_label(page, peak->id));
-        row_add_text(page, row, TONE_PLAIN,
-                     exact_quantity(page, peak->value, peak->unit, page->units));
-        row_add_text(page, row, TONE_MUTED,
-                     with(layout, formulas ? peak->formula : NULL, "; ", peak_caveat(peak)));
-        if (layout->verbose)
+        struct row *row = table_add_row(table, peak_label(page, peak->id));
+        row_add_text(row, TONE_PLAIN, exact_quantity(page, peak->value, peak->unit, page->units));
+        row_add_text(row, TONE_MUTED,
+                     join_if(builder->pool, builder->detailed ? peak->formula : NULL, "; ",
+                             peak->unconfirmed ? "unconfirmed" : NULL));
+        if (builder->verbose)
             row->remark = page_text(
-                page, gpu_wording(layout->pool, device, peak_kind(peak->id)->explanation));
+                page, gpu_wording(builder->pool, device, peak_kind(peak->id)->explanation));
     }
     table_drop_empty_columns(table);
 }
 
-/* Whether `device` can be told as `other` with some facts changed: none is missing. */
+/* Whether `device` has the name and peaks of `other`, and lacks none of its facts. */
 static bool is_alike(const struct device *device, const struct device *other)
 {
     if (!other || !text_equal(device->name, other->name) || device->peak_count != other->peak_count)
@@ -165,13 +141,13 @@ static bool is_alike(const struct device *device, const struct device *other)
     return device->peak_count > 0;
 }
 
-static void add_differences(struct layout *layout, const struct device *device,
+static void add_differences(struct page_builder *builder, const struct device *device,
                             const struct device *other)
 {
-    struct page *page = layout->page;
-    struct facts differing = {.pool = layout->pool};
-    struct facts own = shown_facts(layout, &device->facts),
-                 all = shown_facts(layout, &other->facts);
+    struct page *page = builder->page;
+    struct facts differing = {.pool = builder->pool};
+    struct facts own = facts_to_show(builder, &device->facts),
+                 all = facts_to_show(builder, &other->facts);
     for (size_t i = 0; i < all.count; i++)
         facts_set(&own, facts_find(&device->facts, all.items[i].id));
     for (size_t i = 0; i < own.count; i++) {
@@ -180,47 +156,42 @@ static void add_differences(struct layout *layout, const struct device *device,
             facts_set(&differing, &own.items[i]);
     }
 
-    page_add(page, BLOCK_HEADING, TONE_PLAIN,
-             pool_printf(layout->pool, "Peaks and facts as for %s%s",
-                         device_place(layout, other->id, other->host),
+    page_add(page, BLOCK_HEADING,
+             pool_printf(builder->pool, "Peaks and facts as for %s%s",
+                         device_place(builder, other->id, other->host),
                          differing.count ? ", except" : ""));
-    struct table *table = differing.count ? page_add_pairs(page) : NULL;
+    struct table *table = differing.count ? page_add_table(page, TABLE_PAIRS, "ll", NULL) : NULL;
     for (size_t i = 0; i < differing.count; i++)
-        add_fact(layout, table, device, &differing.items[i]);
+        add_fact(builder, table, device, &differing.items[i]);
 }
 
-void add_description(struct layout *layout, const struct device *device)
+void add_description(struct page_builder *builder, const struct device *device)
 {
-    if (!layout->verbose && is_alike(device, layout->described)) {
-        add_differences(layout, device, layout->described);
+    if (!builder->verbose && is_alike(device, builder->described)) {
+        add_differences(builder, device, builder->described);
         return;
     }
-    add_peaks(layout, device);
+    add_peaks(builder, device);
     bool follows_a_table = device->peak_count || device->measurements.count;
-    add_facts(layout, follows_a_table ? "The device" : NULL, device);
-    layout->described = device;
+    add_facts(builder, follows_a_table ? "The device" : NULL, device);
+    builder->described = device;
 }
 
-static const char *in_both_systems(struct page *page, const struct peak *peak)
+void add_peak_steps(struct page_builder *builder, const struct device *device)
 {
-    const char *decimal = exact_quantity(page, peak->value, peak->unit, UNITS_SI);
-    if (!text_equal(peak->unit, UNIT_BYTES_PER_S))
-        return decimal;
-    return pool_join(page->pool, decimal, " = ",
-                     exact_quantity(page, peak->value, peak->unit, UNITS_IEC));
-}
-
-void add_peak_steps(struct layout *layout, const struct device *device)
-{
-    struct page *page = layout->page;
+    struct page *page = builder->page;
     for (size_t i = 0; i < device->peak_count; i++) {
         const struct peak *peak = device->peaks[i];
-        struct block *title = page_add(page, BLOCK_TITLE, TONE_PLAIN, peak_label(page, peak->id));
+        struct block *title = page_add(page, BLOCK_TITLE, peak_label(page, peak->id));
         page_add_line(page, title, peak->formula);
-        page_add_line(page, title, pool_printf(layout->pool, "= %s", in_both_systems(page, peak)));
-        if (layout->verbose)
+        const char *result = exact_quantity(page, peak->value, peak->unit, UNITS_SI);
+        if (text_equal(peak->unit, UNIT_BYTES_PER_S))
+            result = pool_join(page->pool, result, " = ",
+                               exact_quantity(page, peak->value, peak->unit, UNITS_IEC));
+        page_add_line(page, title, pool_printf(builder->pool, "= %s", result));
+        if (builder->verbose)
             page_add_line(page, title,
-                          gpu_wording(layout->pool, device, peak_kind(peak->id)->explanation));
+                          gpu_wording(builder->pool, device, peak_kind(peak->id)->explanation));
     }
 }
 
@@ -232,9 +203,9 @@ static bool is_among(const char *note, const char *const *notes, size_t count)
     return false;
 }
 
-void find_common_notes(struct layout *layout)
+void find_common_notes(struct page_builder *builder)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     for (size_t i = 0; report->device_count > 1 && i < report->devices[0]->note_count; i++) {
         const char *note = report->devices[0]->notes[i];
         size_t holders = 1;
@@ -242,27 +213,24 @@ void find_common_notes(struct layout *layout)
                                                           report->devices[holders]->note_count))
             holders++;
         if (holders == report->device_count)
-            POOL_PUSH(layout->pool, layout->common_notes, layout->common_note_count, note);
+            POOL_PUSH(builder->pool, builder->common_notes, builder->common_note_count, note);
     }
 }
 
-static void add_note(struct layout *layout, const char *note)
+void add_device_notes(struct page_builder *builder, const struct device *device)
 {
-    if (!layout->quiet)
-        page_add(layout->page, BLOCK_PARAGRAPH, TONE_PLAIN, note);
+    for (size_t i = 0; i < device->note_count && !builder->quiet; i++)
+        if (!is_among(device->notes[i], builder->common_notes, builder->common_note_count))
+            page_add(builder->page, BLOCK_PARAGRAPH, device->notes[i]);
 }
 
-void add_device_notes(struct layout *layout, const struct device *device)
+void add_report_notes(struct page_builder *builder)
 {
-    for (size_t i = 0; i < device->note_count; i++)
-        if (!is_among(device->notes[i], layout->common_notes, layout->common_note_count))
-            add_note(layout, device->notes[i]);
-}
-
-void add_report_notes(struct layout *layout)
-{
-    for (size_t i = 0; i < layout->common_note_count; i++)
-        add_note(layout, pool_printf(layout->pool, "For each device: %s", layout->common_notes[i]));
-    for (size_t i = 0; i < layout->report->note_count; i++)
-        add_note(layout, layout->report->notes[i]);
+    if (builder->quiet)
+        return;
+    for (size_t i = 0; i < builder->common_note_count; i++)
+        page_add_paragraph(builder->page, TONE_PLAIN, "For each device: %s",
+                           builder->common_notes[i]);
+    for (size_t i = 0; i < builder->report->note_count; i++)
+        page_add(builder->page, BLOCK_PARAGRAPH, builder->report->notes[i]);
 }

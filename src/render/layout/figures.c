@@ -1,10 +1,13 @@
 /* The table of measured figures against their peaks. */
 #include "render/layout/parts.h"
 
-static bool is_shown(const struct layout *layout, const struct measurement *measurement)
+static const char *const status_words[] = {
+    [STATUS_SKIPPED] = "skipped", [STATUS_UNSUPPORTED] = "unsupported", [STATUS_ERROR] = "ERROR"};
+
+static bool is_shown(const struct page_builder *builder, const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return layout->every_row || kind->headline || measurement->status == STATUS_ERROR ||
+    return builder->every_row || kind->headline || measurement->status == STATUS_ERROR ||
            measurement->verdict >= VERDICT_WARN;
 }
 
@@ -47,20 +50,19 @@ static const char *usual_counting(const struct measurements *list, size_t first)
 }
 
 /* "Memory: bytes read plus bytes written; by STREAM" */
-static const char *group_heading(struct layout *layout, const struct measurement *first,
+static const char *group_heading(struct page_builder *builder, const struct measurement *first,
                                  const char *counts)
 {
-    const char *heading = measurement_group_heading(layout->pool, first->id);
-    if (counts)
-        heading = pool_join(layout->pool, heading, ": ", counts);
-    return foreign_tool(first) ? pool_join(layout->pool, heading, "; by ", first->tool) : heading;
+    const char *heading = measurement_group_heading(builder->pool, first->id);
+    heading = join_if(builder->pool, heading, ": ", counts);
+    return join_if(builder->pool, heading, "; by ", foreign_tool(first));
 }
 
-/* A figure that only qualifies another has a peak for its gap, and is not held to it. */
-static bool has_bar(const struct layout *layout, const struct measurement *measurement)
+/* A figure that has a parent, such as a pageable copy, is not expected to reach the peak. */
+static bool has_bar(const struct page_builder *builder, const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return known(measurement->peak) && (layout->why || !kind->parent);
+    return known(measurement->peak) && (builder->why || !kind->parent);
 }
 
 /* Where healthy begins, or UNKNOWN. Older reports have the floor alone, which a pass may miss. */
@@ -70,47 +72,34 @@ static double healthy_mark(const struct measurement *measurement)
     return measurement->verdict == VERDICT_OK && measurement->value < mark ? UNKNOWN : mark;
 }
 
-static void add_value_cells(struct layout *layout, struct row *row,
+static void add_value_cells(struct page_builder *builder, struct row *row,
                             const struct measurement *measurement, double value, bool judged)
 {
-    struct page *page = layout->page;
+    struct page *page = builder->page;
     enum verdict verdict = judged ? measurement->verdict : VERDICT_UNKNOWN;
-    double share = has_bar(layout, measurement) ? value / measurement->peak : UNKNOWN;
+    double share = has_bar(builder, measurement) ? value / measurement->peak : UNKNOWN;
     const char *figure = page_quantity(page, value, measurement->unit);
     const char *peak = page_quantity(page, measurement->peak, measurement->unit);
     const char *percent = page_quantity(page, share, UNIT_RATIO);
 
-    const char *hover = pool_printf(layout->pool, "%s of %s", figure, peak);
+    const char *hover = pool_printf(builder->pool, "%s of %s", figure, peak);
     double mark = judged ? healthy_mark(measurement) : UNKNOWN;
     if (known(mark))
-        hover = pool_printf(layout->pool, "%s; healthy from %s", hover,
+        hover = pool_printf(builder->pool, "%s; healthy from %s", hover,
                             page_quantity(page, mark, measurement->unit));
 
-    row_add_text(page, row, TONE_PLAIN, figure);
-    row_add_text(page, row, TONE_MUTED, known(share) ? peak : NULL);
-    struct cell *bar = row_add_bar(page, row, verdict_tone(verdict), 0, share, hover);
+    row_add_text(row, TONE_PLAIN, figure);
+    row_add_text(row, TONE_MUTED, known(share) ? peak : NULL);
+    struct cell *bar = row_add_bar(row, verdict_tone(verdict), 0, share, hover);
     bar->mark = mark / measurement->peak;
-    row_add_text(page, row, TONE_PLAIN, known(share) ? percent : NULL);
+    row_add_text(row, TONE_PLAIN, known(share) ? percent : NULL);
     if (measurement->disturbed && verdict == VERDICT_UNKNOWN)
-        row_add_text(page, row, TONE_WARN, "busy");
+        row_add_text(row, TONE_WARN, "busy");
     else
-        row_add_text(page, row, verdict_tone(verdict), verdict_word(verdict));
+        row_add_text(row, verdict_tone(verdict), verdict_word(verdict));
 }
 
-static void add_reason_cell(struct layout *layout, struct row *row,
-                            const struct measurement *measurement)
-{
-    static const char *const words[] = {[STATUS_SKIPPED] = "skipped",
-                                        [STATUS_UNSUPPORTED] = "unsupported",
-                                        [STATUS_ERROR] = "ERROR"};
-    const char *text = words[measurement->status];
-    if (measurement->reason)
-        text = pool_join(layout->pool, text, ": ", measurement->reason);
-    row_add_text(layout->page, row, measurement->status == STATUS_ERROR ? TONE_FAIL : TONE_MUTED,
-                 text);
-}
-
-/* Which point of its curve a figure is, since one that shows a worst case would alarm without. */
+/* Says so where a figure is the lowest point of its curve, or it would look alarming. */
 static const char *point_phrase(struct page *page, const struct measurement *measurement)
 {
     const struct point *own = NULL;
@@ -127,65 +116,53 @@ static const char *point_phrase(struct page *page, const struct measurement *mea
 }
 
 /* What a reader must know to take the figure rightly. Its heading says `counts`. */
-static const char *remark_on(struct layout *layout, const struct measurement *measurement,
+static const char *remark_on(struct page_builder *builder, const struct measurement *measurement,
                              const char *counts)
 {
-    const char *remark = conditions_phrase(layout->page, &measurement->conditions, SHOWN_ALWAYS);
-    remark = remark ? remark : point_phrase(layout->page, measurement);
+    const char *remark = conditions_phrase(builder->page, &measurement->conditions, SHOWN_ALWAYS);
+    remark = remark ? remark : point_phrase(builder->page, measurement);
     if (measurement->counts && !text_equal(measurement->counts, counts))
-        remark = pool_join(layout->pool, remark, "; ", measurement->counts);
-    return page_text(layout->page, remark);
+        remark = pool_join(builder->pool, remark, "; ", measurement->counts);
+    return page_text(builder->page, remark);
 }
 
-static void add_figure(struct layout *layout, struct table *table,
+static void add_figure(struct page_builder *builder, struct table *table,
                        const struct measurement *measurement, const struct measurement *before,
                        const char *counts)
 {
-    struct page *page = layout->page;
-    const char *short_label = label_under(page, measurement->id, before ? before->id : NULL);
-    struct row *row = table_add_row(
-        page, table,
-        short_label ? short_label : measurement_full_label(page->pool, measurement->id));
-    row->indented = short_label != NULL;
+    struct page *page = builder->page;
+    const char *id = measurement->id, *parent = measurement_kind(id)->parent;
+    bool under_parent = parent && before && measurement_is(before->id, parent);
+    struct row *row = table_add_row(table, under_parent ? measurement_own_label(page->pool, id)
+                                                        : measurement_full_label(page->pool, id));
+    row->indented = under_parent;
     if (measurement->status != STATUS_OK) {
-        add_reason_cell(layout, row, measurement);
+        row_add_text(
+            row, measurement->status == STATUS_ERROR ? TONE_FAIL : TONE_MUTED,
+            join_if(page->pool, status_words[measurement->status], ": ", measurement->reason));
         row->remark =
             page_text(page, conditions_phrase(page, &measurement->conditions, SHOWN_ALWAYS));
         return;
     }
 
-    const char *remark = remark_on(layout, measurement, counts);
-    if (remark && !has_bar(layout, measurement) && measurement->verdict == VERDICT_UNKNOWN &&
+    const char *remark = remark_on(builder, measurement, counts);
+    if (remark && !has_bar(builder, measurement) && measurement->verdict == VERDICT_UNKNOWN &&
         !measurement->disturbed) {
-        row_add_text(page, row, TONE_PLAIN,
-                     page_quantity(page, measurement->value, measurement->unit));
-        row_add_text(page, row, TONE_MUTED, remark);
+        row_add_quantity(row, TONE_PLAIN, measurement->value, measurement->unit);
+        row_add_text(row, TONE_MUTED, remark);
     } else {
-        add_value_cells(layout, row, measurement, measurement->value, true);
+        add_value_cells(builder, row, measurement, measurement->value, true);
         row->remark = remark;
     }
 
     if (known(measurement->sustained)) {
-        row = table_add_row(page, table, "sustained");
+        row = table_add_row(table, "sustained");
         row->indented = true;
-        add_value_cells(layout, row, measurement, measurement->sustained, false);
+        add_value_cells(builder, row, measurement, measurement->sustained, false);
     }
 }
 
-static struct table *add_figure_table(struct page *page, bool any_value, bool any_peak)
-{
-    struct table *table = page_add_table(page, TABLE_FIGURES);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, any_value ? "measured" : NULL,
-                     any_value ? ALIGN_RIGHT : ALIGN_LEFT);
-    table_add_column(page, table, any_peak ? "peak" : NULL, ALIGN_RIGHT);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, NULL, ALIGN_RIGHT);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    return table;
-}
-
-static void add_legend(struct layout *layout, const struct measurements *shown,
+static void add_legend(struct page_builder *builder, const struct measurements *shown,
                        const char *counting, size_t hidden)
 {
     bool any_mark = false, any_disturbed = false, any_gap = false;
@@ -195,32 +172,33 @@ static void add_legend(struct layout *layout, const struct measurements *shown,
         any_disturbed |= shown->items[i]->disturbed;
     }
 
-    const char *legend = counting ? pool_printf(layout->pool, "%s.", counting) : NULL;
+    const char *legend = counting ? pool_printf(builder->pool, "%s.", counting) : NULL;
     if (any_disturbed)
-        legend = pool_join(layout->pool, legend, " ",
+        legend = pool_join(builder->pool, legend, " ",
                            "Figures marked busy were disturbed by another program.");
-    if (any_mark && layout->medium == MEDIUM_DOCUMENT)
-        legend = pool_join(layout->pool, legend, " ",
+    if (any_mark && builder->medium == MEDIUM_DOCUMENT)
+        legend = pool_join(builder->pool, legend, " ",
                            "A bar runs from zero to the peak. Its notch is where healthy begins. "
                            "A figure with no verdict is shown and not judged.");
-    if (hidden && layout->medium == MEDIUM_TERMINAL)
+    if (hidden && builder->medium == MEDIUM_TERMINAL)
         legend =
-            pool_join(layout->pool, legend, " ",
-                      pool_printf(layout->pool, "--verbose shows %zu more%s.", hidden,
-                                  any_gap && !layout->why ? ", and --why explains the gaps" : ""));
-    if (legend && !text_equal(legend, layout->legend))
-        page_add(layout->page, BLOCK_PARAGRAPH, TONE_MUTED, legend);
-    layout->legend = legend;
+            pool_join(builder->pool, legend, " ",
+                      pool_printf(builder->pool, "--verbose shows %zu more%s.", hidden,
+                                  any_gap && !builder->why ? ", and --why explains the gaps" : ""));
+    if (legend && !text_equal(legend, builder->legend))
+        page_add_paragraph(builder->page, TONE_MUTED, "%s", legend);
+    builder->legend = legend;
 }
 
-void add_figures(struct layout *layout, const struct device *device)
+void add_figures(struct page_builder *builder, const struct device *device)
 {
-    struct measurements sorted = in_reading_order(layout->page, &device->measurements), shown = {0};
+    struct measurements sorted = in_reading_order(builder->page, &device->measurements),
+                        shown = {0};
     bool any_value = false, any_peak = false;
     for (size_t i = 0; i < sorted.count; i++) {
-        if (!is_shown(layout, sorted.items[i]))
+        if (!is_shown(builder, sorted.items[i]))
             continue;
-        add_to_its_group(layout->pool, &shown, sorted.items[i]);
+        add_to_its_group(builder->pool, &shown, sorted.items[i]);
         any_value |= sorted.items[i]->status == STATUS_OK;
         any_peak |= known(sorted.items[i]->value / sorted.items[i]->peak);
     }
@@ -228,7 +206,9 @@ void add_figures(struct layout *layout, const struct device *device)
         return;
 
     /* A long table says how each family is counted above it, and the main screen below. */
-    struct table *table = add_figure_table(layout->page, any_value, any_peak);
+    const char *titles[6] = {NULL, any_value ? "measured" : NULL, any_peak ? "peak" : NULL};
+    struct table *table =
+        page_add_table(builder->page, TABLE_FIGURES, any_value ? "lrrlrl" : "llrlrl", titles);
     const struct measurement *first = NULL;
     const char *counts = NULL, *counting = NULL;
     for (size_t i = 0; i < shown.count; i++) {
@@ -236,22 +216,23 @@ void add_figures(struct layout *layout, const struct device *device)
         if (!same_group(first, measurement)) {
             first = measurement;
             counts = usual_counting(&shown, i);
-            const char *heading = group_heading(layout, first, counts);
-            if (layout->every_row)
-                table_add_row(layout->page, table, heading);
+            const char *heading = group_heading(builder, first, counts);
+            if (builder->every_row)
+                table_add_row(table, heading);
             else if (counts && first->status == STATUS_OK)
-                counting = pool_join(layout->pool, counting, ". ", heading);
+                counting = pool_join(builder->pool, counting, ". ", heading);
         }
-        add_figure(layout, table, measurement, i ? shown.items[i - 1] : NULL, counts);
+        add_figure(builder, table, measurement, i ? shown.items[i - 1] : NULL, counts);
     }
     table_drop_empty_columns(table);
-    add_surprises(layout, &shown);
-    add_legend(layout, &shown, counting, sorted.count - shown.count);
+    add_surprises(builder, &shown);
+    add_legend(builder, &shown, counting, sorted.count - shown.count);
 }
 
-static const char *sampling_phrase(struct layout *layout, const struct measurement *measurement)
+static const char *sampling_phrase(struct page_builder *builder,
+                                   const struct measurement *measurement)
 {
-    struct pool *pool = layout->pool;
+    struct pool *pool = builder->pool;
     const char *phrase = NULL;
     if (measurement->samples > 1)
         phrase = pool_printf(pool, "%s samples", grouped(measurement->samples, 0).text);
@@ -263,32 +244,28 @@ static const char *sampling_phrase(struct layout *layout, const struct measureme
     if (known(mark))
         phrase = pool_join(pool, phrase, ", ",
                            pool_printf(pool, "healthy from %s",
-                                       page_quantity(layout->page, mark, measurement->unit)));
+                                       page_quantity(builder->page, mark, measurement->unit)));
     return phrase;
 }
 
-void add_conditions(struct layout *layout, const struct device *device)
+void add_conditions(struct page_builder *builder, const struct device *device)
 {
-    struct page *page = layout->page;
-    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
+    struct page *page = builder->page;
+    struct measurements sorted = in_reading_order(builder->page, &device->measurements);
     struct table *table = NULL;
     for (size_t i = 0; i < sorted.count; i++) {
         const struct measurement *measurement = sorted.items[i];
-        const char *text = sampling_phrase(layout, measurement);
-        const char *conditions = conditions_phrase(page, &measurement->conditions, SHOWN_IN_DETAIL);
-        if (conditions)
-            text = pool_join(layout->pool, text, ", ", conditions);
+        const char *text =
+            join_if(builder->pool, sampling_phrase(builder, measurement), ", ",
+                    conditions_phrase(page, &measurement->conditions, SHOWN_IN_DETAIL));
         if (!text)
             continue;
 
         if (!table) {
-            page_add(page, BLOCK_HEADING, TONE_PLAIN, "How each figure was taken");
-            table = page_add_table(page, TABLE_FIGURES);
-            table_add_column(page, table, NULL, ALIGN_LEFT);
-            table_add_column(page, table, NULL, ALIGN_LEFT);
+            page_add(page, BLOCK_HEADING, "How each figure was taken");
+            table = page_add_table(page, TABLE_FIGURES, "ll", NULL);
         }
-        row_add_text(
-            page, table_add_row(page, table, measurement_full_label(page->pool, measurement->id)),
-            TONE_MUTED, text);
+        struct row *row = table_add_row(table, measurement_full_label(page->pool, measurement->id));
+        row_add_text(row, TONE_MUTED, text);
     }
 }

@@ -19,15 +19,14 @@ static double highest_level(const struct measurement *measurement)
     return highest;
 }
 
-static struct row *add_level(struct page *page, struct table *table,
-                             const struct measurement *measurement, const char *label, double value,
-                             const char *figure, enum tone tone)
+static struct row *add_level(struct table *table, const struct measurement *measurement,
+                             const char *label, double value, const char *figure, enum tone tone)
 {
-    struct row *row = table_add_row(page, table, label);
-    row_add_text(page, row, TONE_PLAIN, figure);
-    row_add_bar(page, row, tone, 0, value / highest_level(measurement), figure);
-    row_add_text(page, row, TONE_PLAIN, page_quantity(page, value / measurement->peak, UNIT_RATIO));
-    row_add_text(page, row, TONE_PLAIN, NULL);
+    struct row *row = table_add_row(table, label);
+    row_add_text(row, TONE_PLAIN, figure);
+    row_add_bar(row, tone, 0, value / highest_level(measurement), figure);
+    row_add_quantity(row, TONE_PLAIN, value / measurement->peak, UNIT_RATIO);
+    row_add_text(row, TONE_PLAIN, NULL);
     return row;
 }
 
@@ -42,41 +41,34 @@ static void add_step(struct page *page, struct table *table, const struct measur
                      const struct gap_step *step, double level, double track)
 {
     const char *change = signed_change(page, step->loss, measurement->unit);
-    struct row *row = table_add_row(page, table, cause_label(page, step->cause));
+    struct row *row = table_add_row(table, cause_label(page, step->cause));
     row->indented = true;
     row->remark = page_text(page, step->evidence);
-    row_add_text(page, row, TONE_PLAIN, change);
-    row_add_bar(page, row, step->basis == BASIS_NONE ? TONE_MUTED : TONE_PLAIN, level / track,
+    row_add_text(row, TONE_PLAIN, change);
+    row_add_bar(row, step->basis == BASIS_NONE ? TONE_MUTED : TONE_PLAIN, level / track,
                 step->loss == 0 ? UNKNOWN : (level - step->loss) / track, change);
-    row_add_text(page, row, TONE_MUTED,
+    row_add_text(row, TONE_MUTED,
                  step->loss == 0 ? NULL
                                  : signed_change(page, step->loss / measurement->peak, UNIT_RATIO));
-    row_add_text(page, row, TONE_MUTED, basis_words[step->basis]);
-}
-
-/* NULL unless the figure is held against the device's own peak, as it stands. */
-static const char *peak_formula(const struct device *device, const struct measurement *measurement)
-{
-    const struct measurement_kind *kind = measurement_kind(measurement->id);
-    const struct peak *peak = device_find_peak(device, kind->peak_id);
-    return peak && peak->value == measurement->peak ? peak->formula : NULL;
+    row_add_text(row, TONE_MUTED, basis_words[step->basis]);
 }
 
 static void add_waterfall(struct page *page, struct table *table, const struct device *device,
                           const struct measurement *measurement)
 {
-    table_add_row(page, table, measurement_full_label(page->pool, measurement->id));
+    table_add_row(table, measurement_full_label(page->pool, measurement->id));
     const char *peak = exact_quantity(page, measurement->peak, measurement->unit, page->units);
-    struct row *top =
-        add_level(page, table, measurement, "Peak", measurement->peak, peak, TONE_MUTED);
-    top->remark = page_text(page, peak_formula(device, measurement));
+    struct row *top = add_level(table, measurement, "Peak", measurement->peak, peak, TONE_MUTED);
+    const struct peak *own = device_find_peak(device, measurement_kind(measurement->id)->peak_id);
+    if (own && own->value == measurement->peak) /* or else its formula gives another figure */
+        top->remark = page_text(page, own->formula);
 
     double level = measurement->peak, track = highest_level(measurement);
     for (size_t i = 0; i < measurement->gap_count; i++) {
         add_step(page, table, measurement, measurement->gap[i], level, track);
         level -= measurement->gap[i]->loss;
     }
-    add_level(page, table, measurement, "Measured", measurement->value,
+    add_level(table, measurement, "Measured", measurement->value,
               page_quantity(page, measurement->value, measurement->unit),
               verdict_tone(measurement->verdict));
 }
@@ -86,17 +78,11 @@ static bool is_accounted(const struct measurement *measurement)
     return measurement->status == STATUS_OK && measurement->gap_count && measurement->peak > 0;
 }
 
-static bool leads(const struct measurement *measurement)
+/* Figures of one peak share their causes, so a headline figure stands for the others. */
+static bool is_covered_by_headline(const struct measurement *measurement,
+                                   const struct measurements *all)
 {
-    const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return kind->headline || measurement->verdict >= VERDICT_WARN;
-}
-
-/* Figures of one peak share their causes, so the lesser ones are drawn only in want of another. */
-static bool is_told_by_another(const struct measurement *measurement,
-                               const struct measurements *all)
-{
-    if (leads(measurement))
+    if (measurement_kind(measurement->id)->headline || measurement->verdict >= VERDICT_WARN)
         return false;
     const char *peak_id = measurement_kind(measurement->id)->peak_id;
     for (size_t i = 0; i < all->count; i++) {
@@ -109,29 +95,13 @@ static bool is_told_by_another(const struct measurement *measurement,
 }
 
 /* A waterfall of one step that has no cause would only repeat the figure. */
-static bool has_nothing_to_tell(const struct measurement *measurement)
+static bool has_no_known_cause(const struct measurement *measurement)
 {
     const struct gap_step *step = measurement->gap[0];
-    return measurement->gap_count == 1 && step->basis == BASIS_NONE && !step->evidence &&
-           measurement->verdict < VERDICT_WARN;
+    return measurement->gap_count == 1 && step->basis == BASIS_NONE && !step->evidence;
 }
 
-static bool is_slight(const struct measurement *measurement)
-{
-    return fabs(measurement->value / measurement->peak - 1) < SLIGHT_GAP &&
-           measurement->verdict < VERDICT_WARN;
-}
-
-static const char *bare_gap(struct page *page, const struct measurement *measurement)
-{
-    return pool_printf(
-        page->pool, "%s %s", measurement_full_label(page->pool, measurement->id),
-        signed_change(page, measurement->gap[0]->loss / measurement->peak, UNIT_RATIO));
-}
-
-/*
- * The large steps of the gap, for a figure that passes although it is over its peak or far under.
- */
+/* The large steps of the gap, for a figure that passes though over its peak or far under. */
 static const char *surprise_in(struct pool *pool, const struct measurement *measurement,
                                const char **cause)
 {
@@ -151,59 +121,59 @@ static const char *surprise_in(struct pool *pool, const struct measurement *meas
     return evidence;
 }
 
-void add_surprises(struct layout *layout, const struct measurements *shown)
+void add_surprises(struct page_builder *builder, const struct measurements *shown)
 {
     const char *told = NULL, *cause = NULL;
-    for (size_t i = 0; i < shown->count && !layout->why; i++) {
+    for (size_t i = 0; i < shown->count && !builder->why; i++) {
         const struct measurement *measurement = shown->items[i];
-        const char *evidence = surprise_in(layout->pool, measurement, &cause);
+        const char *evidence = surprise_in(builder->pool, measurement, &cause);
         if (!evidence || text_equal(cause, told))
             continue;
         told = cause;
-        page_add(layout->page, BLOCK_PARAGRAPH, TONE_MUTED,
-                 pool_printf(layout->pool, "Why %s is at %s: %s.",
-                             measurement_full_label(layout->pool, measurement->id),
-                             page_quantity(layout->page, measurement->value / measurement->peak,
-                                           UNIT_RATIO),
-                             evidence));
+        page_add_paragraph(
+            builder->page, TONE_MUTED, "Why %s is at %s: %s.",
+            measurement_full_label(builder->pool, measurement->id),
+            page_quantity(builder->page, measurement->value / measurement->peak, UNIT_RATIO),
+            evidence);
     }
 }
 
-void add_waterfalls(struct layout *layout, const struct device *device)
+void add_waterfalls(struct page_builder *builder, const struct device *device)
 {
-    static const enum align aligns[] = {ALIGN_LEFT, ALIGN_RIGHT, ALIGN_LEFT, ALIGN_RIGHT,
-                                        ALIGN_LEFT};
-    struct page *page = layout->page;
-    struct measurements sorted = in_reading_order(layout->page, &device->measurements);
+    struct pool *pool = builder->pool;
+    struct page *page = builder->page;
+    struct measurements sorted = in_reading_order(builder->page, &device->measurements);
     struct table *table = NULL;
-    const char *untold = NULL, *slight = NULL;
+    const char *unexplained = NULL, *slight = NULL;
     for (size_t i = 0; i < sorted.count; i++) {
         const struct measurement *measurement = sorted.items[i];
         if (!is_accounted(measurement) ||
-            (!layout->verbose && is_told_by_another(measurement, &sorted)))
+            (!builder->verbose && is_covered_by_headline(measurement, &sorted)))
             continue;
-        if (!layout->every_gap && is_slight(measurement)) {
-            slight = pool_join(layout->pool, slight, ", ",
-                               measurement_full_label(page->pool, measurement->id));
+        const char *label = measurement_full_label(pool, measurement->id);
+        bool passes = measurement->verdict < VERDICT_WARN;
+        double gap = fabs(measurement->value / measurement->peak - 1);
+        if (!builder->every_gap && passes && gap < SLIGHT_GAP) {
+            slight = pool_join(pool, slight, ", ", label);
             continue;
         }
-        if (!layout->verbose && has_nothing_to_tell(measurement)) {
-            untold = pool_join(layout->pool, untold, ", ", bare_gap(page, measurement));
+        if (!builder->verbose && passes && has_no_known_cause(measurement)) {
+            const char *change =
+                signed_change(page, measurement->gap[0]->loss / measurement->peak, UNIT_RATIO);
+            unexplained =
+                pool_join(pool, unexplained, ", ", pool_printf(pool, "%s %s", label, change));
             continue;
         }
         if (!table) {
-            page_add(page, BLOCK_HEADING, TONE_PLAIN, "From the peak to the measured figure");
-            table = page_add_table(page, TABLE_FIGURES);
-            for (size_t j = 0; j < ARRAY_SIZE(aligns); j++)
-                table_add_column(page, table, NULL, aligns[j]);
+            page_add(page, BLOCK_HEADING, "From the peak to the measured figure");
+            table = page_add_table(page, TABLE_FIGURES, "lrlrl", NULL);
         }
         add_waterfall(page, table, device, measurement);
     }
     if (slight)
-        page_add(
-            page, BLOCK_PARAGRAPH, TONE_MUTED,
-            pool_printf(layout->pool, "Within %.0f%% of the peak: %s.", SLIGHT_GAP * 100, slight));
-    if (untold)
-        page_add(page, BLOCK_PARAGRAPH, TONE_MUTED,
-                 pool_printf(layout->pool, "Gaps to the peak that are unexplained: %s.", untold));
+        page_add_paragraph(page, TONE_MUTED, "Within %.0f%% of the peak: %s.", SLIGHT_GAP * 100,
+                           slight);
+    if (unexplained)
+        page_add_paragraph(page, TONE_MUTED, "Gaps to the peak that are unexplained: %s.",
+                           unexplained);
 }

@@ -1,11 +1,19 @@
-#include "render/layout/labels.h"
-
+/* The words for ids and values. */
 #include <ctype.h>
 
-#include "model/ids.h"
-#include "model/kinds.h"
+#include "render/layout/parts.h"
 
 #define MOST_CONDITIONS_SHOWN 90
+
+const char *join_if(struct pool *pool, const char *list, const char *separator, const char *item)
+{
+    return item ? pool_join(pool, list, separator, item) : list;
+}
+
+const char *count_of(struct pool *pool, double count, const char *noun)
+{
+    return pool_printf(pool, "%s %s%s", grouped(count, 0).text, noun, count == 1 ? "" : "s");
+}
 
 static bool is_prominent(const struct fact_kind *kind, const struct fact *fact,
                          enum prominence least)
@@ -74,17 +82,17 @@ const char *fact_value(struct page *page, const struct fact *fact)
     return value_text(page, fact, fact_kind(fact->id));
 }
 
-struct facts facts_to_show(struct page *page, const struct facts *facts, enum prominence least)
+struct facts facts_to_show(struct page_builder *builder, const struct facts *facts)
 {
-    struct facts shown = {.pool = page->pool};
+    struct facts shown = {.pool = builder->pool};
     for (const struct fact_kind *kind = fact_kinds; kind->id; kind++) {
         const struct fact *fact = facts_find(facts, kind->id);
-        if (fact && is_prominent(kind, fact, least))
-            POOL_PUSH(page->pool, shown.items, shown.count, *fact);
+        if (fact && is_prominent(kind, fact, builder->detailed ? SHOWN_IN_DETAIL : SHOWN_IN_TABLES))
+            POOL_PUSH(builder->pool, shown.items, shown.count, *fact);
     }
-    for (size_t i = 0; i < facts->count && least <= SHOWN_IN_TABLES; i++)
+    for (size_t i = 0; i < facts->count; i++)
         if (!fact_kind(facts->items[i].id)->id)
-            POOL_PUSH(page->pool, shown.items, shown.count, facts->items[i]);
+            POOL_PUSH(builder->pool, shown.items, shown.count, facts->items[i]);
     return shown;
 }
 
@@ -101,7 +109,7 @@ static const char *with_condition(struct page *page, const char *phrase,
         words = condition->number != 0 ? kind->label : NULL;
     else
         words = pool_join(page->pool, spaced(page, condition->id, '_'), " ", value);
-    return words ? pool_join(page->pool, phrase, ", ", words) : phrase;
+    return join_if(page->pool, phrase, ", ", words);
 }
 
 const char *conditions_phrase(struct page *page, const struct facts *conditions,
@@ -120,12 +128,6 @@ const char *conditions_phrase(struct page *page, const struct facts *conditions,
             phrase = with_condition(page, phrase, &conditions->items[i], kind);
     }
     return phrase;
-}
-
-const char *label_under(struct page *page, const char *id, const char *above)
-{
-    const char *parent = measurement_kind(id)->parent;
-    return parent && measurement_is(above, parent) ? measurement_own_label(page->pool, id) : NULL;
 }
 
 const char *peak_label(struct page *page, const char *id)

@@ -4,103 +4,94 @@
 #define MOST_DEVICES 1024
 #define MOST_ITEMS 1024 /* of one device: figures, facts, peaks or notes */
 
-static bool is_document(const struct layout *layout)
+static void add_notes_and_findings(struct page_builder *builder, const struct device *device)
 {
-    return layout->medium == MEDIUM_DOCUMENT;
+    add_device_notes(builder, device);
+    if (builder->medium == MEDIUM_TERMINAL)
+        add_findings(builder, FINDINGS_OF_DEVICE, device);
 }
 
-static void add_closing_words(struct layout *layout, const struct device *device)
+static void add_unmeasured(struct page_builder *builder, const struct device *device)
 {
-    add_device_notes(layout, device);
-    if (layout->medium == MEDIUM_TERMINAL)
-        add_device_findings(layout, device);
-}
-
-static void add_unmeasured(struct layout *layout, const struct device *device)
-{
-    struct page *page = layout->page;
+    struct page *page = builder->page;
     size_t start = page->block_count;
-    add_device_title(layout, device);
-    add_description(layout, device);
-    add_closing_words(layout, device);
+    add_device_title(builder, device);
+    add_description(builder, device);
+    add_notes_and_findings(builder, device);
 
     /* A log of the wiring knows no more of a GPU than its number, and the matrix shows that. */
-    if (!device->name && layout->report->link_count && page->block_count == start + 1 &&
+    if (!device->name && builder->report->link_count && page->block_count == start + 1 &&
         page->blocks[start]->line_count == 0)
         page->block_count = start;
 }
 
-static void add_results(struct layout *layout, const struct device *device)
+static void add_results(struct page_builder *builder, const struct device *device)
 {
-    add_device_title(layout, device);
-    add_figures(layout, device);
-    add_timeline(layout, device);
-    if (layout->why)
-        add_waterfalls(layout, device);
-    if (layout->every_row)
-        add_curves(layout, device);
-    if (layout->verbose || is_document(layout)) {
-        add_conditions(layout, device);
-        add_description(layout, device);
+    add_device_title(builder, device);
+    add_figures(builder, device);
+    add_timeline(builder, device);
+    if (builder->why)
+        add_waterfalls(builder, device);
+    if (builder->every_row)
+        add_curves(builder, device);
+    if (builder->detailed) {
+        add_conditions(builder, device);
+        add_description(builder, device);
     }
-    add_closing_words(layout, device);
+    add_notes_and_findings(builder, device);
 }
 
-static void lay_out_devices(struct layout *layout)
+static void add_device_view(struct page_builder *builder)
 {
-    find_common_notes(layout);
-    for (size_t i = 0; i < layout->report->device_count; i++) {
-        const struct device *device = layout->report->devices[i];
+    find_common_notes(builder);
+    for (size_t i = 0; i < builder->report->device_count; i++) {
+        const struct device *device = builder->report->devices[i];
         if (device->measurements.count)
-            add_results(layout, device);
+            add_results(builder, device);
         else
-            add_unmeasured(layout, device);
+            add_unmeasured(builder, device);
     }
-    add_tree(layout);
-    add_matrices(layout);
+    add_tree(builder);
+    add_matrices(builder);
 }
 
-static void lay_out_wiring(struct layout *layout)
+static void add_wiring_view(struct page_builder *builder)
 {
-    add_tree(layout);
-    add_matrices(layout);
-    for (size_t i = 0; i < layout->report->device_count; i++) {
-        const struct device *device = layout->report->devices[i];
+    add_tree(builder);
+    add_matrices(builder);
+    for (size_t i = 0; i < builder->report->device_count; i++) {
+        const struct device *device = builder->report->devices[i];
         if (device->measurements.count || device->note_count)
-            add_results(layout, device);
-        else if (layout->medium == MEDIUM_TERMINAL)
-            add_device_findings(layout, device);
+            add_results(builder, device);
+        else if (builder->medium == MEDIUM_TERMINAL)
+            add_findings(builder, FINDINGS_OF_DEVICE, device);
     }
 }
 
-static void lay_out_cards(struct layout *layout)
+static void add_body(struct page_builder *builder, enum report_view view)
 {
-    if (layout->report->device_count > 1)
-        add_card_list(layout);
-    else
-        lay_out_devices(layout);
-}
-
-static void lay_out_arithmetic(struct layout *layout)
-{
-    for (size_t i = 0; i < layout->report->device_count; i++) {
-        add_peak_steps(layout, layout->report->devices[i]);
-        add_closing_words(layout, layout->report->devices[i]);
+    const struct report *report = builder->report;
+    if (view == VIEW_WIRING) {
+        add_wiring_view(builder);
+    } else if (view == VIEW_COMPARISON) {
+        add_comparison(builder);
+    } else if (view == VIEW_FLEET) {
+        for (size_t i = 0; i < report->group_count; i++)
+            add_group(builder, report->groups[i]);
+    } else if (view == VIEW_CARDS && report->device_count > 1) {
+        add_card_list(builder);
+    } else if (view == VIEW_ARITHMETIC) {
+        for (size_t i = 0; i < report->device_count; i++) {
+            add_peak_steps(builder, report->devices[i]);
+            add_notes_and_findings(builder, report->devices[i]);
+        }
+    } else {
+        add_device_view(builder);
     }
 }
-
-static void (*const views[])(struct layout *layout) = {
-    [VIEW_DEVICES] = lay_out_devices,
-    [VIEW_WIRING] = lay_out_wiring,
-    [VIEW_CARDS] = lay_out_cards,
-    [VIEW_ARITHMETIC] = lay_out_arithmetic,
-    [VIEW_COMPARISON] = add_comparison,
-    [VIEW_FLEET] = add_groups,
-    [VIEW_BANDWIDTH_TEST] = lay_out_devices,
-};
 
 /* Whether its devices have no sections of their own. */
-static bool sums_up(const struct report_type *type)
+static bool is_summary(const struct report_type *type)
 {
     return type->view == VIEW_FLEET || type->view == VIEW_COMPARISON;
 }
@@ -108,11 +99,9 @@ static bool sums_up(const struct report_type *type)
 static bool spans_hosts(const struct report *report)
 {
     const char *first = report->device_count ? report->devices[0]->host : NULL;
-    for (size_t i = 1; i < report->device_count; i++) {
-        const char *host = report->devices[i]->host;
-        if ((host || first) && !text_equal(host, first))
+    for (size_t i = 1; i < report->device_count; i++)
+        if (!same_words(report->devices[i]->host, first))
             return true;
-    }
     for (size_t i = 0; i < report->finding_count; i++) {
         const char *host = report->findings[i]->host;
         if (host && first && !text_equal(host, first))
@@ -131,69 +120,66 @@ static bool has_measured_links(const struct report *report)
 }
 
 /* "2026-01-02 03:04 UTC" */
-static const char *readable_time(struct layout *layout, const char *time)
+static const char *readable_time(struct page_builder *builder, const char *time)
 {
     if (!time || strlen(time) != strlen("2026-01-02T03:04:05Z") || time[10] != 'T')
         return time;
-    return pool_printf(layout->pool, "%.10s %.5s UTC", time, time + 11);
+    return pool_printf(builder->pool, "%.10s %.5s UTC", time, time + 11);
 }
 
-static void set_titles(struct layout *layout, const struct report_type *type)
+static void set_titles(struct page_builder *builder, const struct report_type *type)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     const char *title = type->title, *origin = "gpugauge";
     if (report->device_count == 1 && device_is_cpu(report->devices[0]) &&
         text_starts(title, "GPU "))
-        title = pool_printf(layout->pool, "CPU%s", title + strlen("GPU"));
-    if (report->device_count == 1 && report->devices[0]->name && !sums_up(type))
-        title = pool_printf(layout->pool, "%s: %s", title, report->devices[0]->name);
+        title = pool_printf(builder->pool, "CPU%s", title + strlen("GPU"));
+    if (report->device_count == 1 && report->devices[0]->name && !is_summary(type))
+        title = pool_printf(builder->pool, "%s: %s", title, report->devices[0]->name);
 
     const char *parts[] = {report->program_version, report->command, report->host,
-                           readable_time(layout, report->created)};
+                           readable_time(builder, report->created)};
     for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-        if (parts[i])
-            origin = pool_join(layout->pool, origin, i == 0 ? " " : " · ", parts[i]);
+        origin = join_if(builder->pool, origin, i == 0 ? " " : " · ", parts[i]);
 
-    layout->page->title = page_text(layout->page, title);
-    layout->page->origin = page_text(layout->page, origin);
+    builder->page->title = page_text(builder->page, title);
+    builder->page->origin = page_text(builder->page, origin);
 }
 
-static void add_blocks(struct layout *layout, const struct report_type *type)
+static void add_blocks(struct page_builder *builder, const struct report_type *type)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     bool judges = type->judges || has_measured_links(report);
     bool shows_verdict = judges || report->partial || report->incomplete;
-    bool shows_overview = type->judges && !sums_up(type) && !layout->quiet;
-    bool notes_first = sums_up(type) && layout->medium != MEDIUM_TERMINAL;
-    bool verdict_alone = judges && layout->quiet;
+    bool shows_overview = type->judges && !is_summary(type) && !builder->quiet;
+    bool notes_first = is_summary(type) && builder->medium != MEDIUM_TERMINAL;
+    bool verdict_alone = judges && builder->quiet;
 
-    if (layout->medium != MEDIUM_TERMINAL) {
+    if (builder->medium != MEDIUM_TERMINAL) {
         if (shows_verdict)
-            add_verdict(layout);
+            add_verdict(builder);
         if (shows_overview)
-            add_overview(layout);
-        add_all_findings(layout);
+            add_overview(builder);
+        add_findings(builder, FINDINGS_ALL, NULL);
     }
     if (notes_first)
-        add_report_notes(layout);
+        add_report_notes(builder);
     if (!verdict_alone) {
-        views[type->view](layout);
-        if (layout->verbose || is_document(layout))
-            add_checks(layout);
-        if (layout->verbose)
-            add_facts(layout, "The machine", NULL);
+        add_body(builder, type->view);
+        if (builder->detailed)
+            add_checks(builder);
+        if (builder->verbose)
+            add_facts(builder, "The machine", NULL);
         if (!notes_first)
-            add_report_notes(layout);
+            add_report_notes(builder);
     }
-    if (layout->medium == MEDIUM_TERMINAL) {
-        if (verdict_alone || sums_up(type))
-            add_all_findings(layout);
-        else
-            add_machine_findings(layout);
+    if (builder->medium == MEDIUM_TERMINAL) {
+        bool all = verdict_alone || is_summary(type);
+        add_findings(builder, all ? FINDINGS_ALL : FINDINGS_UNDER_NO_DEVICE, NULL);
         if (shows_overview)
-            add_overview(layout);
+            add_overview(builder);
         if (shows_verdict)
-            add_verdict(layout);
+            add_verdict(builder);
     }
 }
 
@@ -205,21 +191,18 @@ static bool limit(size_t *count, size_t most)
 }
 
 /* Nobody reads a longer page, and laying it out would take minutes. Returns whether any is cut. */
-static bool cut_to_size(struct pool *pool, struct report *view)
+static bool cut_to_size(struct pool *pool, struct report *shown)
 {
-    struct device **devices = view->devices;
-    size_t count = view->device_count;
-    bool cut = limit(&count, MOST_DEVICES);
-    view->devices = NULL;
-    view->device_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct device *device = pool_alloc(pool, sizeof(*device));
+    struct device **devices = shown->devices;
+    bool cut = limit(&shown->device_count, MOST_DEVICES);
+    shown->devices = (struct device **)pool_alloc(pool, shown->device_count * sizeof(void *));
+    for (size_t i = 0; i < shown->device_count; i++) {
+        struct device *device = shown->devices[i] = pool_alloc(pool, sizeof(*device));
         *device = *devices[i];
         cut |= limit(&device->measurements.count, MOST_ITEMS);
         cut |= limit(&device->facts.count, MOST_ITEMS);
         cut |= limit(&device->peak_count, MOST_ITEMS);
         cut |= limit(&device->note_count, MOST_ITEMS);
-        POOL_PUSH(pool, view->devices, view->device_count, device);
     }
     return cut;
 }
@@ -228,28 +211,31 @@ struct page *layout_report(const struct report *report, const struct render_opti
                            enum medium medium)
 {
     const struct report_type *type = report_type(report);
-    struct page *page = page_new(options->units);
+    struct pool *pool = pool_new();
+    struct page *page = pool_alloc(pool, sizeof(*page));
+    *page = (struct page){.pool = pool, .units = options->units};
     bool document = medium == MEDIUM_DOCUMENT;
-    struct report view = *report;
-    bool cut = !type->of_many_hosts && cut_to_size(page->pool, &view);
-    struct layout layout = {
-        .report = &view,
+    struct report shown = *report;
+    bool cut = !type->of_many_hosts && cut_to_size(page->pool, &shown);
+    struct page_builder builder = {
+        .report = &shown,
         .page = page,
         .pool = page->pool,
         .medium = medium,
         .quiet = options->quiet && medium == MEDIUM_TERMINAL,
         .verbose = options->verbose,
+        .detailed = options->verbose || document,
         .why = options->why || type->shows_gaps || document,
         .every_gap = options->why || options->verbose,
         .every_row = !type->headline_only || options->verbose || document,
-        .sums_up_hosts = type->of_many_hosts,
+        .is_fleet = type->of_many_hosts,
         .many_hosts = type->of_many_hosts || spans_hosts(report),
     };
-    set_titles(&layout, type);
+    set_titles(&builder, type);
     if (cut)
-        page_add(page, BLOCK_PARAGRAPH, TONE_WARN,
-                 "This report is too long to show in full. The JSON has all of it, and "
-                 "`gpugauge fleet` sums up any number of GPUs.");
-    add_blocks(&layout, type);
+        page_add_paragraph(page, TONE_WARN,
+                           "This report is too long to show in full. The JSON has all of it, and "
+                           "`gpugauge fleet` sums up any number of GPUs.");
+    add_blocks(&builder, type);
     return page;
 }

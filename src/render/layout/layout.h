@@ -6,12 +6,12 @@
 #include "render/render.h"
 
 enum medium {
-    MEDIUM_TERMINAL, /* short, and the verdict comes last, where the eye is */
+    MEDIUM_TERMINAL, /* short, and the verdict comes last, next to the prompt */
     MEDIUM_POST,     /* as short, and the verdict comes first */
     MEDIUM_DOCUMENT, /* the verdict first, then everything that the report holds */
 };
 
-/* The caller frees the page, which does not point into the report. */
+/* The page does not point into the report. The caller frees its pool. */
 struct page *layout_report(const struct report *report, const struct render_options *options,
                            enum medium medium);
 

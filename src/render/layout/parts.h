@@ -3,18 +3,19 @@
 #define GG_RENDER_LAYOUT_PARTS_H
 
 #include "model/kinds.h"
-#include "render/layout/labels.h"
 #include "render/layout/layout.h"
 
-struct layout {
+/* The page being built, with the choices that shape it. */
+struct page_builder {
     const struct report *report;
     struct page *page;
     struct pool *pool; /* the page's */
     enum medium medium;
     bool quiet, verbose, why;
-    bool every_row;                 /* and not the headline measurements alone */
-    bool every_gap;                 /* and not those alone that are worth a look */
-    bool sums_up_hosts;             /* a fleet */
+    bool every_row;                 /* rather than the headline measurements alone */
+    bool every_gap;                 /* even the slight ones */
+    bool detailed;                  /* --verbose, or a document */
+    bool is_fleet;                  /* a fleet */
     bool many_hosts;                /* so a device's id does not identify it */
     const struct device *described; /* the last one whose peaks and facts were all listed */
     const char **common_notes;      /* every device has them, so they are said once */
@@ -22,55 +23,95 @@ struct layout {
     const char *legend; /* under the last table of figures; the next one need not repeat it */
 };
 
+/* Unlike text_equal, this holds for two NULLs. */
+static inline bool same_words(const char *a, const char *b)
+{
+    return a == b || text_equal(a, b);
+}
+
+/* labels.c: the words for ids. An id of a later release is shown as it stands. */
+
+/* In reading order, and with the details only on a detailed page. */
+struct facts facts_to_show(struct page_builder *builder, const struct facts *facts);
+
+const char *fact_label(struct page *page, const char *id);
+const char *fact_value(struct page *page, const struct fact *fact);
+
+/*
+ * "2 GiB buffers, 1,980 MHz", or NULL. A condition is either one that the reader must know, which
+ * stands beside its figure (SHOWN_ALWAYS), or else a detail (SHOWN_IN_DETAIL).
+ */
+const char *conditions_phrase(struct page *page, const struct facts *conditions,
+                              enum prominence which);
+
+const char *peak_label(struct page *page, const char *id);
+const char *cause_label(struct page *page, const char *cause);
+
+/* With four digits, for what is calculated: "6.463 TFLOP/s", "102.4 GB/s". */
+const char *exact_quantity(struct page *page, double value, const char *unit,
+                           enum unit_system units);
+
+const char *capitalised(struct page *page, const char *text);
+
+struct measurements in_reading_order(struct page *page, const struct measurements *list);
+enum tone verdict_tone(enum verdict verdict);
+const char *verdict_word(enum verdict verdict); /* NULL where it is unknown */
+
+/* `list`, with `item` added unless that is NULL. */
+const char *join_if(struct pool *pool, const char *list, const char *separator, const char *item);
+
+/* "1 host", "1,024 hosts". */
+const char *count_of(struct pool *pool, double count, const char *noun);
+
 /* device.c */
 const char *device_name(const struct device *device);
-const char *device_place(struct layout *layout, const char *id, const char *host);
+const char *device_place(struct page_builder *builder, const char *id, const char *host);
 bool place_is_device(const char *id, const char *host, const struct device *device);
-void add_device_title(struct layout *layout, const struct device *device);
+void add_device_title(struct page_builder *builder, const struct device *device);
 /* Those of the device, or the report's own if it is NULL. */
-void add_facts(struct layout *layout, const char *heading, const struct device *device);
-void add_description(struct layout *layout, const struct device *device);
-void add_peak_steps(struct layout *layout, const struct device *device);
-void find_common_notes(struct layout *layout);
-void add_device_notes(struct layout *layout, const struct device *device);
-void add_report_notes(struct layout *layout); /* and the common ones */
+void add_facts(struct page_builder *builder, const char *heading, const struct device *device);
+void add_description(struct page_builder *builder, const struct device *device);
+void add_peak_steps(struct page_builder *builder, const struct device *device);
+void find_common_notes(struct page_builder *builder);
+void add_device_notes(struct page_builder *builder, const struct device *device);
+void add_report_notes(struct page_builder *builder); /* and the common ones */
 
 /* figures.c */
-void add_figures(struct layout *layout, const struct device *device);
-void add_conditions(struct layout *layout, const struct device *device);
+void add_figures(struct page_builder *builder, const struct device *device);
+void add_conditions(struct page_builder *builder, const struct device *device);
 
 /* gaps.c */
-void add_surprises(struct layout *layout, const struct measurements *shown);
-void add_waterfalls(struct layout *layout, const struct device *device);
+void add_surprises(struct page_builder *builder, const struct measurements *shown);
+void add_waterfalls(struct page_builder *builder, const struct device *device);
 
 /* curves.c */
-void add_curves(struct layout *layout, const struct device *device);
-void add_timeline(struct layout *layout, const struct device *device);
+void add_curves(struct page_builder *builder, const struct device *device);
+void add_timeline(struct page_builder *builder, const struct device *device);
 
 /* findings.c */
-void add_device_findings(struct layout *layout, const struct device *device);
-void add_machine_findings(struct layout *layout); /* those of no device in the report */
-void add_all_findings(struct layout *layout);
+enum finding_scope { FINDINGS_OF_DEVICE, FINDINGS_UNDER_NO_DEVICE, FINDINGS_ALL };
+void add_findings(struct page_builder *builder, enum finding_scope scope,
+                  const struct device *device);
 
 /* checks.c */
 const char *check_label(const char *id);
-const char *passed_sentence(struct layout *layout);      /* NULL if no check passed */
-const char *not_checked_sentence(struct layout *layout); /* NULL if all were made */
-void add_checks(struct layout *layout);
+const char *passed_sentence(struct page_builder *builder);      /* NULL if no check passed */
+const char *not_checked_sentence(struct page_builder *builder); /* NULL if all were made */
+void add_checks(struct page_builder *builder);
 
 /* verdict.c */
-void add_verdict(struct layout *layout);
-void add_overview(struct layout *layout);
+void add_verdict(struct page_builder *builder);
+void add_overview(struct page_builder *builder);
 
 /* tree.c */
-void add_tree(struct layout *layout);
+void add_tree(struct page_builder *builder);
 
 /* pairs.c */
-void add_matrices(struct layout *layout);
+void add_matrices(struct page_builder *builder);
 
 /* summaries.c */
-void add_card_list(struct layout *layout);
-void add_comparison(struct layout *layout);
-void add_groups(struct layout *layout);
+void add_card_list(struct page_builder *builder);
+void add_comparison(struct page_builder *builder);
+void add_group(struct page_builder *builder, const struct group *group);
 
 #endif

@@ -1,34 +1,28 @@
 /* Several devices at once: the catalogue, a comparison, a fleet. */
 #include "render/layout/parts.h"
 
-static const char *quantity_or_dash(struct page *page, double value, const char *unit)
+static void add_value(struct row *row, enum tone tone, double value, const char *unit)
 {
-    return known(value) ? page_quantity(page, value, unit) : "-";
+    row_add_text(row, tone, known(value) ? page_quantity(row->page, value, unit) : "-");
 }
 
-void add_card_list(struct layout *layout)
+void add_card_list(struct page_builder *builder)
 {
-    struct page *page = layout->page;
-    struct table *table = page_add_table(page, TABLE_FIGURES);
-    table_add_column(page, table, "card", ALIGN_LEFT);
-    table_add_column(page, table, "architecture", ALIGN_LEFT);
-    table_add_column(page, table, "memory", ALIGN_RIGHT);
-    table_add_column(page, table, "bandwidth", ALIGN_RIGHT);
-    table_add_column(page, table, peak_label(page, PEAK_FP32), ALIGN_RIGHT);
+    struct page *page = builder->page;
+    const char *titles[] = {"card", "architecture", "memory", "bandwidth",
+                            peak_label(page, PEAK_FP32)};
+    struct table *table = page_add_table(page, TABLE_FIGURES, "llrrr", titles);
 
-    for (size_t i = 0; i < layout->report->device_count; i++) {
-        const struct device *card = layout->report->devices[i];
+    for (size_t i = 0; i < builder->report->device_count; i++) {
+        const struct device *card = builder->report->devices[i];
         double bytes = facts_number(&card->facts, FACT_MEMORY_BYTES);
-        struct row *row = table_add_row(page, table, device_name(card));
-        row_add_text(page, row, TONE_MUTED, facts_text(&card->facts, FACT_ARCHITECTURE));
-        row_add_text(page, row, TONE_PLAIN, quantity_or_dash(page, bytes, UNIT_BYTES));
-        row_add_text(page, row, TONE_PLAIN,
-                     quantity_or_dash(page, device_peak(card, PEAK_MEMORY), UNIT_BYTES_PER_S));
-        row_add_text(page, row, TONE_PLAIN,
-                     quantity_or_dash(page, device_peak(card, PEAK_FP32), UNIT_FLOPS));
+        struct row *row = table_add_row(table, device_name(card));
+        row_add_text(row, TONE_MUTED, facts_text(&card->facts, FACT_ARCHITECTURE));
+        add_value(row, TONE_PLAIN, bytes, UNIT_BYTES);
+        add_value(row, TONE_PLAIN, device_peak(card, PEAK_MEMORY), UNIT_BYTES_PER_S);
+        add_value(row, TONE_PLAIN, device_peak(card, PEAK_FP32), UNIT_FLOPS);
     }
-    page_add(page, BLOCK_PARAGRAPH, TONE_MUTED,
-             "Figures are for one GPU, also on boards of several.");
+    page_add_paragraph(page, TONE_MUTED, "Figures are for one GPU, also on boards of several.");
 }
 
 static const char *section_heading(const char *section)
@@ -55,11 +49,11 @@ static const char *cell_words(struct page *page, const struct comparison_row *ro
     return exact_quantity(page, cell->value, row->unit, page->units);
 }
 
-static void add_comparison_row(struct layout *layout, struct table *table,
+static void add_comparison_row(struct page_builder *builder, struct table *table,
                                const struct comparison_row *source)
 {
-    struct page *page = layout->page;
-    size_t count = layout->report->device_count;
+    struct page *page = builder->page;
+    size_t count = builder->report->device_count;
     const char *label = source->label ? source->label : source->id;
     if (text_equal(source->section, "measurements"))
         label = measurement_full_label(page->pool, source->id);
@@ -72,10 +66,10 @@ static void add_comparison_row(struct layout *layout, struct table *table,
     }
 
     static const struct comparison_cell empty = {.value = NAN, .ratio = NAN};
-    struct row *row = table_add_row(page, table, label);
+    struct row *row = table_add_row(table, label);
     for (size_t i = 0; i < count; i++) {
         const struct comparison_cell *cell = i < source->cell_count ? source->cells[i] : &empty;
-        struct cell *value = row_add_text(page, row, TONE_PLAIN, cell_words(page, source, cell));
+        struct cell *value = row_add_text(row, TONE_PLAIN, cell_words(page, source, cell));
         if (has_ratios && cell->value >= 0 && greatest > 0) {
             value->kind = CELL_SHARE;
             value->to = cell->value / greatest;
@@ -84,25 +78,23 @@ static void add_comparison_row(struct layout *layout, struct table *table,
             continue;
         const char *ratio = NULL;
         if (known(cell->ratio))
-            ratio = pool_printf(layout->pool, "%s%.*f×", cell->changed ? "*" : "",
+            ratio = pool_printf(builder->pool, "%s%.*f×", cell->changed ? "*" : "",
                                 cell->ratio < 9.995 ? 2 : cell->ratio < 99.95, cell->ratio);
-        row_add_text(page, row, cell->changed ? TONE_WARN : TONE_MUTED,
+        row_add_text(row, cell->changed ? TONE_WARN : TONE_MUTED,
                      ratio || !cell->changed ? ratio : "*");
     }
 }
 
-void add_comparison(struct layout *layout)
+void add_comparison(struct page_builder *builder)
 {
-    const struct report *report = layout->report;
-    struct page *page = layout->page;
-    struct table *table = page_add_table(page, TABLE_FIGURES);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
+    const struct report *report = builder->report;
+    struct page *page = builder->page;
+    struct table *table = page_add_table(page, TABLE_FIGURES, "l", NULL);
     for (size_t i = 0; i < report->device_count; i++) {
         const char *heading = facts_text(&report->devices[i]->facts, FACT_COLUMN);
-        table_add_column(page, table, heading ? heading : device_name(report->devices[i]),
-                         ALIGN_RIGHT);
+        table_add_column(table, heading ? heading : device_name(report->devices[i]), ALIGN_RIGHT);
         if (i > 0)
-            table_add_column(page, table, NULL, ALIGN_RIGHT);
+            table_add_column(table, NULL, ALIGN_RIGHT);
     }
 
     bool any_changed = false;
@@ -110,20 +102,19 @@ void add_comparison(struct layout *layout)
         const struct comparison_row *row = report->comparison[i];
         if (row->section &&
             (i == 0 || !text_equal(row->section, report->comparison[i - 1]->section)))
-            table_add_row(page, table, section_heading(row->section));
-        add_comparison_row(layout, table, row);
+            table_add_row(table, section_heading(row->section));
+        add_comparison_row(builder, table, row);
         for (size_t j = 0; j < row->cell_count; j++)
             any_changed |= row->cells[j]->changed;
     }
     table_drop_empty_columns(table);
-    page_add(page, BLOCK_PARAGRAPH, TONE_MUTED,
-             any_changed ? "Ratios are to the first column. * marks a change beyond the noise."
-                         : "Ratios are to the first column.");
+    page_add_paragraph(page, TONE_MUTED, "Ratios are to the first column.%s",
+                       any_changed ? " * marks a change beyond the noise." : "");
 }
 
 static void add_histogram(struct page *page, struct row *row, const struct distribution *spread)
 {
-    struct cell *cell = row_add_text(page, row, TONE_INFO, NULL);
+    struct cell *cell = row_add_text(row, TONE_INFO, NULL);
     size_t bins = spread->bin_count;
     if (bins == 0 || !(spread->maximum > spread->minimum))
         return;
@@ -145,42 +136,30 @@ static void add_histogram(struct page *page, struct row *row, const struct distr
     cell->height_count = bins;
 }
 
-static void add_group(struct layout *layout, const struct group *group)
+void add_group(struct page_builder *builder, const struct group *group)
 {
-    struct page *page = layout->page;
-    struct block *title = page_add(page, BLOCK_TITLE, TONE_PLAIN, group->name);
+    struct page *page = builder->page;
+    struct block *title = page_add(page, BLOCK_TITLE, group->name);
     title->aside =
-        pool_printf(layout->pool, "%s GPU%s on %s host%s", grouped(group->device_count, 0).text,
-                    group->device_count == 1 ? "" : "s", grouped(group->host_count, 0).text,
-                    group->host_count == 1 ? "" : "s");
+        pool_printf(builder->pool, "%s on %s", count_of(page->pool, group->device_count, "GPU"),
+                    count_of(page->pool, group->host_count, "host"));
     if (group->distribution_count == 0)
         return;
 
-    struct table *table = page_add_table(page, TABLE_FIGURES);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, "median", ALIGN_RIGHT);
-    table_add_column(page, table, "lowest", ALIGN_RIGHT);
-    table_add_column(page, table, NULL, ALIGN_LEFT);
-    table_add_column(page, table, "highest", ALIGN_RIGHT);
+    const char *titles[] = {NULL, "median", "lowest", NULL, "highest"};
+    struct table *table = page_add_table(page, TABLE_FIGURES, "lrrlr", titles);
     for (size_t i = 0; i < group->distribution_count; i++) {
         const struct distribution *spread = group->distributions[i];
-        struct row *row =
-            table_add_row(page, table, measurement_full_label(page->pool, spread->id));
-        row_add_text(page, row, TONE_PLAIN, quantity_or_dash(page, spread->median, spread->unit));
-        row_add_text(page, row, TONE_MUTED, quantity_or_dash(page, spread->minimum, spread->unit));
+        struct row *row = table_add_row(table, measurement_full_label(page->pool, spread->id));
+        add_value(row, TONE_PLAIN, spread->median, spread->unit);
+        add_value(row, TONE_MUTED, spread->minimum, spread->unit);
         add_histogram(page, row, spread);
-        row_add_text(page, row, TONE_MUTED, quantity_or_dash(page, spread->maximum, spread->unit));
-        if (layout->verbose || spread->count < group->device_count)
-            row->remark = pool_printf(layout->pool, "%s measured; the middle half from %s to %s",
+        add_value(row, TONE_MUTED, spread->maximum, spread->unit);
+        if (builder->verbose || spread->count < group->device_count)
+            row->remark = pool_printf(builder->pool, "%s measured; the middle half from %s to %s",
                                       grouped(spread->count, 0).text,
                                       page_quantity(page, spread->lower_quartile, spread->unit),
                                       page_quantity(page, spread->upper_quartile, spread->unit));
     }
     table_drop_empty_columns(table);
-}
-
-void add_groups(struct layout *layout)
-{
-    for (size_t i = 0; i < layout->report->group_count; i++)
-        add_group(layout, layout->report->groups[i]);
 }

@@ -24,19 +24,21 @@ static const char *node_title(const struct node *node)
     return node->kind;
 }
 
-static const char *link_words(struct layout *layout, const struct facts *facts)
+static const char *link_words(struct page_builder *builder, const struct facts *facts)
 {
     double generation = facts_number(facts, FACT_PCIE_GENERATION);
     double width = facts_number(facts, FACT_PCIE_WIDTH);
-    const char *words = known(generation) ? pool_printf(layout->pool, "Gen%.0f", generation) : NULL;
+    const char *words =
+        known(generation) ? pool_printf(builder->pool, "Gen%.0f", generation) : NULL;
     if (known(width))
-        words = pool_join(layout->pool, words, " ", pool_printf(layout->pool, "x%.0f", width));
+        words = pool_join(builder->pool, words, " ", pool_printf(builder->pool, "x%.0f", width));
     return words;
 }
 
-static struct branch branch_of(struct layout *layout, const struct node *node, size_t deepest)
+static struct branch branch_of(struct page_builder *builder, const struct node *node,
+                               size_t deepest)
 {
-    struct page *page = layout->page;
+    struct page *page = builder->page;
     const char *title = node_title(node), *detail = node->name;
     if (detail && strncasecmp(detail, title, strlen(title)) == 0) {
         title = detail;
@@ -44,67 +46,67 @@ static struct branch branch_of(struct layout *layout, const struct node *node, s
     }
     const char *interfaces = facts_text(&node->facts, FACT_INTERFACES);
     if (interfaces && !text_equal(interfaces, detail))
-        detail = detail ? pool_join(layout->pool, interfaces, ": ", detail) : interfaces;
+        detail = detail ? pool_join(builder->pool, interfaces, ": ", detail) : interfaces;
     const char *address = facts_text(&node->facts, FACT_PCI_ADDRESS);
-    if (address && (layout->verbose || !detail))
-        detail = pool_join(layout->pool, detail, " ", address);
+    if (address && (builder->verbose || !detail))
+        detail = pool_join(builder->pool, detail, " ", address);
 
     return (struct branch){
         .depth = (size_t)fmin(fmax(node->depth, 0), (double)deepest),
         .title = page_text(page, title),
         .detail = page_text(page, detail),
-        .link = link_words(layout, &node->facts),
+        .link = link_words(builder, &node->facts),
         .narrowest = facts_true(&node->facts, FACT_NARROWEST),
         .prominent = text_equal(node->kind, "gpu"),
     };
 }
 
 /* "18 (all to an NVSwitch)" */
-static const char *nvlink_words(struct layout *layout, const struct device *device)
+static const char *nvlink_words(struct page_builder *builder, const struct device *device)
 {
     double links = facts_number(&device->facts, FACT_NVLINKS);
     double switched = facts_number(&device->facts, FACT_NVSWITCH_LINKS);
     if (!(links > 0))
         return known(links) ? "none" : "unknown";
-    const char *words = page_quantity(layout->page, links, NULL);
+    const char *words = page_quantity(builder->page, links, NULL);
     if (switched > 0)
-        words = pool_printf(layout->pool, "%s (%s to an NVSwitch)", words,
+        words = pool_printf(builder->pool, "%s (%s to an NVSwitch)", words,
                             switched == links ? "all" : grouped(switched, 0).text);
     return words;
 }
 
-/* NVLinks join the tree's leaves, so they are told beneath it. */
-static void add_nvlinks(struct layout *layout)
+/* NVLinks connect GPUs directly, which a tree cannot show, so they are listed under it. */
+static void add_nvlinks(struct page_builder *builder)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     const char *list = NULL, *first = NULL;
     bool any = false, alike = true;
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
-        const char *words = nvlink_words(layout, device);
+        const char *words = nvlink_words(builder, device);
         first = first ? first : words;
         alike &= text_equal(words, first);
         any |= facts_number(&device->facts, FACT_NVLINKS) > 0;
-        list = pool_join(layout->pool, list, "; ", pool_join(layout->pool, device->id, " ", words));
+        list =
+            pool_join(builder->pool, list, "; ", pool_join(builder->pool, device->id, " ", words));
     }
     if (any)
-        page_add(layout->page, BLOCK_PARAGRAPH, TONE_MUTED,
-                 pool_printf(layout->pool, "NVLinks that are up%s: %s.",
-                             alike ? ", on each GPU" : "", alike ? first : list));
+        page_add_paragraph(builder->page, TONE_MUTED, "NVLinks that are up%s: %s.",
+                           alike ? ", on each GPU" : "", alike ? first : list);
 }
 
-void add_tree(struct layout *layout)
+void add_tree(struct page_builder *builder)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     if (report->node_count == 0)
         return;
 
-    page_add(layout->page, BLOCK_TITLE, TONE_PLAIN, "Wiring");
-    struct tree *tree = &page_add(layout->page, BLOCK_TREE, TONE_PLAIN, NULL)->tree;
+    page_add(builder->page, BLOCK_TITLE, "Wiring");
+    struct tree *tree = &page_add(builder->page, BLOCK_TREE, NULL)->tree;
     for (size_t i = 0; i < report->node_count; i++) {
         size_t deepest = i ? min_size(tree->branches[i - 1].depth + 1, DEEPEST_BRANCH) : 0;
-        POOL_PUSH(layout->pool, tree->branches, tree->count,
-                  branch_of(layout, report->nodes[i], deepest));
+        POOL_PUSH(builder->pool, tree->branches, tree->count,
+                  branch_of(builder, report->nodes[i], deepest));
     }
-    add_nvlinks(layout);
+    add_nvlinks(builder);
 }

@@ -11,12 +11,12 @@ struct tally {
 };
 
 /* The findings of one severity, on `device` or on any if that is NULL. */
-static struct tally tally_findings(struct layout *layout, enum severity severity,
+static struct tally tally_findings(struct page_builder *builder, enum severity severity,
                                    const struct device *device)
 {
-    struct tally tally = {.ids = {.pool = layout->pool}};
-    for (size_t i = 0; i < layout->report->finding_count; i++) {
-        const struct finding *finding = layout->report->findings[i];
+    struct tally tally = {.ids = {.pool = builder->pool}};
+    for (size_t i = 0; i < builder->report->finding_count; i++) {
+        const struct finding *finding = builder->report->findings[i];
         if (finding->severity != severity ||
             (device && !place_is_device(finding->device, finding->host, device)))
             continue;
@@ -28,13 +28,14 @@ static struct tally tally_findings(struct layout *layout, enum severity severity
     return tally;
 }
 
-static const char *tally_phrase(struct layout *layout, enum severity severity, const char *noun)
+static const char *tally_phrase(struct page_builder *builder, enum severity severity,
+                                const char *noun)
 {
-    struct tally tally = tally_findings(layout, severity, NULL);
+    struct tally tally = tally_findings(builder, severity, NULL);
     if (tally.count == 0)
         return NULL;
-    return pool_printf(layout->pool, "%s %s%s (%s)", grouped((double)tally.count, 0).text, noun,
-                       tally.count == 1 ? "" : "s", facts_text(&tally.ids, "ids"));
+    return pool_printf(builder->pool, "%s (%s)", count_of(builder->pool, (double)tally.count, noun),
+                       facts_text(&tally.ids, "ids"));
 }
 
 struct figure_counts {
@@ -46,24 +47,24 @@ struct figure_counts {
 static void count_figures(struct figure_counts *counts, const struct measurements *list)
 {
     for (size_t i = 0; i < list->count; i++) {
-        counts->measured += list->items[i]->status == STATUS_OK;
-        counts->judged += list->items[i]->verdict != VERDICT_UNKNOWN;
-        counts->normal += list->items[i]->verdict == VERDICT_OK;
-        counts->errors += list->items[i]->status == STATUS_ERROR;
-        if (list->items[i]->verdict > counts->worst)
-            counts->worst = list->items[i]->verdict;
-        if (list->items[i]->status != STATUS_OK)
+        const struct measurement *row = list->items[i];
+        counts->judged += row->verdict != VERDICT_UNKNOWN;
+        counts->normal += row->verdict == VERDICT_OK;
+        counts->errors += row->status == STATUS_ERROR;
+        if (row->verdict > counts->worst)
+            counts->worst = row->verdict;
+        if (row->status != STATUS_OK)
             continue;
-        const struct facts *conditions = &list->items[i]->conditions;
-        counts->tested_bytes += known_or(facts_number(conditions, CONDITION_TESTED_BYTES), 0);
-        counts->checked += known_or(facts_number(conditions, CONDITION_CHECKED), 0);
+        counts->measured++;
+        counts->tested_bytes += known_or(facts_number(&row->conditions, CONDITION_TESTED_BYTES), 0);
+        counts->checked += known_or(facts_number(&row->conditions, CONDITION_CHECKED), 0);
     }
 }
 
 /* What there is to say where no finding is a warning or a failure. */
-static const char *without_findings(struct layout *layout)
+static const char *without_findings(struct page_builder *builder)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     struct figure_counts counts = {0};
     for (size_t i = 0; i < report->device_count; i++)
         count_figures(&counts, &report->devices[i]->measurements);
@@ -80,8 +81,8 @@ static const char *without_findings(struct layout *layout)
     if (report->group_count)
         return "No GPU stands out from its like, and none fails on its own.";
     if (counts.tested_bytes > 0 && counts.checked > 0)
-        return pool_printf(layout->pool, "No error in %s of memory or in %s checked results.",
-                           page_quantity(layout->page, counts.tested_bytes, UNIT_BYTES),
+        return pool_printf(builder->pool, "No error in %s of memory or in %s checked results.",
+                           page_quantity(builder->page, counts.tested_bytes, UNIT_BYTES),
                            grouped(counts.checked, 0).text);
     if (counts.judged == 0)
         return "No fault was found. The speeds are shown and not judged.";
@@ -91,65 +92,61 @@ static const char *without_findings(struct layout *layout)
         return "The one figure that can be judged is normal for this hardware.";
     if (counts.judged == 2)
         return "Both judged figures are normal for this hardware.";
-    return pool_printf(layout->pool, "All %zu judged figures are normal for this hardware.",
+    return pool_printf(builder->pool, "All %zu judged figures are normal for this hardware.",
                        counts.judged);
 }
 
-static const char *hosts_to_look_at(struct layout *layout)
+static const char *hosts_to_look_at(struct page_builder *builder)
 {
-    struct hosts hosts = hosts_in_doubt(layout->pool, layout->report);
-    struct facts seen = {.pool = layout->pool};
+    struct hosts hosts = hosts_in_doubt(builder->pool, builder->report);
+    struct facts seen = {.pool = builder->pool};
     const char *names = NULL;
     for (size_t i = 0; i < hosts.count; i++) {
         if (facts_find(&seen, hosts.names[i]))
             continue;
         if (seen.count == MOST_HOSTS_NAMED)
-            return pool_printf(layout->pool, "Look at %s and more: --format nodelist names all.",
+            return pool_printf(builder->pool, "Look at %s and more: --format nodelist names all.",
                                names);
         facts_set_flag(&seen, hosts.names[i], true, NULL);
-        names = pool_join(layout->pool, names, ", ", hosts.names[i]);
+        names = pool_join(builder->pool, names, ", ", hosts.names[i]);
     }
-    return names ? pool_printf(layout->pool, "Look at %s.", names) : NULL;
+    return names ? pool_printf(builder->pool, "Look at %s.", names) : NULL;
 }
 
-void add_verdict(struct layout *layout)
+void add_verdict(struct page_builder *builder)
 {
     static const char *const badges[] = {[VERDICT_UNKNOWN] = "No verdict",
                                          [VERDICT_OK] = "Healthy",
                                          [VERDICT_WARN] = "Needs a look",
                                          [VERDICT_FAIL] = "Failed"};
-    const struct report *report = layout->report;
-    struct pool *pool = layout->pool;
+    const struct report *report = builder->report;
+    struct pool *pool = builder->pool;
 
-    const char *text = tally_phrase(layout, SEVERITY_FAIL, "failure");
-    const char *warnings = tally_phrase(layout, SEVERITY_WARN, "warning");
-    if (warnings)
-        text = pool_join(pool, text, " and ", warnings);
-    text = text ? pool_printf(pool, "%s.", text) : without_findings(layout);
+    const char *text = tally_phrase(builder, SEVERITY_FAIL, "failure");
+    text = join_if(pool, text, " and ", tally_phrase(builder, SEVERITY_WARN, "warning"));
+    text = text ? pool_printf(pool, "%s.", text) : without_findings(builder);
 
-    const char *passed = report->verdict == VERDICT_OK ? passed_sentence(layout) : NULL;
+    const char *passed = report->verdict == VERDICT_OK ? passed_sentence(builder) : NULL;
     if (passed)
         text = pool_join(pool, passed, " ", text);
 
-    const char *hosts = layout->sums_up_hosts ? hosts_to_look_at(layout) : NULL;
-    if (hosts)
-        text = pool_join(pool, text, " ", hosts);
+    if (builder->is_fleet)
+        text = join_if(pool, text, " ", hosts_to_look_at(builder));
     if (report->partial)
         text = pool_join(pool, text, " ", "This report is partial: the run stopped early.");
     if (report->incomplete)
         text = pool_join(pool, text, " ", pool_printf(pool, "Incomplete: %s.", report->incomplete));
-    const char *not_checked = not_checked_sentence(layout);
-    if (not_checked)
-        text = pool_join(pool, text, " ", not_checked);
+    text = join_if(pool, text, " ", not_checked_sentence(builder));
 
-    page_add(layout->page, BLOCK_VERDICT, verdict_tone(report->verdict), text)->badge =
-        badges[report->verdict];
+    struct block *block = page_add(builder->page, BLOCK_VERDICT, text);
+    block->tone = verdict_tone(report->verdict);
+    block->badge = badges[report->verdict];
 }
 
 struct check_counts {
     enum verdict worst;
-    const char *troubled; /* the label of a check that is as bad as the worst */
-    const char *lacking;  /* that of the first needed one that was not made */
+    const char *worst_label;   /* the label of a check that is as bad as the worst */
+    const char *missing_label; /* that of the first needed one that was not made */
 };
 
 static struct check_counts count_checks(const struct report *report, const struct device *device)
@@ -165,39 +162,39 @@ static struct check_counts count_checks(const struct report *report, const struc
             continue;
         if (verdicts[check->status] > counts.worst) {
             counts.worst = verdicts[check->status];
-            counts.troubled = check_label(check->id);
+            counts.worst_label = check_label(check->id);
         }
-        if (check->needed && !counts.lacking)
-            counts.lacking = check_label(check->id);
+        if (check->needed && !counts.missing_label)
+            counts.missing_label = check_label(check->id);
     }
     return counts;
 }
 
 /* The worst that is known of a device. Sets `why` unless that is `ok`. */
-static enum verdict verdict_on(struct layout *layout, const struct device *device, const char **why)
+static enum verdict verdict_on(struct page_builder *builder, const struct device *device,
+                               const char **why)
 {
-    const struct report *report = layout->report;
-    struct tally failures = tally_findings(layout, SEVERITY_FAIL, device);
-    struct tally warnings = tally_findings(layout, SEVERITY_WARN, device);
+    const struct report *report = builder->report;
+    struct tally failures = tally_findings(builder, SEVERITY_FAIL, device);
+    struct tally warnings = tally_findings(builder, SEVERITY_WARN, device);
     struct check_counts checks = count_checks(report, device);
     struct figure_counts figures = {0};
     count_figures(&figures, &device->measurements);
 
     if (failures.count || warnings.count) {
-        *why = facts_text(&failures.ids, "ids");
-        if (warnings.count)
-            *why = pool_join(layout->pool, *why, ", ", facts_text(&warnings.ids, "ids"));
+        *why = join_if(builder->pool, facts_text(&failures.ids, "ids"), ", ",
+                       facts_text(&warnings.ids, "ids"));
         return failures.count || checks.worst == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_WARN;
     }
     if (checks.worst >= VERDICT_WARN || figures.worst >= VERDICT_WARN) {
-        *why = checks.worst >= figures.worst ? checks.troubled : "a figure is low";
+        *why = checks.worst >= figures.worst ? checks.worst_label : "a figure is low";
         return checks.worst >= figures.worst ? checks.worst : figures.worst;
     }
 
     if (!figures.measured)
         *why = "not measured";
-    else if (checks.lacking)
-        *why = pool_printf(layout->pool, "not checked: %s", checks.lacking);
+    else if (checks.missing_label)
+        *why = pool_printf(builder->pool, "not checked: %s", checks.missing_label);
     else if (figures.errors)
         *why = "a measurement ended in an error";
     else if (report->partial || report->incomplete)
@@ -209,53 +206,47 @@ static enum verdict verdict_on(struct layout *layout, const struct device *devic
     return VERDICT_UNKNOWN;
 }
 
-static void add_overview_row(struct layout *layout, struct table *table,
-                             const struct device *device)
+/* Leaves in `subset` the checks of `report` that can concern a device of this host. */
+static void keep_checks_of_host(struct report *subset, const struct report *report,
+                                const char *host)
 {
-    struct page *page = layout->page;
-    const char *why = NULL;
-    enum verdict verdict = verdict_on(layout, device, &why);
-    struct row *row = table_add_row(page, table, device_place(layout, device->id, device->host));
-    row_add_text(page, row, TONE_PLAIN, device_name(device));
-    row_add_text(page, row, verdict_tone(verdict), verdict_word(verdict));
-    row_add_text(page, row, TONE_MUTED, why);
-}
-
-/* Leaves in `view` the checks of `report` that can concern a device of this host. */
-static void keep_checks_of_host(struct report *view, const struct report *report, const char *host)
-{
-    view->check_count = 0;
+    subset->check_count = 0;
     for (size_t i = 0; i < report->check_count; i++) {
         struct check *check = report->checks[i];
         if (check->device && (!host || !check->host || text_equal(check->host, host)))
-            view->checks[view->check_count++] = check;
+            subset->checks[subset->check_count++] = check;
     }
 }
 
-void add_overview(struct layout *layout)
+void add_overview(struct page_builder *builder)
 {
-    const struct report *report = layout->report;
+    const struct report *report = builder->report;
     size_t measured = 0;
     for (size_t i = 0; i < report->device_count; i++)
         measured += report->devices[i]->measurements.count > 0;
     if (report->device_count < 2 || measured == 0)
         return;
 
-    if (layout->medium == MEDIUM_TERMINAL)
-        page_add(layout->page, BLOCK_TITLE, TONE_PLAIN, "All devices");
-    struct table *table = page_add_table(layout->page, TABLE_FIGURES);
-    for (int i = 0; i < 4; i++)
-        table_add_column(layout->page, table, NULL, ALIGN_LEFT);
+    if (builder->medium == MEDIUM_TERMINAL)
+        page_add(builder->page, BLOCK_TITLE, "All devices");
+    struct table *table = page_add_table(builder->page, TABLE_FIGURES, "llll", NULL);
 
-    struct report view = *report;
-    view.checks = (struct check **)pool_alloc(layout->pool, report->check_count * sizeof(void *));
-    struct layout of_host = *layout;
-    of_host.report = &view;
+    /* Searching every check for every device would be slow in a report of many hosts. */
+    struct report subset = *report;
+    subset.checks =
+        (struct check **)pool_alloc(builder->pool, report->check_count * sizeof(void *));
+    struct page_builder of_host = *builder;
+    of_host.report = &subset;
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
         if (i == 0 || !text_equal(device->host, report->devices[i - 1]->host))
-            keep_checks_of_host(&view, report, device->host);
-        add_overview_row(&of_host, table, device);
+            keep_checks_of_host(&subset, report, device->host);
+        const char *why = NULL;
+        enum verdict verdict = verdict_on(&of_host, device, &why);
+        struct row *row = table_add_row(table, device_place(builder, device->id, device->host));
+        row_add_text(row, TONE_PLAIN, device_name(device));
+        row_add_text(row, verdict_tone(verdict), verdict_word(verdict));
+        row_add_text(row, TONE_MUTED, why);
     }
     table_drop_empty_columns(table);
 }

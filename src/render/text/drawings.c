@@ -56,7 +56,7 @@ const char *cell_glyphs(struct pool *pool, const struct cell *cell, size_t width
     return cell->kind == CELL_BAR ? bar_glyphs(pool, cell, width) : strip_glyphs(pool, cell, width);
 }
 
-enum ink { INK_NONE, INK_LEVEL, INK_UPRIGHT, INK_LINE, INK_SAMPLE };
+enum ink { INK_NONE, INK_HORIZONTAL, INK_VERTICAL, INK_LINE, INK_SAMPLE };
 
 struct plot {
     size_t rows;
@@ -91,20 +91,19 @@ static void mark(struct plot *plot, size_t row, size_t column, enum ink ink)
 static void plot_guide(struct plot *plot, const struct chart_block *chart,
                        const struct guide *guide)
 {
-    for (size_t row = 0; guide->upright && row < plot->rows; row++)
-        mark(plot, row, column_at(axis_place(&chart->x, guide->at)), INK_UPRIGHT);
-    for (size_t column = 0; !guide->upright && column < PLOT_COLUMNS; column++)
-        mark(plot, row_at(plot, axis_place(&chart->y, guide->at)), column, INK_LEVEL);
+    for (size_t row = 0; guide->vertical && row < plot->rows; row++)
+        mark(plot, row, column_at(axis_place(&chart->x, guide->at)), INK_VERTICAL);
+    for (size_t column = 0; !guide->vertical && column < PLOT_COLUMNS; column++)
+        mark(plot, row_at(plot, axis_place(&chart->y, guide->at)), column, INK_HORIZONTAL);
 }
 
-static void plot_trace(struct plot *plot, const struct chart_block *chart,
-                       const struct trace *trace)
+static void plot_trace(struct plot *plot, const struct chart_block *chart)
 {
     size_t last_column = 0;
     double last_y = 0;
-    for (size_t i = 0; i < trace->sample_count; i++) {
-        size_t column = column_at(axis_place(&chart->x, trace->samples[i].x));
-        double y = axis_place(&chart->y, trace->samples[i].y);
+    for (size_t i = 0; i < chart->sample_count; i++) {
+        size_t column = column_at(axis_place(&chart->x, chart->samples[i].x));
+        double y = axis_place(&chart->y, chart->samples[i].y);
         for (size_t between = last_column + 1; i > 0 && between < column; between++) {
             double along = (double)(between - last_column) / (double)(column - last_column);
             mark(plot, row_at(plot, last_y + (y - last_y) * along), between, INK_LINE);
@@ -173,9 +172,9 @@ void terminal_chart(struct terminal *terminal, const struct chart_block *chart)
         const struct guide *guide = &chart->guides[i];
         plot_guide(&plot, chart, guide);
         legend = pool_join(pool, legend, "   ",
-                           pool_printf(pool, "%s %s", guide->upright ? "┊" : "╌", guide->label));
+                           pool_printf(pool, "%s %s", guide->vertical ? "┊" : "╌", guide->label));
     }
-    plot_trace(&plot, chart, &chart->trace);
+    plot_trace(&plot, chart);
 
     for (size_t row = plot.rows; row-- > 0;)
         put_plot_row(terminal, chart, &plot, row);
@@ -207,7 +206,7 @@ static void put_branch(struct terminal *terminal, const struct branch *branch)
 
 void terminal_tree(struct terminal *terminal, const struct tree *tree)
 {
-    /* Bit d of a branch's word: another branch of depth d follows under the same parent. */
+    /* Bit d of more[i] says that a later branch of depth d has the same parent. */
     uint32_t *more = pool_alloc(terminal->page->pool, tree->count * sizeof(*more)), below = 0;
     for (size_t i = tree->count; i-- > 0;) {
         uint32_t bit = 1U << tree->branches[i].depth;

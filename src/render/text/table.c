@@ -130,10 +130,10 @@ static void put_row(struct terminal *terminal, const struct plan *plan, const st
 
 static void put_titles(struct terminal *terminal, const struct plan *plan)
 {
-    struct row titles = {0};
+    struct row titles = {.page = terminal->page};
     bool any = false;
     for (size_t i = 0; i < plan->table->column_count; i++) {
-        row_add_text(terminal->page, &titles, TONE_MUTED, plan->table->columns[i].title);
+        row_add_text(&titles, TONE_MUTED, plan->table->columns[i].title);
         any |= *plan->table->columns[i].title != '\0';
     }
     if (any)

@@ -32,13 +32,6 @@ static void put_finding(struct terminal *terminal, const struct block *finding)
         terminal_paragraph(terminal, TONE_PLAIN, FINDING_INDENT, finding->lines[i]);
 }
 
-static void put_verdict(struct terminal *terminal, const struct block *verdict)
-{
-    terminal_put(terminal, verdict->tone, pool_printf(terminal->page->pool, "%s.", verdict->badge));
-    terminal_move(terminal, terminal->column + 1);
-    terminal_paragraph(terminal, TONE_PLAIN, 0, verdict->text);
-}
-
 static void put_block(struct terminal *terminal, const struct block *block)
 {
     switch (block->kind) {
@@ -53,7 +46,9 @@ static void put_block(struct terminal *terminal, const struct block *block)
                            block->text);
         break;
     case BLOCK_VERDICT:
-        put_verdict(terminal, block);
+        terminal_put(terminal, block->tone, pool_printf(terminal->page->pool, "%s.", block->badge));
+        terminal_move(terminal, terminal->column + 1);
+        terminal_paragraph(terminal, TONE_PLAIN, 0, block->text);
         break;
     case BLOCK_FINDING:
         put_finding(terminal, block);
@@ -71,7 +66,7 @@ static void put_block(struct terminal *terminal, const struct block *block)
     }
 }
 
-static bool stands_apart(const struct block *before, const struct block *block)
+static bool needs_blank_line(const struct block *before, const struct block *block)
 {
     if (before->kind != BLOCK_HEADING || block->kind != BLOCK_TABLE)
         return true;
@@ -85,9 +80,9 @@ void write_text(const struct report *report, const struct render_options *option
     struct terminal terminal = {
         .stream = stream, .page = page, .color = options->color, .margin = MARGIN};
     for (size_t i = 0; i < page->block_count; i++) {
-        if (i > 0 && stands_apart(page->blocks[i - 1], page->blocks[i]))
+        if (i > 0 && needs_blank_line(page->blocks[i - 1], page->blocks[i]))
             terminal_end_line(&terminal);
         put_block(&terminal, page->blocks[i]);
     }
-    page_free(page);
+    pool_free(page->pool);
 }

@@ -1,6 +1,6 @@
-/* What the page's HTML and its SVG drawings share. */
-#ifndef GG_RENDER_HTML_MARKUP_H
-#define GG_RENDER_HTML_MARKUP_H
+/* The drawings of the HTML page, and the escaping that both need. */
+#ifndef GG_RENDER_HTML_SVG_H
+#define GG_RENDER_HTML_SVG_H
 
 #include <stdio.h>
 
@@ -8,8 +8,6 @@
 
 /* `text` with entities, safe between tags and in quoted attributes. NULL gives an empty text. */
 const char *escaped(struct page *page, const char *text);
-
-const char *tone_class(enum tone tone);
 
 void svg_bar(struct page *page, const struct cell *bar, FILE *stream);
 void svg_strip(struct page *page, const struct cell *strip, FILE *stream);
