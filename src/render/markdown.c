@@ -129,7 +129,7 @@ static void put_block(struct terminal *out, const struct block *block)
         terminal_chart(out, &block->chart);
         break;
     case BLOCK_TREE:
-        terminal_tree(out, &block->tree);
+        terminal_tree(out, block);
         break;
     }
     for (size_t i = 0; i < block->line_count; i++)

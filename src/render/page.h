@@ -100,11 +100,6 @@ struct branch {
     bool narrowest, prominent;
 };
 
-struct tree {
-    struct branch *branches; /* depth first */
-    size_t count;
-};
-
 enum block_kind {
     BLOCK_TITLE,     /* starts the section of a device or a subject: text, aside, lines */
     BLOCK_HEADING,   /* text */
@@ -124,7 +119,8 @@ struct block {
     size_t line_count;
     struct table table;
     struct chart_block chart;
-    struct tree tree;
+    struct branch *branches; /* of a tree, depth first */
+    size_t branch_count;
 };
 
 struct page {

@@ -14,10 +14,9 @@ static const char *const tone_classes[] = {
 static void put_element(struct page *page, const char *tag, const char *class, const char *text,
                         FILE *stream)
 {
-    if (!text || !*text)
-        return;
-    fprintf(stream, "<%s%s%s%s>%s</%s>", tag, class ? " class=\"" : "", class ? class : "",
-            class ? "\"" : "", escaped(page, text), tag);
+    if (text && *text)
+        fprintf(stream, "<%s%s%s%s>%s</%s>", tag, class ? " class=\"" : "", class ? class : "",
+                class ? "\"" : "", escaped(page, text), tag);
 }
 
 static void put_cell(struct page *page, const struct table *table, const struct row *row,
@@ -166,7 +165,7 @@ static void put_block(struct page *page, const struct block *block, FILE *stream
         break;
     case BLOCK_TREE:
         fputs("<div class=\"scroll\">", stream);
-        svg_tree(page, &block->tree, stream);
+        svg_tree(page, block, stream);
         fputs("</div>\n", stream);
         break;
     }

@@ -176,7 +176,7 @@ void svg_chart(struct page *page, const struct chart_block *chart, FILE *stream)
 
 struct box {
     double x, y, width;
-    const struct box *parent;
+    struct box *parent;
     double first_child_y, last_child_y;
 };
 
@@ -186,13 +186,13 @@ static const char *shortened(struct page *page, const char *text)
 }
 
 /* A column for each depth, as wide as its widest box. Returns the width of the whole. */
-static double place_columns(struct page *page, const struct tree *tree, struct box *boxes)
+static double place_columns(struct page *page, const struct block *tree, struct box *boxes)
 {
     double x = 1;
     for (size_t depth = 0;; depth++) {
         size_t characters = 0;
         bool any = false, labelled = false;
-        for (size_t i = 0; i < tree->count; i++) {
+        for (size_t i = 0; i < tree->branch_count; i++) {
             const struct branch *branch = &tree->branches[i];
             if (branch->depth != depth)
                 continue;
@@ -206,7 +206,7 @@ static double place_columns(struct page *page, const struct tree *tree, struct b
 
         double width = (double)characters * CHARACTER_WIDTH + 2 * BOX_PADDING;
         x += depth == 0 ? 0 : labelled ? LABELLED_WIRE_LENGTH : WIRE_LENGTH;
-        for (size_t i = 0; i < tree->count; i++)
+        for (size_t i = 0; i < tree->branch_count; i++)
             if (tree->branches[i].depth == depth)
                 boxes[i] = (struct box){x, UNKNOWN, width, NULL, UNKNOWN, UNKNOWN};
         x += width;
@@ -214,25 +214,25 @@ static double place_columns(struct page *page, const struct tree *tree, struct b
 }
 
 /* A row for each leaf, and every other box midway between its children. Returns the height. */
-static double place_rows(const struct tree *tree, struct box *boxes)
+static double place_rows(const struct block *tree, struct box *boxes)
 {
     double y = BOX_PITCH / 2;
-    for (size_t i = 0; i < tree->count; i++) {
+    for (size_t i = 0; i < tree->branch_count; i++) {
         size_t depth = tree->branches[i].depth;
-        const struct box *parent = i > 0 ? &boxes[i - 1] : NULL;
+        struct box *parent = i > 0 ? &boxes[i - 1] : NULL;
         while (parent && tree->branches[parent - boxes].depth >= depth)
             parent = parent->parent;
         boxes[i].parent = parent;
-        if (i + 1 == tree->count || tree->branches[i + 1].depth <= depth) {
+        if (i + 1 == tree->branch_count || tree->branches[i + 1].depth <= depth) {
             boxes[i].first_child_y = boxes[i].last_child_y = y;
             y += BOX_PITCH;
         }
     }
-    for (size_t i = tree->count; i-- > 0;) {
+    for (size_t i = tree->branch_count; i-- > 0;) {
         boxes[i].y = (boxes[i].first_child_y + boxes[i].last_child_y) / 2;
-        if (!boxes[i].parent)
+        struct box *parent = boxes[i].parent;
+        if (!parent)
             continue;
-        struct box *parent = &boxes[boxes[i].parent - boxes];
         parent->first_child_y = boxes[i].y;
         parent->last_child_y = known_or(parent->last_child_y, boxes[i].y);
     }
@@ -265,15 +265,15 @@ static void put_box(struct page *page, const struct branch *branch, const struct
     fputs("</g>\n", stream);
 }
 
-void svg_tree(struct page *page, const struct tree *tree, FILE *stream)
+void svg_tree(struct page *page, const struct block *tree, FILE *stream)
 {
-    struct box *boxes = pool_alloc(page->pool, tree->count * sizeof(*boxes));
+    struct box *boxes = pool_alloc(page->pool, tree->branch_count * sizeof(*boxes));
     double width = place_columns(page, tree, boxes), height = place_rows(tree, boxes);
     fprintf(stream,
             "<svg class=\"tree\" viewBox=\"0 0 %.0f %.0f\" style=\"--width:%.0fpx\" role=\"img\" "
             "aria-label=\"Wiring\">\n",
             width, height, width);
-    for (size_t i = 0; i < tree->count; i++)
+    for (size_t i = 0; i < tree->branch_count; i++)
         put_box(page, &tree->branches[i], &boxes[i], stream);
     fputs("</svg>", stream);
 }

@@ -12,6 +12,6 @@ const char *escaped(struct page *page, const char *text);
 void svg_bar(struct page *page, const struct cell *bar, FILE *stream);
 void svg_strip(struct page *page, const struct cell *strip, FILE *stream);
 void svg_chart(struct page *page, const struct chart_block *chart, FILE *stream);
-void svg_tree(struct page *page, const struct tree *tree, FILE *stream);
+void svg_tree(struct page *page, const struct block *tree, FILE *stream);
 
 #endif

@@ -135,7 +135,7 @@ void add_curves(struct page_builder *builder, const struct device *device)
     bool needs_heading = builder->medium != MEDIUM_TERMINAL;
     for (size_t i = 0; i < sorted.count; i++) {
         struct chart_block chart;
-        if (sorted.items[i]->point_count == 0 || is_over_time(sorted.items[i]) ||
+        if (is_over_time(sorted.items[i]) ||
             !build_curve(builder->page, &chart, sorted.items[i], &sorted))
             continue;
         if (needs_heading)
@@ -178,12 +178,6 @@ static void add_strip(struct page *page, struct table *table, const struct chart
     cell->height_count = STRIP_COLUMNS;
 }
 
-struct timeline {
-    struct measurements loads;
-    struct chart_block *charts;
-    size_t chart_count;
-};
-
 static const struct sensor {
     const char *label, *unit;
     const char *condition, *fallback;
@@ -195,26 +189,24 @@ static const struct sensor {
      FACT_TEMPERATURE_SLOWDOWN},
 };
 
-static void chart_sensor(struct page *page, struct timeline *timeline, const struct sensor *sensor,
-                         const struct device *device)
+static bool build_sensor_chart(struct page *page, struct chart_block *chart,
+                               const struct sensor *sensor, const struct measurements *loads,
+                               const struct device *device)
 {
-    struct chart_block chart =
-        new_chart(page, sensor->label, timeline->loads.items[0], sensor->unit);
-    for (size_t i = 0; i < timeline->loads.count; i++) {
-        const struct measurement *load = timeline->loads.items[i];
+    *chart = new_chart(page, sensor->label, loads->items[0], sensor->unit);
+    for (size_t i = 0; i < loads->count; i++) {
+        const struct measurement *load = loads->items[i];
         for (size_t j = 0; j < load->point_count; j++) {
             const struct facts *seen = &load->series[j]->conditions;
             double value = known_or(facts_number(seen, sensor->condition),
                                     facts_number(seen, sensor->fallback));
             const char *throttle = facts_text(seen, CONDITION_THROTTLE);
-            add_sample(page, &chart, load->series[j]->x, value,
+            add_sample(page, chart, load->series[j]->x, value,
                        text_equal(throttle, THROTTLE_NONE) ? NULL : throttle);
         }
     }
-    add_guide(page, &chart, sensor->limit_label, facts_number(&device->facts, sensor->limit),
-              false);
-    if (finish_chart(page, &chart))
-        POOL_PUSH(page->pool, timeline->charts, timeline->chart_count, chart);
+    add_guide(page, chart, sensor->limit_label, facts_number(&device->facts, sensor->limit), false);
+    return finish_chart(page, chart);
 }
 
 static void add_throttle_reasons(struct page *page, const struct measurements *loads)
@@ -238,43 +230,42 @@ void add_timeline(struct page_builder *builder, const struct device *device)
 {
     struct page *page = builder->page;
     struct measurements sorted = in_reading_order(builder->page, &device->measurements);
-    struct timeline timeline = {0};
-    for (size_t i = 0; i < sorted.count; i++)
-        if (is_over_time(sorted.items[i]))
-            POOL_PUSH(page->pool, timeline.loads.items, timeline.loads.count, sorted.items[i]);
-    if (timeline.loads.count == 0)
-        return;
-
-    for (size_t i = 0; i < timeline.loads.count; i++) {
-        const struct measurement *load = timeline.loads.items[i];
-        struct chart_block chart =
-            new_chart(page, measurement_full_label(page->pool, load->id), load, load->unit);
+    struct measurements loads = {0};
+    struct chart_block *charts = NULL, chart;
+    size_t count = 0;
+    for (size_t i = 0; i < sorted.count; i++) {
+        struct measurement *load = sorted.items[i];
+        if (!is_over_time(load))
+            continue;
+        POOL_PUSH(page->pool, loads.items, loads.count, load);
+        chart = new_chart(page, measurement_full_label(page->pool, load->id), load, load->unit);
         add_series(page, &chart, load);
         if (finish_chart(page, &chart))
-            POOL_PUSH(page->pool, timeline.charts, timeline.chart_count, chart);
+            POOL_PUSH(page->pool, charts, count, chart);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(sensors); i++)
-        chart_sensor(page, &timeline, &sensors[i], device);
-    if (timeline.chart_count == 0)
+    for (size_t i = 0; loads.count && i < ARRAY_SIZE(sensors); i++)
+        if (build_sensor_chart(page, &chart, &sensors[i], &loads, device))
+            POOL_PUSH(page->pool, charts, count, chart);
+    if (count == 0)
         return;
 
     double end_s = 0;
-    for (size_t i = 0; i < timeline.chart_count; i++)
-        end_s = fmax(end_s, timeline.charts[i].x.high);
+    for (size_t i = 0; i < count; i++)
+        end_s = fmax(end_s, charts[i].x.high);
 
     page_add(page, BLOCK_HEADING, "Over time");
     if (builder->medium == MEDIUM_DOCUMENT) {
-        for (size_t i = 0; i < timeline.chart_count; i++) {
-            axis_fit(&timeline.charts[i].x, 0, end_s, false, page->units);
-            page_add(page, BLOCK_CHART, NULL)->chart = timeline.charts[i];
+        for (size_t i = 0; i < count; i++) {
+            axis_fit(&charts[i].x, 0, end_s, false, page->units);
+            page_add(page, BLOCK_CHART, NULL)->chart = charts[i];
         }
     } else {
         const char *span =
             pool_printf(page->pool, "0 to %s", page_quantity(page, end_s, UNIT_SECONDS));
         const char *titles[] = {NULL, "lowest", "highest", span};
         struct table *table = page_add_table(page, TABLE_FIGURES, "lrrl", titles);
-        for (size_t i = 0; i < timeline.chart_count; i++)
-            add_strip(page, table, &timeline.charts[i], end_s);
+        for (size_t i = 0; i < count; i++)
+            add_strip(page, table, &charts[i], end_s);
     }
-    add_throttle_reasons(page, &timeline.loads);
+    add_throttle_reasons(page, &loads);
 }

@@ -24,10 +24,9 @@ bool place_is_device(const char *id, const char *host, const struct device *devi
 
 static const char *counted(struct page_builder *builder, double count, const char *noun)
 {
-    if (!known(count))
-        return NULL;
-    return count == 0 ? pool_printf(builder->pool, "no %ss", noun)
-                      : count_of(builder->pool, count, noun);
+    if (count == 0)
+        return pool_printf(builder->pool, "no %ss", noun);
+    return known(count) ? count_of(builder->pool, count, noun) : NULL;
 }
 
 static const char *cores_phrase(struct page_builder *builder, const struct device *device)
@@ -76,32 +75,30 @@ void add_device_title(struct page_builder *builder, const struct device *device)
     page_add_line(builder->page, title, identity_line(builder, device));
 }
 
-static void add_fact(struct page_builder *builder, struct table *table, const struct device *device,
-                     const struct fact *fact)
+static void add_fact_table(struct page_builder *builder, const struct device *device,
+                           const struct facts *facts)
 {
-    const char *value = fact_value(builder->page, fact);
-    if (builder->verbose && fact->source)
-        value = pool_printf(builder->pool, "%s (%s)", value, fact->source);
-
-    const char *label = gpu_wording(builder->pool, device, fact_label(builder->page, fact->id));
-    struct row *row = table_add_row(table, label);
-    row_add_text(row, TONE_PLAIN, value);
-    if (builder->verbose)
-        row->remark = page_text(
-            builder->page, gpu_wording(builder->pool, device, fact_kind(fact->id)->explanation));
+    struct page *page = builder->page;
+    struct table *table = facts->count ? page_add_table(page, TABLE_PAIRS, "ll", NULL) : NULL;
+    for (size_t i = 0; i < facts->count; i++) {
+        const struct fact *fact = &facts->items[i];
+        const char *value = fact_value(page, fact), *explanation = fact_kind(fact->id)->explanation;
+        if (builder->verbose && fact->source)
+            value = pool_printf(page->pool, "%s (%s)", value, fact->source);
+        struct row *row =
+            table_add_row(table, gpu_wording(page->pool, device, fact_label(page, fact->id)));
+        row_add_text(row, TONE_PLAIN, value);
+        if (builder->verbose)
+            row->remark = page_text(page, gpu_wording(page->pool, device, explanation));
+    }
 }
 
 void add_facts(struct page_builder *builder, const char *heading, const struct device *device)
 {
     struct facts shown = facts_to_show(builder, device ? &device->facts : &builder->report->facts);
-    if (shown.count == 0)
-        return;
-
-    if (heading)
+    if (heading && shown.count)
         page_add(builder->page, BLOCK_HEADING, heading);
-    struct table *table = page_add_table(builder->page, TABLE_PAIRS, "ll", NULL);
-    for (size_t i = 0; i < shown.count; i++)
-        add_fact(builder, table, device, &shown.items[i]);
+    add_fact_table(builder, device, &shown);
 }
 
 static void add_peaks(struct page_builder *builder, const struct device *device)
@@ -145,11 +142,10 @@ static void add_differences(struct page_builder *builder, const struct device *d
                             const struct device *other)
 {
     struct page *page = builder->page;
-    struct facts differing = {.pool = builder->pool};
-    struct facts own = facts_to_show(builder, &device->facts),
-                 all = facts_to_show(builder, &other->facts);
-    for (size_t i = 0; i < all.count; i++)
-        facts_set(&own, facts_find(&device->facts, all.items[i].id));
+    struct facts own = facts_to_show(builder, &device->facts), differing = {.pool = page->pool};
+    struct facts others = facts_to_show(builder, &other->facts);
+    for (size_t i = 0; i < others.count; i++)
+        facts_set(&own, facts_find(&device->facts, others.items[i].id));
     for (size_t i = 0; i < own.count; i++) {
         const struct fact *same = facts_find(&other->facts, own.items[i].id);
         if (!same || !text_equal(fact_value(page, same), fact_value(page, &own.items[i])))
@@ -160,9 +156,7 @@ static void add_differences(struct page_builder *builder, const struct device *d
              pool_printf(builder->pool, "Peaks and facts as for %s%s",
                          device_place(builder, other->id, other->host),
                          differing.count ? ", except" : ""));
-    struct table *table = differing.count ? page_add_table(page, TABLE_PAIRS, "ll", NULL) : NULL;
-    for (size_t i = 0; i < differing.count; i++)
-        add_fact(builder, table, device, &differing.items[i]);
+    add_fact_table(builder, device, &differing);
 }
 
 void add_description(struct page_builder *builder, const struct device *device)

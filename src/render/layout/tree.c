@@ -102,10 +102,10 @@ void add_tree(struct page_builder *builder)
         return;
 
     page_add(builder->page, BLOCK_TITLE, "Wiring");
-    struct tree *tree = &page_add(builder->page, BLOCK_TREE, NULL)->tree;
+    struct block *tree = page_add(builder->page, BLOCK_TREE, NULL);
     for (size_t i = 0; i < report->node_count; i++) {
         size_t deepest = i ? min_size(tree->branches[i - 1].depth + 1, DEEPEST_BRANCH) : 0;
-        POOL_PUSH(builder->pool, tree->branches, tree->count,
+        POOL_PUSH(builder->pool, tree->branches, tree->branch_count,
                   branch_of(builder, report->nodes[i], deepest));
     }
     add_nvlinks(builder);

@@ -204,17 +204,18 @@ static void put_branch(struct terminal *terminal, const struct branch *branch)
     terminal_end_line(terminal);
 }
 
-void terminal_tree(struct terminal *terminal, const struct tree *tree)
+void terminal_tree(struct terminal *terminal, const struct block *tree)
 {
     /* Bit d of more[i] says that a later branch of depth d has the same parent. */
-    uint32_t *more = pool_alloc(terminal->page->pool, tree->count * sizeof(*more)), below = 0;
-    for (size_t i = tree->count; i-- > 0;) {
+    uint32_t *more = pool_alloc(terminal->page->pool, tree->branch_count * sizeof(*more)),
+             below = 0;
+    for (size_t i = tree->branch_count; i-- > 0;) {
         uint32_t bit = 1U << tree->branches[i].depth;
         more[i] = below;
         below = (below & (bit - 1)) | bit;
     }
 
-    for (size_t i = 0; i < tree->count; i++) {
+    for (size_t i = 0; i < tree->branch_count; i++) {
         size_t depth = tree->branches[i].depth;
         for (size_t level = 1; level <= depth; level++) {
             bool goes_on = more[i] >> level & 1;

@@ -19,17 +19,6 @@ static void put_title(struct terminal *terminal, const struct block *title)
         if (title->aside)
             terminal_paragraph(terminal, TONE_MUTED, 0, title->aside);
     }
-    for (size_t i = 0; i < title->line_count; i++)
-        terminal_paragraph(terminal, TONE_PLAIN, 0, title->lines[i]);
-}
-
-static void put_finding(struct terminal *terminal, const struct block *finding)
-{
-    terminal_put(terminal, finding->tone, finding->badge);
-    terminal_paragraph(terminal, STYLE_STRONG, FINDING_INDENT, finding->aside);
-    terminal_paragraph(terminal, TONE_PLAIN, FINDING_INDENT, finding->text);
-    for (size_t i = 0; i < finding->line_count; i++)
-        terminal_paragraph(terminal, TONE_PLAIN, FINDING_INDENT, finding->lines[i]);
 }
 
 static void put_block(struct terminal *terminal, const struct block *block)
@@ -51,7 +40,9 @@ static void put_block(struct terminal *terminal, const struct block *block)
         terminal_paragraph(terminal, TONE_PLAIN, 0, block->text);
         break;
     case BLOCK_FINDING:
-        put_finding(terminal, block);
+        terminal_put(terminal, block->tone, block->badge);
+        terminal_paragraph(terminal, STYLE_STRONG, FINDING_INDENT, block->aside);
+        terminal_paragraph(terminal, TONE_PLAIN, FINDING_INDENT, block->text);
         break;
     case BLOCK_TABLE:
         terminal_table(terminal, &block->table);
@@ -61,9 +52,12 @@ static void put_block(struct terminal *terminal, const struct block *block)
         terminal_chart(terminal, &block->chart);
         break;
     case BLOCK_TREE:
-        terminal_tree(terminal, &block->tree);
+        terminal_tree(terminal, block);
         break;
     }
+    size_t indent = block->kind == BLOCK_FINDING ? FINDING_INDENT : 0;
+    for (size_t i = 0; i < block->line_count; i++)
+        terminal_paragraph(terminal, TONE_PLAIN, indent, block->lines[i]);
 }
 
 static bool needs_blank_line(const struct block *before, const struct block *block)
