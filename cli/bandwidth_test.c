@@ -1,11 +1,10 @@
-#include "bandwidth_test.h"
+/* The stand-in for NVIDIA's bandwidthTest: its flags, its layout and its exit codes. */
+#include "cli.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #include "command/bandwidth_test.h"
-#include "command/line.h"
-#include "run.h"
 
 enum flag {
     HELP,

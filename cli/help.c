@@ -1,7 +1,5 @@
 #include "help.h"
 
-#include <stdio.h>
-
 #define WIDTH 79
 #define OPTION_COLUMN 26
 #define COMMAND_COLUMN 17

@@ -1,17 +1,15 @@
 #include <errno.h>
 
-#include "bandwidth_test.h"
+#include "cli.h"
 #include "help.h"
 #include "os/console.h"
-#include "output.h"
-#include "run.h"
 
 static int exit_code(const struct invocation *invocation, enum error_kind failure)
 {
-    struct ending ending = {invocation->request, failure, .strict = invocation->strict};
-    int code = invocation->command->exit_code(&ending);
-    if (ending.complaint)
-        cli_complain("%s", ending.complaint);
+    struct exit_state state = {invocation->request, failure, .strict = invocation->strict};
+    int code = invocation->command->exit_code(&state);
+    if (state.complaint)
+        cli_complain("%s", state.complaint);
     return code;
 }
 

@@ -1,4 +1,4 @@
-#include "output.h"
+#include "cli.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -6,7 +6,20 @@
 #include "os/console.h"
 #include "os/file.h"
 #include "os/host.h"
-#include "run.h"
+
+enum delivery {
+    DELIVER_BY_RENAME, /* a regular file: the old one stays whole until the new one is */
+    DELIVER_IN_PLACE,  /* a pipe, a device or an inherited descriptor */
+    DELIVER_TO_STDOUT,
+};
+
+struct output {
+    const char *name; /* for messages */
+    const char *path; /* with links resolved */
+    const char *format;
+    unsigned write_flags;
+    enum delivery delivery;
+};
 
 static const char *node_and_task(struct pool *pool)
 {
@@ -38,11 +51,11 @@ static enum delivery delivery_for(const char *path)
 {
     struct file_info file = file_info(path);
     if (names_stdout(path))
-        return DELIVER_TO_SCREEN;
+        return DELIVER_TO_STDOUT;
     if (file.kind == FILE_MISSING)
         return DELIVER_BY_RENAME;
     if (file_same(file, file_info_of_stream(stdout)))
-        return DELIVER_TO_SCREEN;
+        return DELIVER_TO_STDOUT;
 
     bool descriptor = text_equal(path, "/dev/stderr") || text_starts(path, "/dev/fd/") ||
                       text_starts(path, "/proc/self/fd/");
@@ -124,7 +137,7 @@ static unsigned write_flags(const struct invocation *invocation)
 }
 
 static bool plan(struct output *output, const struct invocation *invocation, const char *pattern,
-                 FILE *screen, struct error *error)
+                 struct error *error)
 {
     struct pool *pool = invocation->pool;
     if (!*pattern)
@@ -144,10 +157,9 @@ static bool plan(struct output *output, const struct invocation *invocation, con
         .format = format ? format : invocation->format,
         .write_flags = write_flags(invocation),
         .delivery = delivery_for(name),
-        .screen = screen,
     };
-    if (output->delivery == DELIVER_TO_SCREEN) {
-        output->write_flags |= wants_color(invocation->color, output->screen) ? GG_WRITE_COLOR : 0;
+    if (output->delivery == DELIVER_TO_STDOUT) {
+        output->write_flags |= wants_color(invocation->color, stdout) ? GG_WRITE_COLOR : 0;
         return true;
     }
 
@@ -173,10 +185,9 @@ bool outputs_plan(struct outputs *outputs, const struct invocation *invocation, 
     for (size_t i = 0; i < invocation->outputs.count + !stdout_taken; i++) {
         struct output output = {0};
         bool named = i < invocation->outputs.count;
-        FILE *screen = !named && invocation->command->reports_on_stderr ? stderr : stdout;
-        if (!plan(&output, invocation, named ? invocation->outputs.items[i] : "-", screen, error))
+        if (!plan(&output, invocation, named ? invocation->outputs.items[i] : "-", error))
             return false;
-        stdout_taken |= output.delivery == DELIVER_TO_SCREEN;
+        stdout_taken |= output.delivery == DELIVER_TO_STDOUT;
         POOL_PUSH(outputs->pool, outputs->items, outputs->count, output);
     }
     return true;
@@ -216,8 +227,8 @@ static int write_by_rename(struct pool *pool, const struct output *output, const
 
 static int write_one(struct pool *pool, const struct output *output, const gg_report *report)
 {
-    if (output->delivery == DELIVER_TO_SCREEN)
-        return write_stream(output, report, output->screen);
+    if (output->delivery == DELIVER_TO_STDOUT)
+        return write_stream(output, report, stdout);
     if (output->delivery == DELIVER_BY_RENAME)
         return write_by_rename(pool, output, report);
     return write_in_place(output, report);

@@ -1,9 +1,75 @@
-#include "run.h"
-
-#include <stdatomic.h>
-
+/* Running a request as a program should: with progress, and open to signals. */
+#include "cli.h"
 #include "os/console.h"
-#include "progress.h"
+
+#define ERASE_LINE_END "\033[K"
+#define ERASE_BELOW "\033[J"
+
+/* A line for each device at work, redrawn in place on standard error. */
+static struct progress_line {
+    char device[32];
+    char text[256];
+} lines[16];
+static size_t line_count, drawn_count;
+
+static const char *back_to_start(struct pool *pool)
+{
+    return drawn_count > 1 ? pool_printf(pool, "\r\033[%zuA", drawn_count - 1) : "\r";
+}
+
+/* In one write, and never into the last column: a wrapped line could not be taken back. */
+static void draw(struct pool *pool)
+{
+    struct console_size size = console_size(stderr);
+    const char *frame = back_to_start(pool);
+    drawn_count = min_size(line_count, size.rows);
+    for (size_t i = 0; i < drawn_count; i++) {
+        const char *text = screen_line(pool, lines[i].text, size.columns - 1);
+        frame = pool_printf(pool, "%s%s%s" ERASE_LINE_END, frame, i ? "\n" : "", text);
+    }
+    fputs(frame, stderr);
+}
+
+/* A step of no device holds the first line only until a device takes it. */
+static struct progress_line *line_of(const char *device)
+{
+    size_t i = 0;
+    while (i < line_count && *lines[i].device && !text_equal(lines[i].device, device))
+        i++;
+    i = min_size(i, ARRAY_SIZE(lines) - 1);
+    line_count = max_size(line_count, i + 1);
+    snprintf(lines[i].device, sizeof(lines[i].device), "%s", device);
+    return &lines[i];
+}
+
+static void progress_show(const char *device, const char *step, const char *detail, double fraction,
+                          void *context)
+{
+    (void)context;
+    struct pool *pool = pool_new();
+    const char *text = device;
+    if (known(fraction))
+        text = pool_join(pool, text, " ", pool_printf(pool, "%3.0f%%", floor(fraction * 100)));
+    text = pool_join(pool, text, "  ", step ? step : "");
+    if (detail)
+        text = pool_join(pool, text, "  ", detail);
+
+    struct progress_line *line = line_of(device ? device : "");
+    snprintf(line->text, sizeof(line->text), "%s", text);
+    draw(pool);
+    pool_free(pool);
+}
+
+static void progress_erase(void)
+{
+    if (drawn_count == 0)
+        return;
+
+    struct pool *pool = pool_new();
+    fprintf(stderr, "%s" ERASE_BELOW, back_to_start(pool));
+    pool_free(pool);
+    line_count = drawn_count = 0;
+}
 
 static gg_request *_Atomic running;
 
@@ -30,10 +96,9 @@ static void cancel_running(int signal_number)
 
 gg_report *cli_run(gg_request *request, bool show_progress)
 {
-    static struct progress progress;
     if (request->command->uses_devices) {
-        if (show_progress && progress_possible())
-            gg_request_on_progress(request, progress_show, &progress);
+        if (show_progress && console_is_terminal(stderr) && console_in_foreground(stderr))
+            gg_request_on_progress(request, progress_show, NULL);
         atomic_store(&running, request);
         /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
         console_on_interrupt(cancel_running);
@@ -42,7 +107,7 @@ gg_report *cli_run(gg_request *request, bool show_progress)
     gg_report *report;
     gg_status status = gg_run(request, &report);
     atomic_store(&running, NULL);
-    progress_erase(&progress);
+    progress_erase();
     if (status != GG_OK)
         cli_complain("%s", gg_request_error(request));
     return report;

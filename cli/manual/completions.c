@@ -17,11 +17,11 @@ static bool value_follows(const struct command_option *option)
 static const struct command_option *takes(const struct command *command,
                                           const struct command_option *option)
 {
-    const struct command_option *own = command_option(command, option->name);
+    const struct command_option *own = option_named(command->options, option->name);
     return own || command->has_own_flags ? own : option_named(common_options, option->name);
 }
 
-static void write_bash_values(struct pool *pool)
+static void write_bash_values(void)
 {
     printf("    case $previous in\n");
     FOR_EACH_OPTION (option, all_options(pool)) {
@@ -38,7 +38,7 @@ static void write_bash_values(struct pool *pool)
     printf("    *) wants_value= ;;\n    esac\n\n");
 }
 
-static void write_bash_command(struct pool *pool, const struct command *command)
+static void write_bash_command(const struct command *command)
 {
     printf("    %s:option%s) words='", command->name, command == commands[0] ? " | :option" : "");
     FOR_EACH_OPTION (option, all_options(pool))
@@ -52,7 +52,7 @@ static void write_bash_command(struct pool *pool, const struct command *command)
         printf("    %s:argument) words=\"all $" BENCHMARK_IDS "\" ;;\n", command->name);
 }
 
-void write_bash(struct pool *pool)
+void write_bash(void)
 {
     printf("# shellcheck shell=bash\n_gpugauge() {\n"
            "    local current=$2 previous=$3 command='' word words='' kind=argument wants_value=1\n"
@@ -62,28 +62,28 @@ void write_bash(struct pool *pool)
            "        case $word in %s) command=$word; break ;; esac\n"
            "    done\n\n",
            command_names(pool, NULL, " | "));
-    write_bash_values(pool);
+    write_bash_values();
 
     printf("    [[ $wants_value ]] || case $command:$kind in\n    :argument) words='%s' ;;\n",
            command_names(pool, NULL, " "));
     FOR_EACH_COMMAND (command)
-        write_bash_command(pool, command);
+        write_bash_command(command);
     printf("    esac\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n}\n"
            "complete -F _gpugauge gpugauge\n");
 }
 
-static const char *zsh_text(struct pool *pool, const char *text)
+static const char *zsh_text(const char *text)
 {
-    return escape_each(pool, text, "[]:", "\\");
+    return escape_each(text, "[]:", "\\");
 }
 
-static void write_zsh_option(struct pool *pool, const struct command_option *option)
+static void write_zsh_option(const struct command_option *option)
 {
-    const char *value = "", *help = zsh_text(pool, option->help);
+    const char *value = "", *help = zsh_text(option->help);
     if (option->value) {
         const char *action = option->completion == COMPLETE_FILES ? "_files" : " ";
         if (offered_values(option))
-            action = pool_printf(pool, "(%s)", zsh_text(pool, offered_values(option)));
+            action = pool_printf(pool, "(%s)", zsh_text(offered_values(option)));
         value = pool_printf(pool, ":%s%s:%s", option->implied ? ":" : "", option->value, action);
     }
 
@@ -93,7 +93,7 @@ static void write_zsh_option(struct pool *pool, const struct command_option *opt
         printf("        \"*-%c%s[%s]%s\"\n", option->letter, option->value ? "+" : "", help, value);
 }
 
-void write_zsh(struct pool *pool)
+void write_zsh(void)
 {
     printf("#compdef gpugauge\nlocal -a specs\nlocal chosen=${words[(r)(%s)]}\n\ncase $chosen in\n",
            command_names(pool, NULL, "|"));
@@ -101,7 +101,7 @@ void write_zsh(struct pool *pool)
         printf("%s%s)\n    specs=(\n", command->name, command == commands[0] ? " | ''" : "");
         FOR_EACH_OPTION (option, all_options(pool))
             if (takes(command, option))
-                write_zsh_option(pool, takes(command, option));
+                write_zsh_option(takes(command, option));
         if (command->completion == COMPLETE_FILES)
             printf("        '*:file:_files'\n");
         if (command->completion == COMPLETE_BENCHMARKS)
@@ -111,7 +111,7 @@ void write_zsh(struct pool *pool)
 
     printf("esac\n\n_arguments -s $specs \"1:command:((");
     FOR_EACH_COMMAND (command)
-        printf(" %s\\:%s", command->name, escape_each(pool, command->summary, " '():", "\\"));
+        printf(" %s\\:%s", command->name, escape_each(command->summary, " '():", "\\"));
     printf("))\"\n");
 }
 
@@ -136,7 +136,7 @@ static void write_fish_option(const struct command_option *option)
     printf(" -d \"%s\"\n", option->help);
 }
 
-void write_fish(struct pool *pool)
+void write_fish(void)
 {
     printf("complete -c gpugauge -f\n");
     FOR_EACH_COMMAND (command) {

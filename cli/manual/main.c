@@ -1,5 +1,7 @@
 #include "manual.h"
 
+struct pool *pool;
+
 static const struct {
     const char *name;
     manual_writer *write;
@@ -9,8 +11,7 @@ static const struct {
     {"fish", write_fish},    {"reference", write_reference},
 };
 
-const char *escape_each(struct pool *pool, const char *text, const char *special,
-                        const char *escape)
+const char *escape_each(const char *text, const char *special, const char *escape)
 {
     char *copy = pool_alloc(pool, strlen(text) * (strlen(escape) + 1) + 1);
     for (char *end = copy; *text; *end++ = *text++)
@@ -24,8 +25,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(writers); i++) {
         if (!text_equal(argv[1], writers[i].name))
             continue;
-        struct pool *pool = pool_new();
-        writers[i].write(pool);
+        pool = pool_new();
+        writers[i].write();
         pool_free(pool);
         return fflush(stdout) != 0;
     }

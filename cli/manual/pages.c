@@ -21,17 +21,17 @@ static const struct definition environment_variables[] = {
 
 struct markup {
     void (*heading)(const char *title, bool minor);
-    void (*paragraph)(struct pool *pool, const char *text);
-    void (*definition)(struct pool *pool, const char *term, const char *meaning, bool first);
-    void (*examples)(struct pool *pool, const struct example *examples);
-    void (*usage)(struct pool *pool, const char *line);
+    void (*paragraph)(const char *text);
+    void (*definition)(const char *term, const char *meaning, bool first);
+    void (*examples)(const struct example *examples);
+    void (*usage)(const char *line);
 };
 
 /* groff would set a hyphen and a curly quote, which no shell takes. */
-static const char *roff(struct pool *pool, const char *text)
+static const char *roff(const char *text)
 {
     const char *result = NULL;
-    for (char *rest = pool_strdup(pool, escape_each(pool, text, "-", "\\")); rest;)
+    for (char *rest = pool_strdup(pool, escape_each(text, "-", "\\")); rest;)
         result = pool_join(pool, result, "\\(aq", strsep(&rest, "'"));
     return result;
 }
@@ -44,26 +44,26 @@ static void roff_heading(const char *title, bool minor)
     putchar('\n');
 }
 
-static void roff_paragraph(struct pool *pool, const char *text)
+static void roff_paragraph(const char *text)
 {
-    printf(".PP\n%s\n", roff(pool, text));
+    printf(".PP\n%s\n", roff(text));
 }
 
-static void roff_definition(struct pool *pool, const char *term, const char *meaning, bool first)
+static void roff_definition(const char *term, const char *meaning, bool first)
 {
     (void)first;
-    printf(".TP\n\\fB%s\\fR\n%s\n", roff(pool, term), roff(pool, meaning));
+    printf(".TP\n\\fB%s\\fR\n%s\n", roff(term), roff(meaning));
 }
 
-static void roff_examples(struct pool *pool, const struct example *examples)
+static void roff_examples(const struct example *examples)
 {
     for (; examples->line; examples++)
-        printf(".TP\n$ %s\n%s\n", roff(pool, examples->line), roff(pool, examples->meaning));
+        printf(".TP\n$ %s\n%s\n", roff(examples->line), roff(examples->meaning));
 }
 
-static void roff_usage(struct pool *pool, const char *line)
+static void roff_usage(const char *line)
 {
-    printf("\\fB%s\\fR\n", roff(pool, line));
+    printf("\\fB%s\\fR\n", roff(line));
 }
 
 static void markdown_heading(const char *title, bool minor)
@@ -71,95 +71,88 @@ static void markdown_heading(const char *title, bool minor)
     printf("\n%s %s\n", minor ? "###" : "##", title);
 }
 
-static void markdown_paragraph(struct pool *pool, const char *text)
+static void markdown_paragraph(const char *text)
 {
-    (void)pool;
     putchar('\n');
     help_print_wrapped(text, 0);
 }
 
-static void markdown_definition(struct pool *pool, const char *term, const char *meaning,
-                                bool first)
+static void markdown_definition(const char *term, const char *meaning, bool first)
 {
-    (void)pool;
     printf("%s| `%s` | %s |\n", first ? "\n| name | meaning |\n|---|---|\n" : "", term, meaning);
 }
 
-static void markdown_examples(struct pool *pool, const struct example *examples)
+static void markdown_examples(const struct example *examples)
 {
-    (void)pool;
     printf("\n```sh\n");
     for (; examples->line; examples++)
         printf("# %s\n%s\n", examples->meaning, examples->line);
     printf("```\n");
 }
 
-static void markdown_usage(struct pool *pool, const char *line)
+static void markdown_usage(const char *line)
 {
-    (void)pool;
     printf("\n`%s`\n", line);
 }
 
-static void write_options(struct pool *pool, const struct markup *markup,
-                          const struct command_option *options)
+static void write_options(const struct markup *markup, const struct command_option *options)
 {
     size_t written = 0;
     FOR_EACH_OPTION (option, options)
         if (option->help)
-            markup->definition(pool, option_spelling(pool, option), help_meaning(pool, option),
+            markup->definition(option_spelling(pool, option), help_meaning(pool, option),
                                written++ == 0);
 }
 
-static void write_rows(struct pool *pool, const struct markup *markup,
-                       const struct definition *rows)
+static void write_rows(const struct markup *markup, const struct definition *rows)
 {
     for (const struct definition *row = rows; row->term; row++)
-        markup->definition(pool, row->term, row->meaning, row == rows);
+        markup->definition(row->term, row->meaning, row == rows);
 }
 
-static void write_definitions(struct pool *pool, const struct markup *markup, const char *title,
+static void write_definitions(const struct markup *markup, const char *title,
                               const struct definition *rows)
 {
     markup->heading(title, false);
-    write_rows(pool, markup, rows);
+    write_rows(markup, rows);
 }
 
-static void write_body(struct pool *pool, const struct markup *markup)
+static void write_body(const struct markup *markup)
 {
     markup->heading("Commands", false);
     FOR_EACH_COMMAND (command)
-        markup->definition(pool, command->name, command->summary, command == commands[0]);
+        markup->definition(command->name, command->summary, command == commands[0]);
     FOR_EACH_COMMAND (command) {
         markup->heading(command->name, true);
-        markup->usage(pool, help_usage(pool, command));
-        markup->paragraph(pool, help_description(pool, command));
-        write_options(pool, markup, command->options);
-        markup->examples(pool, command->examples);
+        markup->usage(help_usage(pool, command));
+        markup->paragraph(help_description(pool, command));
+        write_options(markup, command->options);
+        markup->examples(command->examples);
         if (command->topics)
-            write_rows(pool, markup, command->topics(pool));
+            write_rows(markup, command->topics(pool));
     }
 
     markup->heading("Options of every command", false);
-    write_options(pool, markup, common_options);
-    markup->paragraph(pool, output_rules);
-    write_definitions(pool, markup, "Exit status", exit_codes);
-    write_definitions(pool, markup, "Environment", environment_variables);
+    write_options(markup, common_options);
+    markup->paragraph(output_rules);
+    write_definitions(markup, "Exit status", exit_codes);
+    write_definitions(markup, "Environment", environment_variables);
 }
 
-void write_man_page(struct pool *pool)
+void write_man_page(void)
 {
     printf(".TH GPUGAUGE 1 \"\" \"gpugauge " GPUGAUGE_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
            ".SH NAME\ngpugauge \\- %s\n"
            ".SH SYNOPSIS\n.B gpugauge\n[COMMAND] [OPTION...] [ARGUMENT...]\n",
            PROGRAM_SUMMARY);
-    write_body(pool, &(struct markup){roff_heading, roff_paragraph, roff_definition, roff_examples,
-                                      roff_usage});
+    write_body(
+        &(struct markup){roff_heading, roff_paragraph, roff_definition, roff_examples, roff_usage});
 }
 
-void write_markdown_page(struct pool *pool)
+void write_markdown_page(void)
 {
     printf("<!-- Written from src/command/ by `cmake --build build --target commands_page`. -->\n"
            "# The command line\n\n`gpugauge [COMMAND] [OPTION...] [ARGUMENT...]`\n");
-    write_body(pool, &(struct markup){markdown_heading, markdown_paragraph, markdown_definition,
-                                      markdown_examples, markdown_usage});
+    write_body(&(struct markup){markdown_heading, markdown_paragraph, markdown_definition,
+                                markdown_examples, markdown_usage});
 }

@@ -82,9 +82,8 @@ static const struct region {
     {IN_SCHEMA("peak_id"), .ids = peak_ids},
 };
 
-void write_reference(struct pool *pool)
+void write_reference(void)
 {
-    (void)pool;
     const struct region *within = NULL;
     char line[4096];
     while (fgets(line, sizeof(line), stdin)) {

@@ -1,8 +1,38 @@
-/* Reading and writing a finished report. */
+/* Making, reading and writing a report. The functions of a request are in command/request.c. */
 #include "api/report.h"
 
-#include "command/exit.h"
+#include "command/command.h"
+#include "measure/runner.h"
 #include "render/render.h"
+
+#define SAME(name) ((int)(name) == (int)GG_##name)
+_Static_assert(SAME(VERDICT_UNKNOWN) && SAME(VERDICT_OK) && SAME(VERDICT_WARN) &&
+                   SAME(VERDICT_FAIL) && SAME(SEVERITY_INFO) && SAME(SEVERITY_WARN) &&
+                   SAME(SEVERITY_FAIL) && SAME(CHECK_NOT_CHECKED) && SAME(CHECK_PASSED) &&
+                   SAME(CHECK_WARNED) && SAME(CHECK_FAILED),
+               "the public enums have the values of the model's");
+
+const char *gg_version(void)
+{
+    return GPUGAUGE_VERSION;
+}
+
+const char *gg_benchmark_id(size_t index)
+{
+    return runner_benchmark_at(index);
+}
+
+gg_status gg_run(gg_request *request, gg_report **report)
+{
+    *report = NULL;
+    struct report *result = request_run(request);
+    if (!result)
+        return request->error.kind == ERROR_INPUT ? GG_BAD_INPUT : GG_FAILED;
+
+    *report = pool_alloc(result->pool, sizeof(**report));
+    (*report)->report = result;
+    return GG_OK;
+}
 
 void gg_report_free(gg_report *report)
 {
@@ -17,13 +47,7 @@ const char *gg_report_command(const gg_report *report)
 
 gg_verdict gg_report_verdict(const gg_report *report)
 {
-    static const gg_verdict verdicts[] = {
-        [VERDICT_UNKNOWN] = GG_VERDICT_UNKNOWN,
-        [VERDICT_OK] = GG_VERDICT_OK,
-        [VERDICT_WARN] = GG_VERDICT_WARN,
-        [VERDICT_FAIL] = GG_VERDICT_FAIL,
-    };
-    return verdicts[report->report->verdict];
+    return (gg_verdict)report->report->verdict;
 }
 
 const char *gg_report_incomplete(const gg_report *report)
@@ -90,12 +114,7 @@ const char *gg_finding_summary(const gg_report *report, size_t finding)
 
 gg_severity gg_finding_severity(const gg_report *report, size_t finding)
 {
-    static const gg_severity severities[] = {
-        [SEVERITY_INFO] = GG_SEVERITY_INFO,
-        [SEVERITY_WARN] = GG_SEVERITY_WARN,
-        [SEVERITY_FAIL] = GG_SEVERITY_FAIL,
-    };
-    return severities[finding_at(report, finding)->severity];
+    return (gg_severity)finding_at(report, finding)->severity;
 }
 
 size_t gg_check_count(const gg_report *report)
@@ -111,13 +130,7 @@ static const struct check *check_at(const gg_report *report, size_t index)
 
 gg_check_result gg_check_status(const gg_report *report, size_t check)
 {
-    static const gg_check_result results[] = {
-        [CHECK_NOT_CHECKED] = GG_CHECK_NOT_CHECKED,
-        [CHECK_PASSED] = GG_CHECK_PASSED,
-        [CHECK_WARNED] = GG_CHECK_WARNED,
-        [CHECK_FAILED] = GG_CHECK_FAILED,
-    };
-    return results[check_at(report, check)->status];
+    return (gg_check_result)check_at(report, check)->status;
 }
 
 const char *gg_check_id(const gg_report *report, size_t check)
@@ -160,8 +173,7 @@ gg_status gg_report_write(const gg_report *report, const char *format, unsigned 
         .anonymous = flags & GG_WRITE_ANONYMOUS,
         .identify = flags & GG_WRITE_IDENTIFY,
     };
-    bool written = render(report->report, chosen, &options, stream);
-    return written && fflush(stream) == 0 ? GG_OK : GG_FAILED;
+    return render(report->report, chosen, &options, stream) ? GG_OK : GG_FAILED;
 }
 
 const char *gg_format_of_path(const char *path)

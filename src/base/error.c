@@ -1,8 +1,5 @@
 #include "base/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 struct error_text error_text(const struct error *error)
 {
     struct error_text whole;

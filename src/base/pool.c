@@ -1,6 +1,5 @@
 #include "base/pool.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* One allocation each, so that sanitizers see every overrun. */

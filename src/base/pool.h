@@ -7,8 +7,6 @@
 #ifndef GG_BASE_POOL_H
 #define GG_BASE_POOL_H
 
-#include <stdarg.h>
-
 #include "base/common.h"
 
 struct pool;

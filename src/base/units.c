@@ -1,7 +1,5 @@
 #include "base/units.h"
 
-#include <stdio.h>
-
 struct scale {
     double factor;
     const char *name;

@@ -72,12 +72,12 @@ bool copy_sizes_plan(struct copy_sizes *sizes, struct pool *pool, const char *mo
 static struct report *run_copies(struct gg_request *request, struct error *error)
 {
     const struct words *arguments = &request->arguments;
-    size_t *sizes_bytes = pool_alloc(request->pool, arguments->count * sizeof(*sizes_bytes));
+    double *sizes_bytes = pool_alloc(request->pool, arguments->count * sizeof(*sizes_bytes));
     for (size_t i = 0; i < arguments->count; i++) {
         double bytes;
         if (!parse_quantity(arguments->items[i], DIMENSION_BYTES, &bytes, error))
             return NULL;
-        sizes_bytes[i] = (size_t)fmin(bytes, 0x1p62);
+        sizes_bytes[i] = floor(fmin(bytes, 0x1p62));
     }
 
     struct run_request plan = live_plan(request, NEEDS_COPIES);

@@ -1,15 +1,7 @@
 #include "command/command.h"
 #include "measure/runner.h"
 
-static struct report *run_check(struct gg_request *request, struct error *error)
-{
-    return live_run(request, live_plan(request, NEEDS_KERNELS), error);
-}
-
-static const struct command_option options[] = {
-    LIVE_OPTIONS,
-    {0},
-};
+static const struct command_option options[] = {LIVE_OPTIONS, {0}};
 
 const struct command check_command = {
     .name = "check",
@@ -22,7 +14,7 @@ const struct command check_command = {
                  {"gpugauge -o gpu.html", "Save a page to send to a seller or a provider"},
                  {"gpugauge --strict --expect-gpus 8", "Fail on a warning or a missing GPU"}},
     .options = options,
-    .run = run_check,
+    .run = live_run_kernels,
     .procedure = &benchmark_procedure,
     .exit_code = exit_by_findings,
     .uses_devices = true,

@@ -6,9 +6,28 @@
 #ifndef GG_COMMAND_COMMAND_H
 #define GG_COMMAND_COMMAND_H
 
-#include "command/exit.h"
-#include "command/option.h"
 #include "command/request.h"
+
+enum { EXIT_FINE, EXIT_FINDING, EXIT_BAD_INPUT, EXIT_NOT_DONE };
+
+struct exit_state {
+    const struct gg_request *request; /* with its report, if `failure` is ERROR_NONE */
+    enum error_kind failure;          /* of the command line, the run or an output */
+    bool strict;
+    const char *complaint; /* the policy may set it, to say why the code is not 0 */
+};
+
+/* Each command names its policy, and every way of ending goes through it. */
+typedef int exit_policy(struct exit_state *state);
+
+exit_policy exit_by_findings;
+
+/* These two are exit_by_findings under --strict. */
+exit_policy exit_unless_incomplete; /* findings do not count */
+exit_policy exit_regardless;        /* nor does a report that was cut short */
+
+/* Why what was asked for could not all be measured; NULL if it was. */
+const char *report_shortfall(const struct report *report);
 
 struct example {
     const char *line; /* NULL ends the list */
@@ -44,8 +63,7 @@ struct command {
 
     bool uses_devices;     /* it runs in workers, shows progress and outlives a first signal */
     bool searches_folders; /* an argument that is a folder stands for the files in it */
-    bool reports_on_stderr;
-    bool has_own_flags; /* another program's, so it takes none of the common options */
+    bool has_own_flags;    /* another program's, so it takes none of the common options */
 };
 
 /* The first is the default, and NULL follows the last. */
@@ -58,9 +76,6 @@ const struct command *command_named(const char *name); /* NULL if there is none 
 
 /* The program calls this first. In a worker process it does not return. */
 void commands_serve_if_worker(int argc, char **argv);
-
-/* One of its own options, or NULL. */
-const struct command_option *command_option(const struct command *command, const char *name);
 
 /* "check, info": the commands that have `option` as their own, or all of them if it is NULL. */
 const char *command_names(struct pool *pool, const char *option, const char *separator);

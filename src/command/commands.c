@@ -1,25 +1,24 @@
 #include "command/command.h"
-#include "worker/worker.h"
+#include "worker/supervisor.h"
+
+extern const struct command check_command, info_command, bench_command, topo_command,
+    stress_command, spec_command, peak_command, compare_command, explain_command, fleet_command,
+    show_command, bandwidth_test_command;
 
 /* In the order of --help. */
-#define COMMANDS(X)                                                                                \
-    X(check)                                                                                       \
-    X(info)                                                                                        \
-    X(bench)                                                                                       \
-    X(topo)                                                                                        \
-    X(stress)                                                                                      \
-    X(spec)                                                                                        \
-    X(peak)                                                                                        \
-    X(compare)                                                                                     \
-    X(explain)                                                                                     \
-    X(fleet)                                                                                       \
-    X(show)                                                                                        \
-    X(bandwidth_test)
-
-#define DECLARE(name) extern const struct command name##_command;
-#define ADDRESS(name) &name##_command,
-COMMANDS(DECLARE)
-const struct command *const commands[] = {COMMANDS(ADDRESS) NULL};
+const struct command *const commands[] = {&check_command,
+                                          &info_command,
+                                          &bench_command,
+                                          &topo_command,
+                                          &stress_command,
+                                          &spec_command,
+                                          &peak_command,
+                                          &compare_command,
+                                          &explain_command,
+                                          &fleet_command,
+                                          &show_command,
+                                          &bandwidth_test_command,
+                                          NULL};
 
 const struct command *command_named(const char *name)
 {
@@ -29,16 +28,11 @@ const struct command *command_named(const char *name)
     return *command;
 }
 
-const struct command_option *command_option(const struct command *command, const char *name)
-{
-    return option_named(command->options, name);
-}
-
 const char *command_names(struct pool *pool, const char *option, const char *separator)
 {
     const char *names = NULL;
     for (size_t i = 0; commands[i]; i++)
-        if (!option || command_option(commands[i], option))
+        if (!option || option_named(commands[i]->options, option))
             names = pool_join(pool, names, separator, commands[i]->name);
     return names;
 }

@@ -87,28 +87,17 @@ static bool add_columns(struct gg_request *request, struct report *report, bool 
     return true;
 }
 
-/* A mistyped name is refused before seconds go into measuring the device beside it. */
-static bool check_names(struct gg_request *request, struct error *error)
-{
-    struct report *scratch = report_new("compare");
-    bool good = add_columns(request, scratch, false, error);
-    report_free(scratch);
-    return good;
-}
-
 static struct report *run_compare(struct gg_request *request, struct error *error)
 {
-    struct report *report = report_begin("compare");
-    return report_keep_if(report, check_names(request, error) &&
-                                      add_columns(request, report, true, error) &&
+    /* A mistyped name is refused before seconds go into measuring the device beside it. */
+    struct report *scratch = report_new("compare"), *report = report_begin("compare");
+    bool names_good = add_columns(request, scratch, false, error);
+    report_free(scratch);
+    return report_keep_if(report, names_good && add_columns(request, report, true, error) &&
                                       compare_finish(report, error));
 }
 
-static const struct command_option options[] = {
-    TIMEOUT_OPTION,
-    LOG_OPTIONS,
-    {0},
-};
+static const struct command_option options[] = {TIMEOUT_OPTION, LOG_OPTIONS, {0}};
 
 const struct command compare_command = {
     .name = "compare",

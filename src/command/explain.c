@@ -2,7 +2,6 @@
 #include "command/load.h"
 #include "diagnose/verdict.h"
 #include "import/import.h"
-#include "model/checks.h"
 
 static bool has_host(const struct report *report, const char *host)
 {
@@ -87,11 +86,7 @@ static const struct definition *tools(struct pool *pool)
     return rows;
 }
 
-static const struct command_option options[] = {
-    EXPECT_GPUS_OPTION,
-    LOG_OPTIONS,
-    {0},
-};
+static const struct command_option options[] = {EXPECT_GPUS_OPTION, LOG_OPTIONS, {0}};
 
 const struct command explain_command = {
     .name = "explain",

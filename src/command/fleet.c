@@ -2,34 +2,28 @@
 #include "command/command.h"
 #include "command/load.h"
 
-struct fleet_settings {
-    const char *expected_hosts;
-};
-
 static struct report *run_fleet(struct gg_request *request, struct error *error)
 {
     if (!load_check_request(request, "files or folders with the nodes' reports or logs", error))
         return NULL;
 
-    struct fleet_request fleet = {
-        .paths = request->arguments.items,
-        .path_count = request->arguments.count,
-        .expected_hosts = ((const struct fleet_settings *)request->settings)->expected_hosts,
-        .expected_gpus = request->expected_gpus,
-        .encoding = request->encoding,
-        .card = request->card,
-        .cancelled = request_cancelled,
-        .context = request,
-    };
+    struct fleet_request *fleet = request->settings;
+    fleet->paths = request->arguments.items;
+    fleet->path_count = request->arguments.count;
+    fleet->expected_gpus = request->expected_gpus;
+    fleet->encoding = request->encoding;
+    fleet->card = request->card;
+    fleet->cancelled = request_cancelled;
+    fleet->context = request;
     struct report *report = report_begin("fleet");
-    return report_keep_if(report, fleet_judge(&fleet, report, error));
+    return report_keep_if(report, fleet_judge(fleet, report, error));
 }
 
 static const struct command_option options[] = {
     EXPECT_GPUS_OPTION,
     LOG_OPTIONS,
     {"expect-hosts", "LIST", "Name those of these nodes that left no report: gpu[01-64],dev1",
-     OPTION_TEXT, IN_SETTINGS(struct fleet_settings, expected_hosts)},
+     OPTION_TEXT, IN_SETTINGS(struct fleet_request, expected_hosts)},
     {0},
 };
 
@@ -47,7 +41,7 @@ const struct command fleet_command = {
                  {"gpugauge fleet results/ --format nodelist",
                   "The bad nodes, as scontrol takes them"}},
     .options = options,
-    .settings_bytes = sizeof(struct fleet_settings),
+    .settings_bytes = sizeof(struct fleet_request),
     .run = run_fleet,
     .exit_code = exit_by_findings,
     .searches_folders = true,

@@ -5,10 +5,7 @@ static struct report *run_info(struct gg_request *request, struct error *error)
     return live_run(request, live_plan(request, NEEDS_FACTS), error);
 }
 
-static const struct command_option options[] = {
-    LIVE_OPTIONS,
-    {0},
-};
+static const struct command_option options[] = {LIVE_OPTIONS, {0}};
 
 const struct command info_command = {
     .name = "info",

@@ -211,10 +211,9 @@ static const char *take_command(struct invocation *invocation, const struct comm
     invocation->command_given = named != NULL;
     invocation->command = named ? named : commands[0];
 
-    struct gg_request *request = invocation->request = request_new(invocation->command->name);
+    invocation->request = gg_request_new(invocation->command->name);
     for (; used < line->word_count; used++)
-        POOL_PUSH(request->pool, request->arguments.items, request->arguments.count,
-                  line->words[used]);
+        gg_request_add(invocation->request, line->words[used]);
     return named ? NULL : word;
 }
 
@@ -223,7 +222,7 @@ static bool take_option(struct invocation *invocation, struct given_option given
 {
     struct pool *pool = invocation->pool;
     const char *name = given.option->name, *value = given.value;
-    const struct command_option *own = command_option(invocation->command, name);
+    const struct command_option *own = option_named(invocation->command->options, name);
     const struct command_option *option = own ? own : option_named(common_options, name);
     if (!option)
         return fail(error, ERROR_INPUT, "--%s is no option of %s; it belongs to %s", name,
@@ -234,7 +233,7 @@ static bool take_option(struct invocation *invocation, struct given_option given
 
     if (!own)
         return option_store(option, value, invocation, pool, error);
-    return request_set(invocation->request, name, value) ||
+    return gg_request_set(invocation->request, name, value) == GG_OK ||
            fail_as(error, &invocation->request->error);
 }
 
@@ -263,7 +262,7 @@ bool invocation_read(struct invocation *invocation, int argc, char **argv, struc
 
 void invocation_free(struct invocation *invocation)
 {
-    pool_free(invocation->request->pool);
+    gg_request_free(invocation->request);
     pool_free(invocation->pool);
 }
 

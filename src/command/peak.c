@@ -1,6 +1,3 @@
-#include "command/peak.h"
-
-#include "base/parse.h"
 #include "base/units.h"
 #include "catalogue/catalogue.h"
 #include "catalogue/pcie.h"
@@ -8,6 +5,13 @@
 
 #define DRIVER_BITS_PER_CLOCK 2
 #define FULL_WIDTH_LANES 16
+
+/* The options of `peak`, as typed; NULL where not given. */
+struct peak_request {
+    const char *memory_clock, *pin_rate, *bus_width, *memory_type;
+    const char *cores, *clock;
+    const char *pcie_generation, *pcie_lanes;
+};
 
 static bool read_option(const char *option, const char *text, enum dimension dimension,
                         double *value, struct error *error)
@@ -143,7 +147,9 @@ static bool calculate_link(struct device *device, const struct peak_request *req
     return true;
 }
 
-bool spec_calculate(struct report *report, const struct peak_request *request, struct error *error)
+/* Adds one device, whose peaks have the steps as their formulas. */
+static bool calculate(struct report *report, const struct peak_request *request,
+                      struct error *error)
 {
     bool memory =
         request->memory_clock || request->pin_rate || request->bus_width || request->memory_type;
@@ -163,7 +169,7 @@ bool spec_calculate(struct report *report, const struct peak_request *request, s
 static struct report *run_peak(struct gg_request *request, struct error *error)
 {
     struct report *report = report_begin("peak");
-    return report_keep_if(report, spec_calculate(report, request->settings, error));
+    return report_keep_if(report, calculate(report, request->settings, error));
 }
 
 #define TEXT_IN(member) OPTION_TEXT, IN_SETTINGS(struct peak_request, member)

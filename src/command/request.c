@@ -13,7 +13,7 @@ static const struct command_option library_options[] = {
     {0},
 };
 
-struct gg_request *request_new(const char *command)
+gg_request *gg_request_new(const char *command)
 {
     struct pool *pool = pool_new();
     struct gg_request *request = pool_alloc(pool, sizeof(*request));
@@ -25,7 +25,6 @@ struct gg_request *request_new(const char *command)
         .stress_memory_bytes = UNKNOWN,
         .max_temperature_c = UNKNOWN,
     };
-    atomic_init(&request->cancelled, false);
 
     request->command = command_named(command);
     if (!request->command) {
@@ -43,9 +42,9 @@ struct gg_request *request_new(const char *command)
 static bool set(struct gg_request *request, const char *name, const char *value)
 {
     const struct command *owner = request->command;
-    const struct command_option *option = owner ? command_option(owner, name) : NULL;
+    const struct command_option *option = owner ? option_named(owner->options, name) : NULL;
     for (size_t i = 0; !option && commands[i]; i++)
-        option = command_option(owner = commands[i], name);
+        option = option_named((owner = commands[i])->options, name);
     if (!option && !(option = option_named(library_options, name)))
         return fail(&request->error, ERROR_INPUT, "there is no option '%s'", name ? name : "");
 
@@ -55,12 +54,43 @@ static bool set(struct gg_request *request, const char *name, const char *value)
     return option_store(option, value, record, request->pool, &request->error);
 }
 
-bool request_set(struct gg_request *request, const char *name, const char *value)
+gg_status gg_request_set(gg_request *request, const char *option, const char *value)
 {
-    bool good = set(request, name, value);
-    if (!good && request->refusal.kind == ERROR_NONE)
+    if (set(request, option, value))
+        return GG_OK;
+    if (request->refusal.kind == ERROR_NONE)
         request->refusal = request->error;
-    return good;
+    return GG_BAD_INPUT;
+}
+
+void gg_request_free(gg_request *request)
+{
+    if (request)
+        pool_free(request->pool);
+}
+
+void gg_request_add(gg_request *request, const char *argument)
+{
+    POOL_PUSH(request->pool, request->arguments.items, request->arguments.count,
+              pool_strdup(request->pool, argument ? argument : ""));
+}
+
+void gg_request_on_progress(gg_request *request, gg_progress_function *function, void *context)
+{
+    request->on_progress = function;
+    request->progress_context = context;
+}
+
+void gg_request_cancel(gg_request *request)
+{
+    atomic_store(&request->cancelled, true);
+}
+
+const char *gg_request_error(const gg_request *request)
+{
+    return request->error.kind == ERROR_NONE
+               ? NULL
+               : pool_strdup(request->pool, error_text(&request->error).text);
 }
 
 struct report *request_run(struct gg_request *request)
@@ -141,4 +171,9 @@ struct report *live_run(const struct gg_request *request, struct run_request pla
     if (ran)
         diagnose(report);
     return report_keep_if(report, ran);
+}
+
+struct report *live_run_kernels(struct gg_request *request, struct error *error)
+{
+    return live_run(request, live_plan(request, NEEDS_KERNELS), error);
 }

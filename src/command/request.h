@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "command/option.h"
+#include "gpugauge/gpugauge.h"
 #include "measure/run.h"
 
 struct gg_request {
@@ -22,18 +23,14 @@ struct gg_request {
     bool workers; /* the option is documented, but there are always workers */
     const char *card, *encoding;
 
-    void (*on_progress)(const char *device, const char *step, const char *detail, double fraction,
-                        void *context);
+    gg_progress_function *on_progress;
     void *progress_context;
     atomic_bool cancelled;
 
     const struct report *report; /* of the last run, which its caller frees; NULL if it failed */
 };
 
-struct gg_request *request_new(const char *command);
-
-/* Each fills the request's `error` when it fails. */
-bool request_set(struct gg_request *request, const char *name, const char *value);
+/* Fills the request's `error` when it fails. */
 struct report *request_run(struct gg_request *request);
 
 bool request_cancelled(void *request);
@@ -48,5 +45,6 @@ struct report *report_keep_if(struct report *report, bool succeeded);
 struct run_request live_plan(struct gg_request *request, enum run_needs needs);
 struct report *live_run(const struct gg_request *request, struct run_request plan,
                         struct error *error);
+struct report *live_run_kernels(struct gg_request *request, struct error *error); /* both at once */
 
 #endif

@@ -1,5 +1,3 @@
-#include "command/spec.h"
-
 #include "base/units.h"
 #include "catalogue/named.h"
 #include "catalogue/names.h"
@@ -97,7 +95,7 @@ static void note_variants(struct device *device, const struct card *card, const 
         device_add_note(device, "Variants: %s.", variants);
 }
 
-bool spec_describe(struct report *report, const char *name, struct error *error)
+static bool describe_named(struct report *report, const char *name, struct error *error)
 {
     const struct card *card = card_from_typed(name, error);
     if (!card)
@@ -126,13 +124,10 @@ static struct report *run_spec(struct gg_request *request, struct error *error)
     for (size_t i = 0; request->list && i < card_count; i++)
         describe_card(report, &cards[i]);
     const char *name = words_joined(report->pool, words->items, words->count);
-    return report_keep_if(report, request->list || spec_describe(report, name, error));
+    return report_keep_if(report, request->list || describe_named(report, name, error));
 }
 
-static const struct command_option options[] = {
-    LIST_OPTION,
-    {0},
-};
+static const struct command_option options[] = {LIST_OPTION, {0}};
 
 const struct command spec_command = {
     .name = "spec",

@@ -1,11 +1,6 @@
 #include "measure/stress/stress.h"
 #include "command/command.h"
 
-static struct report *run_stress(struct gg_request *request, struct error *error)
-{
-    return live_run(request, live_plan(request, NEEDS_KERNELS), error);
-}
-
 static const struct command_option options[] = {
     LIVE_OPTIONS,
     {"time", "TIME", "How long to run: 90s, 10m, 1h30m (default: 60s)", QUANTITY_OF(DURATION),
@@ -26,7 +21,7 @@ const struct command stress_command = {
                  {"gpugauge stress --time 30m --max-temp 83 -o burn-in.html",
                   "Burn in, and keep the timeline"}},
     .options = options,
-    .run = run_stress,
+    .run = live_run_kernels,
     .procedure = &stress_procedure,
     .exit_code = exit_by_findings,
     .uses_devices = true,

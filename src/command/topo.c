@@ -7,10 +7,10 @@ static struct report *run_topo(struct gg_request *request, struct error *error)
     return live_run(request, live_plan(request, needs), error);
 }
 
-static int exit_of_topo(struct ending *ending)
+static int exit_of_topo(struct exit_state *state)
 {
-    return ending->request->run.measure_peers ? exit_by_findings(ending)
-                                              : exit_unless_incomplete(ending);
+    return state->request->run.measure_peers ? exit_by_findings(state)
+                                             : exit_unless_incomplete(state);
 }
 
 static const struct command_option options[] = {

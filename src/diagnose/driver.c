@@ -3,7 +3,6 @@
 
 #include "catalogue/catalogue.h"
 #include "diagnose/rules.h"
-#include "model/incident.h"
 #include "vendor/vendor.h"
 
 static bool is_nvidia(const struct device *device)

@@ -2,7 +2,6 @@
 
 #include "discover/no_gpu.h"
 #include "discover/selection.h"
-#include "model/incident.h"
 #include "worker/outcome.h"
 
 static bool not_there(const struct survey *survey, const char *id, struct error *error)

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "model/incident.h"
 #include "worker/outcome.h"
 
 #define CPU_HINT "To measure the CPU instead, use `--device cpu:0`."

@@ -1,6 +1,5 @@
 #include "import/gpu_list.h"
 
-#include "model/incident.h"
 struct gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend)
 {
     if (gpu_list->count == MOST_GPUS) {

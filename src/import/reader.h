@@ -7,7 +7,6 @@
 
 #include "import/gpu_list.h"
 #include "import/scan.h"
-#include "model/incident.h"
 
 struct reading {
     const struct reader *reader;

@@ -128,7 +128,7 @@ static bool sweep(struct trial *trial, struct measurement *row, struct error *er
             return false;
         job_step(trial->job, row->id, NULL, (double)i / (double)request->size_count);
 
-        struct copy copy = {&trial->to, &trial->from, .bytes = request->sizes_bytes[i]};
+        struct copy copy = {&trial->to, &trial->from, .bytes = (size_t)request->sizes_bytes[i]};
         double each_s = UNKNOWN;
         if (!(is_pageable(trial) ? time_pageable : time_queued)(trial, &copy, &each_s, error))
             return false;
@@ -143,7 +143,7 @@ static bool measure(struct trial *trial, struct measurement *row, struct error *
 {
     size_t bytes = 0;
     for (size_t i = 0; i < trial->request->size_count; i++)
-        bytes = max_size(bytes, trial->request->sizes_bytes[i]);
+        bytes = max_size(bytes, (size_t)trial->request->sizes_bytes[i]);
     if (!bytes)
         return fail(error, ERROR_INPUT, "no size was given");
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)bytes, NULL);

@@ -1,6 +1,6 @@
 #include "model/facts.h"
 
-static struct fact *find(const struct facts *facts, const char *id)
+struct fact *facts_find(const struct facts *facts, const char *id)
 {
     for (size_t i = 0; i < facts->count; i++)
         if (text_equal(facts->items[i].id, id))
@@ -13,7 +13,7 @@ void facts_set(struct facts *facts, const struct fact *fact)
     if (fact->type == FACT_IS_TEXT ? !fact->text : !known(fact->number))
         return;
 
-    struct fact *old = find(facts, fact->id), copy = *fact;
+    struct fact *old = facts_find(facts, fact->id), copy = *fact;
     copy.id = old ? old->id : pool_strdup(facts->pool, fact->id);
     copy.text = pool_strdup(facts->pool, fact->text);
     copy.source = pool_strdup(facts->pool, fact->source);
@@ -46,39 +46,34 @@ void facts_set_all(struct facts *facts, const struct facts *from)
 
 void facts_remove(struct facts *facts, const char *id)
 {
-    struct fact *fact = find(facts, id);
+    struct fact *fact = facts_find(facts, id);
     if (!fact)
         return;
     facts->count--;
     memmove(fact, fact + 1, (size_t)(facts->items + facts->count - fact) * sizeof(*fact));
 }
 
-const struct fact *facts_find(const struct facts *facts, const char *id)
-{
-    return find(facts, id);
-}
-
 double facts_number(const struct facts *facts, const char *id)
 {
-    const struct fact *fact = find(facts, id);
+    const struct fact *fact = facts_find(facts, id);
     return fact && fact->type == FACT_IS_NUMBER ? fact->number : UNKNOWN;
 }
 
 const char *facts_text(const struct facts *facts, const char *id)
 {
-    const struct fact *fact = find(facts, id);
+    const struct fact *fact = facts_find(facts, id);
     return fact ? fact->text : NULL;
 }
 
 bool facts_true(const struct facts *facts, const char *id)
 {
-    const struct fact *fact = find(facts, id);
+    const struct fact *fact = facts_find(facts, id);
     return fact && fact->type == FACT_IS_FLAG && fact->number != 0;
 }
 
 bool facts_false(const struct facts *facts, const char *id)
 {
-    const struct fact *fact = find(facts, id);
+    const struct fact *fact = facts_find(facts, id);
     return fact && fact->type == FACT_IS_FLAG && fact->number == 0;
 }
 

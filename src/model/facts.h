@@ -37,7 +37,7 @@ void facts_set_all(struct facts *facts, const struct facts *from);
 void facts_remove(struct facts *facts, const char *id);
 
 /* The pointer holds until the next change of `facts`. */
-const struct fact *facts_find(const struct facts *facts, const char *id);
+struct fact *facts_find(const struct facts *facts, const char *id);
 double facts_number(const struct facts *facts, const char *id);    /* or UNKNOWN */
 const char *facts_text(const struct facts *facts, const char *id); /* or NULL */
 bool facts_true(const struct facts *facts, const char *id);        /* false when unknown */

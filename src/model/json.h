@@ -2,10 +2,8 @@
 #ifndef GG_MODEL_JSON_H
 #define GG_MODEL_JSON_H
 
-#include <stdio.h>
-
 #include "base/error.h"
-#include "model/report.h"
+#include "model/members.h"
 
 #define REPORT_FORMAT "gpugauge-report"
 #define REPORT_VERSION 1
@@ -21,5 +19,11 @@ struct report *report_read_json(const char *text, size_t length, struct error *e
 
 /* Whether `text` claims to be a report, whole or not. It tells reports from other tools' logs. */
 bool report_json_likely(const char *text, size_t length);
+
+/* Any other struct that a record describes, in `pool`. Reading returns NULL after filling `error`.
+ */
+const char *record_write_json(struct pool *pool, const struct record *record, const void *object);
+void *record_read_json(struct pool *pool, const struct record *record, const char *text,
+                       struct error *error);
 
 #endif

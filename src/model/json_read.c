@@ -225,6 +225,15 @@ static void *decode_record(struct reader *reader, const struct record *record, j
     return validate_record(reader, record, object) ? object : NULL;
 }
 
+void *record_read_json(struct pool *pool, const struct record *record, const char *text,
+                       struct error *error)
+{
+    json_t *root = json_loads(text, 0, NULL);
+    void *object = decode_record(&(struct reader){pool, error}, record, root);
+    json_decref(root);
+    return object;
+}
+
 static bool explain_syntax(const json_error_t *syntax, const char *text, size_t length,
                            struct error *error)
 {

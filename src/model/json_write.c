@@ -139,6 +139,16 @@ static json_t *encode_record(const struct record *record, const void *object)
     return encoded;
 }
 
+const char *record_write_json(struct pool *pool, const struct record *record, const void *object)
+{
+    json_t *encoded = encode_record(record, object);
+    size_t length = json_dumpb(encoded, NULL, 0, 0);
+    char *text = pool_alloc(pool, length + 1);
+    json_dumpb(encoded, text, length, 0);
+    json_decref(encoded);
+    return text;
+}
+
 struct writer {
     FILE *stream;
     bool indented;
@@ -200,13 +210,11 @@ bool report_write_json(const struct report *report, FILE *stream, bool indented)
     write_and_drop(&writer, json_integer(REPORT_VERSION));
 
     FOR_EACH_MEMBER (member, &report_record) {
+        json_t *value;
         if (member->type == MEMBER_LIST && member_length(member, report)) {
             write_key(&writer, ",", member->key);
             write_list(&writer, member, report);
-            continue;
-        }
-        json_t *value = encode_member(member, report);
-        if (value) {
+        } else if ((value = encode_member(member, report))) {
             write_key(&writer, ",", member->key);
             write_and_drop(&writer, value);
         }

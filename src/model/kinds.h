@@ -46,9 +46,8 @@ struct measurement_kind {
     const char *id;
     size_t id_length;
     const char *label;
-    const char
-        *parent;      /* the kind whose label this one's continues: a pageable copy's pinned one */
-    const char *unit; /* less is better for UNIT_SECONDS, and more for the others */
+    const char *parent; /* the kind whose label comes before this one's */
+    const char *unit;   /* less is better for UNIT_SECONDS, and more for the others */
     const char *counts;
     const char *peak_id; /* NULL where no peak applies; DIRECTION_BOTH is held to twice the peak */
     enum family family;  /* for a host copy, also the kind of host memory */

@@ -17,8 +17,7 @@ bool gpu_made_by(const struct device *device, const char *vendor);
 /* What FACT_SM_COUNT counts: "SM" or "compute unit". The plural adds an s. */
 const char *gpu_unit_noun(const struct device *device);
 
-/* One of the program's own texts, with the device's noun wherever it says SM. Either may be NULL.
- */
+/* A text of the program, with the device's noun wherever it says SM. Either may be NULL. */
 const char *gpu_wording(struct pool *pool, const struct device *device, const char *text);
 
 #endif

@@ -1,6 +1,6 @@
 #include "model/measurement.h"
 
-#include "model/kinds.h"
+#include "model/members.h"
 
 struct measurement *measurements_find(const struct measurements *list, const char *id)
 {
@@ -12,30 +12,19 @@ struct measurement *measurements_find(const struct measurements *list, const cha
 
 struct measurement *measurements_add(struct measurements *list, const char *id)
 {
-    struct measurement *measurement = measurements_find(list, id);
-    if (!measurement) {
-        measurement = pool_alloc(list->pool, sizeof(*measurement));
-        POOL_PUSH(list->pool, list->items, list->count, measurement);
-    }
+    struct measurement *empty = record_new(&measurement_record, list->pool);
+    empty->id = pool_strdup(list->pool, id);
+    empty->status = STATUS_SKIPPED;
+    empty->reason = "not measured";
+    empty->unit = measurement_kind(id)->unit;
+    empty->counts = measurement_kind(id)->counts;
 
-    const struct measurement_kind *kind = measurement_kind(id);
-    *measurement = (struct measurement){
-        .pool = list->pool,
-        .id = pool_strdup(list->pool, id),
-        .status = STATUS_SKIPPED,
-        .reason = "not measured",
-        .value = UNKNOWN,
-        .unit = kind->unit,
-        .counts = kind->counts,
-        .spread = UNKNOWN,
-        .samples = UNKNOWN,
-        .sustained = UNKNOWN,
-        .conditions = {.pool = list->pool},
-        .peak = UNKNOWN,
-        .floor = UNKNOWN,
-        .healthy_from = UNKNOWN,
-    };
-    return measurement;
+    struct measurement *old = measurements_find(list, id);
+    if (old)
+        *old = *empty;
+    else
+        POOL_PUSH(list->pool, list->items, list->count, empty);
+    return old ? old : empty;
 }
 
 double measurements_value(const struct measurements *list, const char *id)

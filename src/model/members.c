@@ -10,10 +10,7 @@
 #define MEASUREMENTS                                                                               \
     .key = "measurements", .type = MEMBER_MAP, .offset = AT(measurements.items),                   \
     .count_offset = AT(measurements.count), .record = &measurement_record
-#define RECORD(members)                                                                            \
-    {                                                                                              \
-        sizeof(struct OWNER), members, ARRAY_SIZE(members)                                         \
-    }
+#define RECORD(members) sizeof(struct OWNER), members, ARRAY_SIZE(members)
 
 const char *const status_names[] = {"ok", "skipped", "unsupported", "error", NULL};
 const char *const verdict_names[] = {"unknown", "ok", "warn", "fail", NULL};
@@ -28,7 +25,7 @@ static const struct member gap_step_members[] = {
     {CHOICE(basis, bases)},
     {PLAIN(TEXT, evidence)},
 };
-static const struct record gap_step_record = RECORD(gap_step_members);
+static const struct record gap_step_record = {RECORD(gap_step_members)};
 #undef OWNER
 
 #define OWNER point
@@ -37,7 +34,7 @@ static const struct member point_members[] = {
     {PLAIN(NUMBER, value), .presence = ALWAYS},
     {.type = MEMBER_OTHER_KEYS, .offset = AT(conditions)},
 };
-static const struct record point_record = RECORD(point_members);
+static const struct record point_record = {RECORD(point_members)};
 #undef OWNER
 
 #define OWNER measurement
@@ -64,7 +61,7 @@ static const struct member measurement_members[] = {
     {PLAIN(TEXT, x_unit)},
     {LIST(series, point_count, point)},
 };
-const struct record measurement_record = RECORD(measurement_members);
+const struct record measurement_record = {RECORD(measurement_members)};
 #undef OWNER
 
 #define OWNER peak
@@ -77,7 +74,7 @@ static const struct member peak_members[] = {
     {.key = "clock", .type = MEMBER_NUMBER, .offset = AT(clock_hz)},
     {PLAIN(FLAG, unconfirmed)},
 };
-const struct record peak_record = RECORD(peak_members);
+const struct record peak_record = {RECORD(peak_members)};
 #undef OWNER
 
 #define OWNER device
@@ -92,7 +89,7 @@ static const struct member device_members[] = {
     {MEASUREMENTS, .presence = ALWAYS},
     {ARRAY(TEXTS, notes, note_count)},
 };
-const struct record device_record = RECORD(device_members);
+const struct record device_record = {RECORD(device_members)};
 #undef OWNER
 
 #define OWNER link
@@ -108,7 +105,7 @@ static const struct member link_members[] = {
     {PLAIN(FACTS, facts)},
     {MEASUREMENTS, .presence = ALWAYS},
 };
-const struct record link_record = RECORD(link_members);
+const struct record link_record = {RECORD(link_members)};
 #undef OWNER
 
 #define OWNER finding
@@ -121,7 +118,7 @@ static const struct member finding_members[] = {
     {PLAIN(TEXT, evidence)},
     {PLAIN(TEXT, advice)},
 };
-const struct record finding_record = RECORD(finding_members);
+const struct record finding_record = {RECORD(finding_members)};
 #undef OWNER
 
 #define OWNER check
@@ -133,7 +130,7 @@ static const struct member check_members[] = {
     {PLAIN(TEXT, reason)},
     {PLAIN(FLAG, needed)},
 };
-const struct record check_record = RECORD(check_members);
+const struct record check_record = {RECORD(check_members)};
 #undef OWNER
 
 #define OWNER node
@@ -141,7 +138,7 @@ static const struct member node_members[] = {
     {PLAIN(TEXT, kind), .presence = REQUIRED},    {PLAIN(TEXT, name)},   {PLAIN(TEXT, device)},
     {PLAIN(NUMBER, depth), .presence = REQUIRED}, {PLAIN(FACTS, facts)},
 };
-const struct record node_record = RECORD(node_members);
+const struct record node_record = {RECORD(node_members)};
 #undef OWNER
 
 #define OWNER comparison_cell
@@ -151,7 +148,7 @@ static const struct member comparison_cell_members[] = {
     {PLAIN(NUMBER, ratio)},
     {PLAIN(FLAG, changed)},
 };
-static const struct record comparison_cell_record = RECORD(comparison_cell_members);
+static const struct record comparison_cell_record = {RECORD(comparison_cell_members)};
 #undef OWNER
 
 #define OWNER comparison_row
@@ -162,7 +159,7 @@ static const struct member comparison_row_members[] = {
     {PLAIN(TEXT, unit)},
     {LIST(cells, cell_count, comparison_cell), .presence = ALWAYS},
 };
-static const struct record comparison_row_record = RECORD(comparison_row_members);
+static const struct record comparison_row_record = {RECORD(comparison_row_members)};
 #undef OWNER
 
 #define OWNER distribution
@@ -177,7 +174,7 @@ static const struct member distribution_members[] = {
     {PLAIN(NUMBER, maximum)},
     {ARRAY(NUMBERS, histogram, bin_count)},
 };
-static const struct record distribution_record = RECORD(distribution_members);
+static const struct record distribution_record = {RECORD(distribution_members)};
 #undef OWNER
 
 #define OWNER group
@@ -188,7 +185,7 @@ static const struct member group_members[] = {
     {ARRAY(MAP, distributions, distribution_count), .record = &distribution_record,
      .presence = ALWAYS},
 };
-static const struct record group_record = RECORD(group_members);
+static const struct record group_record = {RECORD(group_members)};
 #undef OWNER
 
 #define OWNER report
@@ -212,7 +209,7 @@ static const struct member report_members[] = {
     {ARRAY(TEXTS, notes, note_count)},
     {ARRAY(TEXTS, files, file_count)},
 };
-const struct record report_record = RECORD(report_members);
+const struct record report_record = {RECORD(report_members)};
 #undef OWNER
 
 void *record_new(const struct record *record, struct pool *pool)

@@ -50,8 +50,8 @@ extern const struct record report_record, device_record, link_record, measuremen
     peak_record, finding_record, check_record, node_record;
 
 /* The words of the saved report, by the value of the enum. */
-extern const char *const status_names[], *const verdict_names[], *const severity_names[],
-                                                                     *const check_status_names[];
+extern const char *const status_names[], *const verdict_names[];
+extern const char *const severity_names[], *const check_status_names[];
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name that is declared. */
 #define FOR_EACH_MEMBER(member, record)                                                            \

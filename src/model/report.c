@@ -3,13 +3,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/members.h"
 
 struct report *report_new(const char *command)
 {
-    struct pool *pool = pool_new();
-    struct report *report = pool_alloc(pool, sizeof(*report));
-    report->pool = report->facts.pool = pool;
-    report->command = pool_strdup(pool, command);
+    struct report *report = record_new(&report_record, pool_new());
+    report->command = pool_strdup(report->pool, command);
     return report;
 }
 
@@ -23,8 +22,7 @@ struct device *report_add_device(struct report *report, const char *id, const ch
                                  const char *host)
 {
     struct pool *pool = report->pool;
-    struct device *device = pool_alloc(pool, sizeof(*device));
-    device->pool = device->facts.pool = device->measurements.pool = pool;
+    struct device *device = record_new(&device_record, pool);
     device->id = pool_strdup(pool, id);
     device->name = pool_strdup(pool, name);
     device->host = pool_strdup(pool, host);
@@ -36,8 +34,7 @@ struct link *report_add_link(struct report *report, const char *from, const char
                              const char *host)
 {
     struct pool *pool = report->pool;
-    struct link *link = pool_alloc(pool, sizeof(*link));
-    link->facts.pool = link->measurements.pool = pool;
+    struct link *link = record_new(&link_record, pool);
     link->from = pool_strdup(pool, from);
     link->to = pool_strdup(pool, to);
     link->host = pool_strdup(pool, host);
@@ -48,8 +45,7 @@ struct link *report_add_link(struct report *report, const char *from, const char
 struct node *report_add_node(struct report *report, const char *kind, const char *name, int depth)
 {
     struct pool *pool = report->pool;
-    struct node *node = pool_alloc(pool, sizeof(*node));
-    node->facts.pool = pool;
+    struct node *node = record_new(&node_record, pool);
     node->kind = pool_strdup(pool, kind);
     node->name = pool_strdup(pool, name);
     node->depth = depth;
@@ -78,7 +74,7 @@ struct finding *report_add_finding(struct report *report, const char *id, enum s
                                    const struct device *device, const char *summary_format, ...)
 {
     struct pool *pool = report->pool;
-    struct finding *finding = pool_alloc(pool, sizeof(*finding));
+    struct finding *finding = record_new(&finding_record, pool);
     finding->id = pool_strdup(pool, id);
     finding->severity = severity;
     finding->device = pool_strdup(pool, device ? device->id : NULL);
@@ -97,12 +93,17 @@ struct check *report_add_check(struct report *report, const char *id, const char
                                const char *host)
 {
     struct pool *pool = report->pool;
-    struct check *check = pool_alloc(pool, sizeof(*check));
+    struct check *check = record_new(&check_record, pool);
     check->id = pool_strdup(pool, id);
     check->device = pool_strdup(pool, device);
     check->host = pool_strdup(pool, host);
     POOL_PUSH(pool, report->checks, report->check_count, check);
     return check;
+}
+
+void report_add_incident(struct report *report, struct incident incident)
+{
+    POOL_PUSH(report->pool, report->incidents, report->incident_count, incident);
 }
 
 static bool on_host(const char *host, const char *wanted)
@@ -145,7 +146,7 @@ struct finding *report_find_finding(const struct report *report, const char *id,
     return NULL;
 }
 
-static struct peak *find_peak(const struct device *device, const char *id)
+struct peak *device_find_peak(const struct device *device, const char *id)
 {
     for (size_t i = 0; i < device->peak_count; i++)
         if (text_equal(device->peaks[i]->id, id))
@@ -160,34 +161,24 @@ struct peak *device_set_peak(struct device *device, const char *id, double value
         return NULL;
 
     struct pool *pool = device->pool;
-    struct peak *peak = find_peak(device, id);
+    struct peak *peak = device_find_peak(device, id);
     if (!peak) {
         peak = pool_alloc(pool, sizeof(*peak));
         POOL_PUSH(pool, device->peaks, device->peak_count, peak);
     }
 
+    *peak = (struct peak){pool_strdup(pool, id), value, pool_strdup(pool, unit),
+                          .source = pool_strdup(pool, source), .clock_hz = UNKNOWN};
     va_list arguments;
     va_start(arguments, formula_format);
-    *peak = (struct peak){
-        .id = pool_strdup(pool, id),
-        .value = value,
-        .unit = pool_strdup(pool, unit),
-        .formula = pool_vprintf(pool, formula_format, arguments),
-        .source = pool_strdup(pool, source),
-        .clock_hz = UNKNOWN,
-    };
+    peak->formula = pool_vprintf(pool, formula_format, arguments);
     va_end(arguments);
     return peak;
 }
 
-const struct peak *device_find_peak(const struct device *device, const char *id)
-{
-    return find_peak(device, id);
-}
-
 double device_peak(const struct device *device, const char *id)
 {
-    const struct peak *peak = find_peak(device, id);
+    const struct peak *peak = device_find_peak(device, id);
     return peak ? peak->value : UNKNOWN;
 }
 

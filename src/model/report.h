@@ -86,6 +86,27 @@ struct node {
     struct facts facts; /* of the node, and of the link to its parent */
 };
 
+enum incident_kind {
+    INCIDENT_CRASH,         /* of a driver, and the worker with it */
+    INCIDENT_LOST,          /* a GPU stopped answering */
+    INCIDENT_NO_DRIVER,     /* no driver started, or none showed a GPU */
+    INCIDENT_NO_GPU,        /* nothing shows one, so the CPU stands in */
+    INCIDENT_WRONG_RESULTS, /* another tool's check of its data failed */
+};
+
+/*
+ * What a source saw go wrong, where no fact or row of one device can hold it. The rules of
+ * diagnose/driver.c make findings of it, and only those are saved. Any text may be NULL.
+ */
+struct incident {
+    enum incident_kind kind;
+    const struct device *device; /* NULL where it concerns no single device of the report */
+    const char *host;            /* of a log's incident that has no device */
+    const char *subject;         /* the GPU if it is no device, or the data that was wrong */
+    const char *step;            /* of the run; with no GPU, what was done with the CPU */
+    const char *seen, *remedy;   /* whole sentences */
+};
+
 struct report {
     struct pool *pool;
     const char *command; /* that made it; it selects the layout */
@@ -126,6 +147,7 @@ struct device *report_add_device(struct report *report, const char *id, const ch
 struct link *report_add_link(struct report *report, const char *from, const char *to,
                              const char *host);
 struct node *report_add_node(struct report *report, const char *kind, const char *name, int depth);
+void report_add_incident(struct report *report, struct incident incident);
 void report_add_note(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Whoever quotes a path passes it through here, so that it can be withheld. Returns it as UTF-8. */
@@ -164,7 +186,7 @@ struct finding *report_find_finding(const struct report *report, const char *id,
 /* Replaces a peak of the same id. An unknown value sets nothing and returns NULL. */
 struct peak *device_set_peak(struct device *device, const char *id, double value, const char *unit,
                              const char *source, const char *formula_format, ...) PRINTF_LIKE(6, 7);
-const struct peak *device_find_peak(const struct device *device, const char *id);
+struct peak *device_find_peak(const struct device *device, const char *id);
 double device_peak(const struct device *device, const char *id); /* or UNKNOWN */
 void device_add_note(struct device *device, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -1,7 +1,6 @@
 #include "os/file.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static char *too_large(struct error *error)

@@ -15,9 +15,7 @@ struct job {
     const char *subject; /* its task's, or "" */
 };
 
-/*
- * Returns false only if it could not go on: the device would not open, was lost, or was cancelled.
- */
+/* Returns false only if the device would not open or was lost, or the run was cancelled. */
 typedef bool job_function(struct job *job, struct error *error);
 
 /* A worker is told its job by name. A list of jobs ends with an empty row. */

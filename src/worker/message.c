@@ -4,21 +4,20 @@
 
 #include "model/json.h"
 
-/* A header gives the kind and each text's length, as words of four bytes with the lowest first. */
-#define HEADER_WORDS (1 + MESSAGE_TEXTS)
+/* Both sides run on one machine, so it is sent as it lies in memory. */
+struct message_header {
+    uint32_t kind, lengths[MESSAGE_TEXTS];
+};
 
 bool message_send(struct process *to, struct message message)
 {
-    size_t words[HEADER_WORDS] = {message.kind};
+    struct message_header header = {.kind = message.kind};
     for (size_t i = 0; i < MESSAGE_TEXTS; i++)
-        words[i + 1] = message.texts[i] ? strlen(message.texts[i]) : 0;
-    uint8_t header[4 * HEADER_WORDS];
-    for (size_t i = 0; i < sizeof(header); i++)
-        header[i] = (uint8_t)(words[i / 4] >> i % 4 * 8);
+        header.lengths[i] = message.texts[i] ? (uint32_t)strlen(message.texts[i]) : 0;
 
-    bool sent = process_send(to, header, sizeof(header));
+    bool sent = process_send(to, &header, sizeof(header));
     for (size_t i = 0; sent && i < MESSAGE_TEXTS; i++)
-        sent = process_send(to, message.texts[i], words[i + 1]);
+        sent = process_send(to, message.texts[i], header.lengths[i]);
     return sent;
 }
 
@@ -39,23 +38,21 @@ bool message_send_report(struct process *to, struct message message, const struc
 
 struct message *message_receive(struct process *from)
 {
-    uint8_t header[4 * HEADER_WORDS];
-    if (!process_receive(from, header, sizeof(header)))
+    struct message_header header;
+    if (!process_receive(from, &header, sizeof(header)))
         return NULL;
-    size_t words[HEADER_WORDS] = {0}, bytes = sizeof(struct message);
-    for (size_t i = 0; i < sizeof(header); i++)
-        words[i / 4] |= (size_t)header[i] << i % 4 * 8;
+    size_t bytes = sizeof(struct message);
     for (size_t i = 0; i < MESSAGE_TEXTS; i++)
-        bytes += words[i + 1] + 1;
+        bytes += (size_t)header.lengths[i] + 1;
 
     struct message *message = bytes <= GIB ? calloc(1, bytes) : NULL;
     if (!message)
         return NULL;
-    message->kind = (enum message_kind)words[0];
+    message->kind = (enum message_kind)header.kind;
     char *text = (char *)(message + 1);
-    for (size_t i = 0; i < MESSAGE_TEXTS; text += words[++i] + 1) {
+    for (size_t i = 0; i < MESSAGE_TEXTS; text += header.lengths[i++] + 1) {
         message->texts[i] = text;
-        if (!process_receive(from, text, words[i + 1])) {
+        if (!process_receive(from, text, header.lengths[i])) {
             free(message);
             return NULL;
         }

@@ -11,7 +11,7 @@
 enum message_kind {
     MESSAGE_HELLO,  /* the program's version; no release may change this message */
     MESSAGE_ASSIGN, /* to the worker: the job's report, its name, the request, the subject */
-    MESSAGE_GRANT,  /* to the worker: the host is its own */
+    MESSAGE_GRANT,  /* to the worker: it may use the host alone */
     MESSAGE_STEP,   /* the step, its detail, and the fraction */
     MESSAGE_REPORT, /* JSON */
     MESSAGE_ALIVE,

@@ -1,7 +1,6 @@
 #include "worker/outcome.h"
 
 #include "base/units.h"
-#include "model/incident.h"
 #include "model/kinds.h"
 
 void outcome_incomplete(struct report *report, const char *format, ...)

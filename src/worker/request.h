@@ -18,7 +18,7 @@ enum copy_direction { COPY_HOST_TO_DEVICE, COPY_DEVICE_TO_HOST, COPY_DEVICE_TO_D
 struct copy_request {
     bool directions[3]; /* by enum copy_direction */
     bool pageable, write_combined, host_timing;
-    const size_t *sizes_bytes;
+    const double *sizes_bytes;
     size_t size_count;
 };
 
@@ -29,7 +29,7 @@ struct run_progress {
     double fraction;    /* of this device's work; may be unknown */
 };
 
-/* A member reaches the jobs if it has a row in request.c. */
+/* A member reaches the jobs through its row in request.c. test_layers.py demands that row. */
 struct run_request {
     enum run_needs needs;
     const char *const *devices; /* ids, "gpu" or "all"; none means the default */
@@ -59,8 +59,6 @@ static inline bool run_measures(const struct run_request *request)
     return request->needs >= NEEDS_COPIES;
 }
 
-/* To and from the JSON in which a request reaches a worker. Both allocate from `pool`. */
-const char *run_request_write(struct pool *pool, const struct run_request *request);
-bool run_request_read(struct pool *pool, const char *text, struct run_request *request);
+extern const struct record run_request_record;
 
 #endif

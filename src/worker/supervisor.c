@@ -196,7 +196,8 @@ static void assign(struct supervisor *supervisor, struct task *task)
     view.link_count = report->link_count;
 
     const char *name = name_of(supervisor->jobs, task->function);
-    const char *request = run_request_write(supervisor->pool, supervisor->request);
+    const char *request =
+        record_write_json(supervisor->pool, &run_request_record, supervisor->request);
     if (!message_send_report(worker->process,
                              (struct message){MESSAGE_ASSIGN, {NULL, name, request, task->subject}},
                              &view))

@@ -33,10 +33,7 @@ struct task {
 
 struct supervisor;
 
-/*
- * The deadline counts from now. Fails if not even one worker can
- * be started, which must not look like a machine without drivers.
- */
+/* The deadline counts from now. Fails if no worker starts, lest that look like a missing driver. */
 struct supervisor *supervisor_new(const struct run_request *request, const struct named_job *jobs,
                                   struct report *report, struct error *error);
 
@@ -50,5 +47,8 @@ void supervisor_free(struct supervisor *supervisor);
 void supervisor_run(struct supervisor *supervisor, struct task *tasks, size_t count);
 
 bool supervisor_stopped(const struct supervisor *supervisor);
+
+/* The other side. Returns unless this process is a worker. Its supervisor has the same `jobs`. */
+void worker_serve_if_asked(int argc, char **argv, const struct named_job *jobs);
 
 #endif

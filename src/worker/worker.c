@@ -1,33 +1,29 @@
-#include "worker/worker.h"
-
+/* A process that runs the jobs it is assigned, one after another, until its pipe closes. */
 #include <stdlib.h>
 
 #include "model/json.h"
 #include "worker/message.h"
+#include "worker/supervisor.h"
 
-static job_function *function_named(const struct named_job *jobs, const char *name)
+static bool run_job(struct process *parent, const struct named_job *jobs, const char *const *texts,
+                    struct error *error)
 {
-    for (const struct named_job *job = jobs; job->name; job++)
-        if (text_equal(job->name, name))
-            return job->function;
-    return NULL;
-}
-
-static bool run_job(struct process *parent, const struct named_job *jobs,
-                    const struct message *assignment, struct error *error)
-{
-    const char *json = assignment->texts[0], *name = assignment->texts[1];
-    struct report *report = report_read_json(json, strlen(json), error);
+    const char *report_json = texts[0], *name = texts[1], *request_json = texts[2];
+    while (jobs->name && !text_equal(jobs->name, name))
+        jobs++;
+    if (!jobs->name)
+        return fail(error, ERROR_FAILED, "the worker does not know the job '%s'", name);
+    struct report *report = report_read_json(report_json, strlen(report_json), error);
     if (!report)
         return false;
 
-    struct run_request request;
-    struct job job = {
-        &request, report, report->devices, report->device_count, parent, assignment->texts[3]};
-    job_function *function = function_named(jobs, name);
-    bool succeeded = function && run_request_read(report->pool, assignment->texts[2], &request)
-                         ? function(&job, error)
-                         : fail(error, ERROR_FAILED, "the worker does not know the job '%s'", name);
+    struct job job = {record_read_json(report->pool, &run_request_record, request_json, error),
+                      report,
+                      report->devices,
+                      report->device_count,
+                      parent,
+                      .subject = texts[3]};
+    bool succeeded = job.request && jobs->function(&job, error);
     report_free(report);
     return succeeded;
 }
@@ -43,7 +39,7 @@ void worker_serve_if_asked(int argc, char **argv, const struct named_job *jobs)
         _Exit(EXIT_FAILURE);
     for (struct message *assignment; (assignment = message_receive(parent)); free(assignment)) {
         struct error error = {0};
-        if (run_job(parent, jobs, assignment, &error))
+        if (run_job(parent, jobs, assignment->texts, &error))
             error = (struct error){0};
         else if (error.kind == ERROR_NONE)
             fail(&error, ERROR_FAILED, "it stopped without giving a reason");

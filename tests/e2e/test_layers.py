@@ -86,6 +86,27 @@ def test_only_rules_raise_findings():
     assert {folder_of(name) for name in raisers} <= {"model", "diagnose", "fleet"}
 
 
+def test_every_member_of_the_request_reaches_the_jobs():
+    header = re.sub(r"/\*.*?\*/", "", SOURCES["worker/request.h"], flags=re.DOTALL)
+    structs = dict(re.findall(r"^struct (\w+) \{(.*?)^\};", header, re.DOTALL | re.MULTILINE))
+
+    def members(struct):
+        for line in structs[struct].split(";")[:-1]:
+            if inner := re.fullmatch(r"\s*struct (\w+) (\w+)", line):
+                yield from (f"{inner[2]}.{name}" for name in members(inner[1]))
+            elif function := re.search(r"\(\*(\w+)\)", line):
+                yield function[1]
+            else:
+                for name, length in re.findall(r"(\w+)(?:\[(\d+)\])?\s*(?:,|$)", line):
+                    yield from [name] * int(length or 1)
+
+    rows = re.findall(
+        r"(?:\{PLAIN\(\w+, |count_offset = AT\()([\w.]+)", SOURCES["worker/request.c"]
+    )
+    stay_with_the_caller = ["on_progress", "cancelled", "context"]
+    assert sorted(members("run_request")) == sorted(rows + stay_with_the_caller)
+
+
 def test_the_rest_is_iso_c(build_dir):
     """In strict mode the C library declares nothing more, so base/libc.h must list it."""
     checked = False

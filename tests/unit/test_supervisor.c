@@ -9,10 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "model/incident.h"
 #include "os/clock.h"
 #include "worker/outcome.h"
-#include "worker/worker.h"
 
 #define DEVICES 3
 #define SHARED_FILE 100 /* a descriptor that the workers inherit */
@@ -202,7 +200,7 @@ static void a_lost_device_keeps_only_its_published_rows(void **state)
 static bool describes_its_request(struct job *job, struct error *error)
 {
     const struct run_request *request = job->request;
-    return fail_with_remedy(error, ERROR_NO_MEMORY, "a remedy", "%s %zu %g %g %d%d \xff",
+    return fail_with_remedy(error, ERROR_NO_MEMORY, "a remedy", "%s %.0f %g %g %d%d \xff",
                             request->benchmarks[1], request->copies.sizes_bytes[0],
                             request->stress_s, request->max_temperature_c, request->sustained,
                             request->measure_peers);
@@ -214,7 +212,7 @@ static void the_request_and_the_error_travel_whole(void **state)
     bench->request.benchmarks = (const char *[]){"memory", "compute"};
     bench->request.benchmark_count = 2;
     bench->request.copies =
-        (struct copy_request){.sizes_bytes = (size_t[]){64 * GIB + 1}, .size_count = 1};
+        (struct copy_request){.sizes_bytes = (double[]){64 * GIB + 1}, .size_count = 1};
     bench->request.stress_s = 0.25;
     bench->request.max_temperature_c = UNKNOWN;
     bench->request.sustained = true;

@@ -1,7 +1,6 @@
 #include "os/dynlib.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 
 static const char *const driver_folders[] = {
     "/usr/lib/wsl/lib",

@@ -1,7 +1,6 @@
 #include "os/quota.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* The number after `key` on the first line that starts with it. "max" and -1 are unknown. */

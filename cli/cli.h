@@ -1,0 +1,33 @@
+/* The parts of the program that `main` puts together. */
+#ifndef GG_CLI_CLI_H
+#define GG_CLI_CLI_H
+
+#include "command/line.h"
+
+/*
+ * Runs a request with progress, and lets a signal cancel it. Returns NULL after printing the error.
+ * A signal ends a command that uses no device, as it ends any program.
+ */
+gg_report *cli_run(gg_request *request, bool show_progress);
+
+/* "gpugauge: MESSAGE" on standard error, with no control character but line ends. */
+void cli_complain(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Where a report goes: the files of -o, and standard output. */
+struct outputs {
+    struct pool *pool;
+    struct output *items;
+    size_t count;
+};
+
+/* Finds out, before anything is measured, whether each output can be written. */
+bool outputs_plan(struct outputs *outputs, const struct invocation *invocation,
+                  struct error *error);
+
+/* Tries every output, whatever happens to the others, and prints each failure. */
+bool outputs_write(const struct outputs *outputs, const gg_report *report);
+
+/* `argv[0]` is the command's name. Returns 0 after "Result = PASS", and otherwise 1. */
+int bandwidth_test_main(int argc, char **argv);
+
+#endif
