@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
+#include "measure/row.h"
 
 /* The mark is the row's verdict, which is otherwise unknown until the run has ended. */
 static bool is_marked(const struct measurement *row)
@@ -100,9 +101,7 @@ static void keep_signs_of_faults(struct facts *kept, const struct facts *dropped
 
 static void add_failure(struct measurements *rows, const struct measurement *failed)
 {
-    struct measurement *row =
-        measurements_add(rows, pool_printf(rows->pool, "%s@again", failed->id));
-    row->tool = TOOL_GPUGAUGE;
+    struct measurement *row = row_add(rows, pool_printf(rows->pool, "%s@again", failed->id));
     measurement_give_up(row, STATUS_ERROR, "%s", failed->reason);
     facts_set_all(&row->conditions, &failed->conditions);
 }

@@ -36,16 +36,6 @@ struct measurement *row_begin(const struct open_device *open, const char *id, co
     return row_add(&open->device->measurements, id);
 }
 
-void row_watch(const struct open_device *open, bool with_link)
-{
-    telemetry_begin(open->telemetry, with_link);
-}
-
-void row_watched(const struct open_device *open, struct measurement *row)
-{
-    telemetry_end(open->telemetry, &row->conditions);
-}
-
 static enum status status_of(enum error_kind kind)
 {
     if (kind == ERROR_UNSUPPORTED)

@@ -32,10 +32,6 @@ struct measurement *row_add(struct measurements *rows, const char *id);
 struct measurement *row_begin(const struct open_device *open, const char *id, const char *detail,
                               double fraction);
 
-/* Bracket the timed work. What the sensors showed during it goes into the row's conditions. */
-void row_watch(const struct open_device *open, bool with_link);
-void row_watched(const struct open_device *open, struct measurement *row);
-
 /* Takes away the row's figure, and gives it the error's status. Returns whether the job goes on. */
 bool row_fail(struct measurement *row, const struct error *error);
 

@@ -6,7 +6,6 @@
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
 #include "measure/bench/curve.h"
-#include "measure/bench/staging.h"
 #include "measure/bench/workload.h"
 #include "os/quota.h"
 #include "probe/numa.h"
@@ -24,19 +23,13 @@ struct runner {
     struct numa_binding *binding;
 };
 
-static bool wants_all(const struct run_request *request)
+/* "memory" and "memory." select memory.*; "compute.fp" selects three rows; "all" what is suitable.
+ */
+static bool is_named(const struct run_request *request, const char *id, bool suitable)
 {
     for (size_t i = 0; i < request->benchmark_count; i++)
-        if (text_equal(request->benchmarks[i], "all"))
-            return true;
-    return false;
-}
-
-/* "memory" and "memory." select memory.*; "compute.fp" selects three rows. */
-static bool is_named(const struct run_request *request, const char *id)
-{
-    for (size_t i = 0; i < request->benchmark_count; i++)
-        if (text_starts(id, request->benchmarks[i]))
+        if (text_starts(id, request->benchmarks[i]) ||
+            (suitable && text_equal(request->benchmarks[i], "all")))
             return true;
     return false;
 }
@@ -50,7 +43,7 @@ static bool is_selected(const struct run_request *request, const struct benchmar
                         const struct device *device)
 {
     if (request->benchmark_count)
-        return is_named(request, benchmark->id) || (wants_all(request) && suits(benchmark, device));
+        return is_named(request, benchmark->id, suits(benchmark, device));
     bool main_tensor = text_equal(benchmark->id, workload_main_tensor(device)) &&
                        facts_number(&device->facts, FACT_TENSOR_CORES) != 0 &&
                        device_capability(device) >= 70;
@@ -193,11 +186,11 @@ static bool check_prefix(const char *prefix, struct pool *pool, struct error *er
 {
     struct suggestion nearest = {.typed = prefix};
     for (size_t i = 0; benchmark_at(i); i++) {
-        const char *id = benchmark_at(i)->id, *family_end = strchr(id, '.');
+        const char *id = benchmark_at(i)->id;
         if (prefix[0] && (text_starts(id, prefix) || text_equal(prefix, "all")))
             return true;
         suggestion_offer(&nearest, id);
-        for (const char *dot = family_end; dot; dot = strchr(dot + 1, '.'))
+        for (const char *dot = strchr(id, '.'); dot; dot = strchr(dot + 1, '.'))
             suggestion_offer(&nearest, pool_strndup(pool, id, (size_t)(dot - id)));
     }
     /* People leave out the family: "triad", "fp32". */

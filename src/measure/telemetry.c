@@ -3,21 +3,21 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
-#include "vendor/vendor.h"
 #include "os/thread.h"
+#include "vendor/vendor.h"
 
-#define FIRST_INTERVAL_NS 10000000L
+#define FIRST_INTERVAL_S 0.01
 #define KEPT 64
 
 enum { CLOCK, MEMORY_CLOCK, POWER, SERIES_COUNT };
 static const char *const series_ids[] = {CONDITION_CLOCK_SAMPLED, CONDITION_MEMORY_CLOCK,
                                          CONDITION_POWER};
 
-struct window {
+struct sensor_window {
     bool read_link;
     double series[SERIES_COUNT][KEPT];
     size_t count;
-    long interval_ns;
+    double interval_s;
     double temperature_c, pcie_generation, pcie_width, processes;
     double replays_before;
     struct sensor_sample reasons; /* every throttle reason that was seen */
@@ -26,8 +26,8 @@ struct window {
 
 struct telemetry {
     struct gpu_handle device;
-    struct window window;  /* the thread's, while it runs */
-    struct thread *thread; /* NULL between windows */
+    struct sensor_window window; /* the thread's, while it runs */
+    struct thread *thread;       /* NULL between windows */
     struct semaphore *stop;
 };
 
@@ -45,16 +45,16 @@ struct telemetry *telemetry_open(const struct device *device)
 }
 
 /* Drops every other sample and slows down, so that those kept still span the window evenly. */
-static void thin_out(struct window *window)
+static void thin_out(struct sensor_window *window)
 {
     window->count /= 2;
-    window->interval_ns *= 2;
+    window->interval_s *= 2;
     for (size_t series = 0; series < SERIES_COUNT; series++)
         for (size_t i = 0; i < window->count; i++)
             window->series[series][i] = window->series[series][2 * i + 1];
 }
 
-static void take_sample(const struct gpu_handle *device, struct window *window)
+static void take_sample(const struct gpu_handle *device, struct sensor_window *window)
 {
     struct sensor_sample sample = device->vendor->sample(device, window->read_link);
     if (window->count == 0)
@@ -86,7 +86,7 @@ static void *sample_until_stopped(void *argument)
     struct telemetry *telemetry = argument;
     do
         take_sample(&telemetry->device, &telemetry->window);
-    while (!semaphore_take_within(telemetry->stop, (double)telemetry->window.interval_ns * 1e-9));
+    while (!semaphore_take_within(telemetry->stop, telemetry->window.interval_s));
     return NULL;
 }
 
@@ -113,9 +113,9 @@ void telemetry_begin(struct telemetry *telemetry, bool read_link)
     if (!telemetry)
         return;
     stop(telemetry);
-    telemetry->window = (struct window){
+    telemetry->window = (struct sensor_window){
         .read_link = read_link,
-        .interval_ns = FIRST_INTERVAL_NS,
+        .interval_s = FIRST_INTERVAL_S,
         .temperature_c = UNKNOWN,
         .pcie_generation = UNKNOWN,
         .pcie_width = UNKNOWN,
@@ -142,7 +142,7 @@ void telemetry_end(struct telemetry *telemetry, struct facts *conditions)
         return;
     stop(telemetry);
 
-    struct window *window = &telemetry->window;
+    struct sensor_window *window = &telemetry->window;
     if (window->count == 0) /* a limit on threads */
         take_sample(&telemetry->device, window);
 
@@ -159,8 +159,7 @@ void telemetry_end(struct telemetry *telemetry, struct facts *conditions)
             facts_set_number(conditions, CONDITION_NEW_PCIE_REPLAYS, replays, NULL);
     }
 
-    /* One of them is this process, whose id the driver gives as the host sees it and not as we do.
-     */
+    /* One of them is this process. In a container the driver knows it by another id. */
     if (window->processes > 1)
         facts_set_number(conditions, CONDITION_OTHER_PROCESSES, window->processes - 1, NULL);
 

@@ -170,9 +170,9 @@ static bool play(void)
                                   .stress_s = scene.time_s,
                                   .stress_memory_bytes = scene.memory_bytes,
                                   .max_temperature_c = UNKNOWN};
-    const struct load *alone[2] = {NULL};
-    for (const struct load *const *load = stress_loads; *load; load++)
-        if (text_equal((*load)->id, scene.step))
+    struct load alone[2] = {{0}};
+    for (const struct load *load = stress_loads; load->id; load++)
+        if (text_equal(load->id, scene.step))
             alone[0] = *load;
 
     scene.report = report_new("stress");

@@ -1,6 +1,6 @@
 /* Plays the tensor kernel, whose type and path it reads from the module's text. */
 #include "kernels_memory.h"
-#include "measure/bench/tensor_ptx.h"
+#include "measure/bench/tensor.h"
 
 #define ROWS_MAX 64
 #define COLUMNS_MAX 256

@@ -267,8 +267,7 @@ static void the_memory_test_is_clean(void **state)
     struct measurement *row = measurements_add(&report->devices[0]->measurements, "stress.memory");
     struct memtest test;
     double moved_bytes;
-    assert_true(memtest_open(&test, session, row, &error) &&
-                memtest_take(&test, &(struct load_site){0}, 1, &error));
+    assert_true(memtest_open(&test, session, row, &error) && memtest_take(&test, NULL, 1, &error));
     while (test.patterns_done == 0)
         assert_true(memtest_prepare(&test, &error) && memtest_queue(&test, QUEUE_MAIN, &error) &&
                     memtest_collect(&test, &moved_bytes, &error));

@@ -24,9 +24,8 @@ struct arithmetic {
     struct argument arguments[3];
 };
 
-static bool prepare(struct workload *workload, const struct device *device, struct error *error)
+static bool prepare(struct workload *workload, struct error *error)
 {
-    (void)device;
     const struct arithmetic *type = workload->recipe->variant;
     int capability = workload->session->capability;
     if (capability && capability < type->capability)

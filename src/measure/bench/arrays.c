@@ -86,6 +86,17 @@ bool pattern_check(struct bench *bench, const struct buffer *buffer, struct mixt
            check_on_host(session, buffer, 4 * (vectors - END_VECTORS), mixture, error);
 }
 
+bool pattern_measure(struct bench *bench, struct work *work, const struct buffer *output,
+                     struct mixture due, unsigned arrays, struct measurement *row,
+                     struct error *error)
+{
+    double run_s;
+    return pattern_fill(bench, output, SEED_SPOILT, error) &&
+           bench_sample(bench, work, row, &run_s, error) &&
+           pattern_check(bench, output, due, error) &&
+           succeed_with_rate(row, output->bytes, arrays, run_s);
+}
+
 size_t arrays_size(const struct bench *bench, size_t free_bytes)
 {
     const struct session *session = bench->session;

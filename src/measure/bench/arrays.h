@@ -45,4 +45,9 @@ struct mixture {
 bool pattern_check(struct bench *bench, const struct buffer *buffer, struct mixture mixture,
                    struct error *error);
 
+/* Spoils `output`, samples the work, and checks that it left what is `due` there. */
+bool pattern_measure(struct bench *bench, struct work *work, const struct buffer *output,
+                     struct mixture due, unsigned arrays, struct measurement *row,
+                     struct error *error);
+
 #endif

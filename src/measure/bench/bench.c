@@ -46,9 +46,9 @@ bool bench_sample(struct bench *bench, struct work *work, struct measurement *ro
 {
     struct sampling sampling = bench_sampling(bench);
     struct timing timing;
-    row_watch(&bench->open, bench->uses_host);
+    telemetry_begin(bench->open.telemetry, bench->uses_host);
     bool sampled = sample(work, &sampling, &timing, error);
-    row_watched(&bench->open, row);
+    telemetry_end(bench->open.telemetry, &row->conditions);
     if (!sampled)
         return false;
     bench_note_timing(row, &timing);
@@ -63,6 +63,13 @@ bool bench_sample_point(struct bench *bench, struct work *work, double *run_s, s
     if (!sample(work, &sampling, &timing, error))
         return false;
     *run_s = timing.run_s;
+    return true;
+}
+
+bool succeed_with_rate(struct measurement *row, size_t buffer_bytes, unsigned passes, double run_s)
+{
+    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)buffer_bytes, NULL);
+    measurement_succeed(row, (double)buffer_bytes * passes / run_s);
     return true;
 }
 

@@ -26,10 +26,10 @@ struct bench {
 
     struct buffer tally;         /* bench.c */
     struct arrays *arrays;       /* arrays.c */
-    struct staging *staging;     /* staging.c */
+    struct staging *staging;     /* transfer.c */
     struct workload **workloads; /* compute.c */
     size_t workload_count;
-    struct curve *rate_curve, *latency_curve; /* cache.c, latency.c */
+    struct curve *rate_curve, *latency_curve; /* curve.c */
 };
 
 struct sampling bench_sampling(const struct bench *bench);
@@ -39,13 +39,14 @@ struct sampling bench_point_sampling(const struct bench *bench);
 bool bench_warm_up(const struct bench *bench, struct work *work, double window_samples,
                    double peak_run_s, struct error *error);
 
-/*
- * Samples the work under observation, and notes its timing in the row. The caller sets the value.
- */
+/* Samples the work and the sensors, and notes both in the row. The caller sets the value. */
 bool bench_sample(struct bench *bench, struct work *work, struct measurement *row, double *run_s,
                   struct error *error);
 bool bench_sample_point(struct bench *bench, struct work *work, double *run_s, struct error *error);
 void bench_note_timing(struct measurement *row, const struct timing *timing);
+
+/* For a run that reads or writes `buffer_bytes`, `passes` times in all. Returns true. */
+bool succeed_with_rate(struct measurement *row, size_t buffer_bytes, unsigned passes, double run_s);
 
 /* For a series that shows what something costs: its lowest point is the row's value. */
 void succeed_with_worst_point(struct measurement *row);

@@ -2,14 +2,12 @@
 
 #include "measure/bench/arrays.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/staging.h"
 #include "measure/bench/workload.h"
 
 /* Tensor work comes last, because it heats the chip and pulls the clock down. */
 static const struct benchmark *const groups[] = {
     memory_benchmarks,  compute_benchmarks,  cache_benchmarks,    latency_benchmarks,
-    pattern_benchmarks, roofline_benchmarks, transfer_benchmarks, mapped_benchmarks,
-    overlap_benchmarks, tensor_benchmarks};
+    pattern_benchmarks, roofline_benchmarks, transfer_benchmarks, tensor_benchmarks};
 
 const struct benchmark *benchmark_at(size_t index)
 {
@@ -24,6 +22,8 @@ bool benchmark_measure(const struct benchmark *benchmark, struct bench *bench,
                        struct measurement *row, struct error *error)
 {
     bench->variant = benchmark->variant;
+    if (benchmark->traits & ON_ARRAYS && !arrays_get(bench, error))
+        return false;
     return benchmark->measure(bench, row, error);
 }
 

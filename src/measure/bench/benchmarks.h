@@ -13,6 +13,7 @@ enum benchmark_trait {
     GPU_ONLY = 1 << 1,
     CPU_ONLY = 1 << 2,
     USES_HOST = 1 << 3, /* and so is disturbed by the same on another GPU */
+    ON_ARRAYS = 1 << 4, /* `bench->arrays` are made ready for it */
     ON_HOST_LINK = GPU_ONLY | USES_HOST,
 };
 
@@ -26,7 +27,7 @@ struct benchmark {
 /* Each list ends with a NULL id. */
 extern const struct benchmark memory_benchmarks[], compute_benchmarks[], cache_benchmarks[],
     latency_benchmarks[], pattern_benchmarks[], roofline_benchmarks[], transfer_benchmarks[],
-    mapped_benchmarks[], overlap_benchmarks[], tensor_benchmarks[];
+    tensor_benchmarks[];
 
 /* In the order in which they run, and NULL past the last. */
 const struct benchmark *benchmark_at(size_t index);
@@ -35,11 +36,15 @@ bool benchmark_measure(const struct benchmark *benchmark, struct bench *bench,
 
 /* Releases whatever the benchmarks have kept. */
 void benchmarks_finish(struct bench *bench);
+void staging_release(struct bench *bench); /* only the buffers of copies to and from the host */
 
 /* Adds the sustained rate to a tensor row that has its burst. */
 benchmark_function measure_sustained;
 
 /* The device's own copy, where no kernel can make or check its data. */
 benchmark_function measure_memcpy_by_host;
+
+/* A kernel that reads or writes the host's memory. */
+benchmark_function measure_mapped;
 
 #endif

@@ -4,8 +4,7 @@
 
 #include "backend/backend.h"
 
-/* Halves `bytes` for as long as memory is short, down to `least_bytes`. A failure leaves the buffer
- * empty. */
+/* Halves `bytes` while memory is short, down to `least_bytes`. A failure leaves it empty. */
 bool buffer_allocate(struct session *session, enum memory_kind kind, size_t bytes,
                      size_t least_bytes, struct buffer *buffer, struct error *error);
 

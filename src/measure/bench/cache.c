@@ -88,26 +88,13 @@ static bool measure_point(struct bench *bench, size_t bytes, double *rate, doubl
     return tally_check(bench, work.runs * launch.groups, error);
 }
 
-static const struct curve *rate_curve(struct bench *bench, struct error *error)
-{
-    return curve_get(bench, &bench->rate_curve, CURVE_RATE, tile_bytes(bench->session),
-                     measure_point, error);
-}
-
-static bool measure_rate_curve(struct bench *bench, struct measurement *row, struct error *error)
-{
-    const struct curve *curve = rate_curve(bench, error);
-    return curve && curve_to_series(curve, row);
-}
-
 static bool measure_cache_rate(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct curve *curve = rate_curve(bench, error);
-    return curve && curve_to_level(bench, curve, row, error);
+    return curve_measure(bench, CURVE_RATE, tile_bytes(bench->session), measure_point, row, error);
 }
 
 const struct benchmark cache_benchmarks[] = {
-    {KIND_CACHE_CURVE, measure_rate_curve, .traits = 0},
+    {KIND_CACHE_CURVE, measure_cache_rate, .traits = 0},
     {KIND_CACHE_L1, measure_cache_rate, .traits = 0},
     {KIND_CACHE_L2, measure_cache_rate, .traits = 0},
     {KIND_CACHE_L3, measure_cache_rate, .traits = CPU_ONLY},

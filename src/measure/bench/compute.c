@@ -2,7 +2,6 @@
 #include "base/stats.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/workload.h"
-#include "model/kinds.h"
 #include "os/clock.h"
 
 /* In samples of the effort, each 2 ms. */
@@ -84,9 +83,9 @@ static bool measure_burst(struct bench *bench, struct measurement *row, struct e
     struct timing timing;
     double clock_hz;
     clock_sleep_s(fmax(began_s + pause_s - clock_now_s(), pause_s / 4));
-    row_watch(&bench->open, bench->uses_host);
+    telemetry_begin(bench->open.telemetry, bench->uses_host);
     bool timed = time_windows(bench, workload, BURST_LAUNCHES, 1, &timing, &clock_hz, error);
-    row_watched(&bench->open, row);
+    telemetry_end(bench->open.telemetry, &row->conditions);
     if (!timed || !workload_check(workload, error))
         return false;
     bench_note_timing(row, &timing);
@@ -99,20 +98,20 @@ bool measure_sustained(struct bench *bench, struct measurement *row, struct erro
     if (!workload)
         return false;
 
-    struct measurement seen = {.conditions.pool = bench->pool};
+    struct facts sensors = {.pool = bench->pool};
     struct timing timing;
     double clock_hz, window_s = SUSTAINED_WINDOW_SAMPLES * bench->effort.sample_s;
     size_t runs = (size_t)ceil(window_s * row->value / workload->work);
-    row_watch(&bench->open, bench->uses_host);
+    telemetry_begin(bench->open.telemetry, bench->uses_host);
     bool timed = time_windows(bench, workload, SUSTAINED_WINDOWS, runs, &timing, &clock_hz, error);
-    row_watched(&bench->open, &seen);
+    telemetry_end(bench->open.telemetry, &sensors);
     if (!timed || !workload_check(workload, error))
         return false;
 
     row->sustained = workload->work / timing.run_s;
     facts_set_number(&row->conditions, CONDITION_SUSTAINED_CLOCK, clock_hz, NULL);
     facts_set_number(&row->conditions, CONDITION_SUSTAINED_POWER,
-                     facts_number(&seen.conditions, CONDITION_POWER), NULL);
+                     facts_number(&sensors, CONDITION_POWER), NULL);
     return true;
 }
 

@@ -19,7 +19,8 @@
 #define GPU_L2_BOUND (16.0 * MIB)
 #define GPU_L3_BOUND (128.0 * MIB)
 
-struct cache_bounds cache_bounds_of(const struct session *session, const struct device *device)
+static struct cache_bounds cache_bounds_of(const struct session *session,
+                                           const struct device *device)
 {
     const struct facts *facts = &device->facts;
     double l1 = facts_number(facts, FACT_L1_BYTES), l2 = facts_number(facts, FACT_L2_BYTES);
@@ -137,16 +138,13 @@ static bool take(struct bench *bench, struct curve *curve, size_t granule_bytes,
          bytes += max_size(power_of_two_within(bytes) / steps_an_octave, granule_bytes)) {
         size_t i = curve->count++;
         curve->bytes[i] = (double)bytes;
-        curve->cycles[i] = UNKNOWN;
         if (!measure(bench, bytes, &curve->values[i], &curve->cycles[i], error))
             return false;
     }
     return true;
 }
 
-/*
- * A CPU's core is shared, and others use its caches for moments. The best of several passes counts.
- */
+/* Other programs use a CPU core's caches for moments, so the best of several passes counts. */
 static bool retake(struct bench *bench, struct curve *curve, enum curve_kind kind,
                    point_function *measure, struct error *error)
 {
@@ -164,23 +162,7 @@ static bool retake(struct bench *bench, struct curve *curve, enum curve_kind kin
     return true;
 }
 
-const struct curve *curve_get(struct bench *bench, struct curve **kept, enum curve_kind kind,
-                              size_t granule_bytes, point_function *measure, struct error *error)
-{
-    if (!*kept) {
-        struct error failure = {0};
-        *kept = pool_alloc(bench->pool, sizeof(**kept));
-        if (!take(bench, *kept, granule_bytes, measure, &failure) ||
-            !retake(bench, *kept, kind, measure, &failure))
-            (*kept)->failure = failure;
-    }
-    if ((*kept)->failure.kind == ERROR_NONE)
-        return *kept;
-    *error = (*kept)->failure;
-    return NULL;
-}
-
-bool curve_to_series(const struct curve *curve, struct measurement *row)
+static void give_series(const struct curve *curve, struct measurement *row)
 {
     row->x_label = "Working set";
     row->x_unit = UNIT_BYTES;
@@ -190,11 +172,10 @@ bool curve_to_series(const struct curve *curve, struct measurement *row)
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, curve->bytes[curve->count - 1],
                      NULL);
     measurement_succeed(row, curve->values[curve->count - 1]);
-    return true;
 }
 
-bool curve_to_level(const struct bench *bench, const struct curve *curve, struct measurement *row,
-                    struct error *error)
+static bool give_level(const struct bench *bench, const struct curve *curve,
+                       struct measurement *row, struct error *error)
 {
     int cache_level = measurement_kind(row->id)->cache_level;
     enum level level = cache_level ? LEVEL_L1 + cache_level - 1 : LEVEL_MEMORY;
@@ -217,6 +198,25 @@ bool curve_to_level(const struct bench *bench, const struct curve *curve, struct
     if (level != LEVEL_MEMORY)
         facts_set_number(&row->conditions, CONDITION_CAPACITY_BYTES, plateau.end_bytes, NULL);
     measurement_succeed(row, plateau.value);
+    return true;
+}
+
+bool curve_measure(struct bench *bench, enum curve_kind kind, size_t granule_bytes,
+                   point_function *measure, struct measurement *row, struct error *error)
+{
+    struct curve **kept = kind == CURVE_RATE ? &bench->rate_curve : &bench->latency_curve;
+    if (!*kept) {
+        struct error failure = {0};
+        *kept = pool_alloc(bench->pool, sizeof(**kept));
+        if (!take(bench, *kept, granule_bytes, measure, &failure) ||
+            !retake(bench, *kept, kind, measure, &failure))
+            (*kept)->failure = failure;
+    }
+    if ((*kept)->failure.kind != ERROR_NONE)
+        return fail_as(error, &(*kept)->failure);
+    if (!text_equal(row->id, KIND_CACHE_CURVE) && !text_equal(row->id, KIND_LATENCY_CURVE))
+        return give_level(bench, *kept, row, error);
+    give_series(*kept, row);
     return true;
 }
 

@@ -27,8 +27,6 @@ struct plateau {
     size_t points;
 };
 
-struct cache_bounds cache_bounds_of(const struct session *session, const struct device *device);
-
 /* Returns false if the curve has no flat stretch where that level could be. */
 bool curve_plateau(const struct curve *curve, const struct cache_bounds *bounds, enum level level,
                    struct plateau *plateau);
@@ -39,14 +37,12 @@ typedef bool point_function(struct bench *bench, size_t bytes, double *value, do
 
 enum curve_kind { CURVE_RATE, CURVE_LATENCY };
 
-/* Measures into `*kept` at the first call, at sizes that are multiples of `granule_bytes`. */
-const struct curve *curve_get(struct bench *bench, struct curve **kept, enum curve_kind kind,
-                              size_t granule_bytes, point_function *measure, struct error *error);
-
-/* Fill a row with the whole curve, or with the plateau that the row's id names. */
-bool curve_to_series(const struct curve *curve, struct measurement *row);
-bool curve_to_level(const struct bench *bench, const struct curve *curve, struct measurement *row,
-                    struct error *error);
+/*
+ * Fills a row with the whole curve, or with the plateau that its id names. The first call of a kind
+ * measures the curve, at sizes that are multiples of `granule_bytes`.
+ */
+bool curve_measure(struct bench *bench, enum curve_kind kind, size_t granule_bytes,
+                   point_function *measure, struct measurement *row, struct error *error);
 
 /* Says in a note why a GPU's L2 plateaus end short of its size. Returns whether they do. */
 bool curve_note_l2(struct device *device);

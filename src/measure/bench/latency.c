@@ -126,21 +126,9 @@ static bool measure_point(struct bench *bench, size_t bytes, double *step_s, dou
            measure_chase(bench, &chase, step_s, cycles, error);
 }
 
-static const struct curve *latency_curve(struct bench *bench, struct error *error)
-{
-    return curve_get(bench, &bench->latency_curve, CURVE_LATENCY, 4 * KIB, measure_point, error);
-}
-
-static bool measure_latency_curve(struct bench *bench, struct measurement *row, struct error *error)
-{
-    const struct curve *curve = latency_curve(bench, error);
-    return curve && curve_to_series(curve, row);
-}
-
 static bool measure_cache_latency(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct curve *curve = latency_curve(bench, error);
-    return curve && curve_to_level(bench, curve, row, error);
+    return curve_measure(bench, CURVE_LATENCY, 4 * KIB, measure_point, row, error);
 }
 
 static bool measure_shared_latency(struct bench *bench, struct measurement *row,
@@ -190,7 +178,7 @@ static bool measure_launch_latency(struct bench *bench, struct measurement *row,
 
 const struct benchmark latency_benchmarks[] = {
     {KIND_LATENCY_SHARED, measure_shared_latency, .traits = GPU_ONLY},
-    {KIND_LATENCY_CURVE, measure_latency_curve, .traits = 0},
+    {KIND_LATENCY_CURVE, measure_cache_latency, .traits = 0},
     {KIND_LATENCY_L1, measure_cache_latency, .traits = 0},
     {KIND_LATENCY_L2, measure_cache_latency, .traits = 0},
     {KIND_LATENCY_L3, measure_cache_latency, .traits = CPU_ONLY},

@@ -9,15 +9,15 @@
 #define DOT_TURNS_CPU 1024
 #define DOT_TOLERANCE 1e-5 /* for each product in a sum; a product is 0.1 on average */
 
-struct shape {
+struct launch_shape {
     unsigned share; /* vectors an item, or turns for the dot product */
     size_t group_size;
 };
 
 /* The first suits every device, and is all that a CPU gets. */
-static const struct shape stream_shapes[] = {{1, 256},  {1, 1024}, {2, 256},
-                                             {2, 1024}, {4, 256},  {4, 1024}};
-static const struct shape dot_shapes[] = {{16, 256}, {4, 256}, {4, 1024}, {16, 1024}};
+static const struct launch_shape stream_shapes[] = {{1, 256},  {1, 1024}, {2, 256},
+                                                    {2, 1024}, {4, 256},  {4, 1024}};
+static const struct launch_shape dot_shapes[] = {{16, 256}, {4, 256}, {4, 1024}, {16, 1024}};
 
 struct streaming {
     const char *name;
@@ -32,9 +32,12 @@ struct stream {
     float weight_a, weight_b;
 };
 
-typedef void shape_function(struct streaming *streaming, struct shape shape);
+static const struct stream stream_copy = {"copy", 1, 0}, stream_scale = {"scale", SCALAR, 0},
+                           stream_add = {"add", 1, 1}, stream_triad = {"triad", 1, SCALAR};
 
-static void shape_stream(struct streaming *streaming, struct shape shape)
+typedef void shape_function(struct streaming *streaming, struct launch_shape shape);
+
+static void shape_stream(struct streaming *streaming, struct launch_shape shape)
 {
     (void)snprintf(streaming->kernel, sizeof(streaming->kernel), "memory_%s_x%u", streaming->name,
                    shape.share);
@@ -44,7 +47,7 @@ static void shape_stream(struct streaming *streaming, struct shape shape)
     streaming->launch.groups = streaming->vectors / shape.share / shape.group_size;
 }
 
-static void shape_dot(struct streaming *streaming, struct shape shape)
+static void shape_dot(struct streaming *streaming, struct launch_shape shape)
 {
     struct launch *launch = &streaming->launch;
     launch->group_size = shape.group_size;
@@ -52,15 +55,16 @@ static void shape_dot(struct streaming *streaming, struct shape shape)
     launch->arguments[launch->argument_count - 1] = ARG_UINT(shape.share);
 }
 
-/* Leaves the launch in the fastest shape. The figure comes from later runs, not from this race. */
+/* Leaves the launch in the fastest shape. The figure comes from later runs, not from these trials.
+ */
 static bool search(struct bench *bench, struct streaming *streaming, shape_function *apply,
-                   const struct shape *shapes, size_t count, struct measurement *row,
+                   const struct launch_shape *shapes, size_t count, struct measurement *row,
                    struct error *error)
 {
     struct session *session = bench->session;
     struct sampling sampling = bench_point_sampling(bench);
     struct work work = work_of_launch(session, &streaming->launch);
-    struct shape best = shapes[0];
+    struct launch_shape best = shapes[0];
     double best_s = INFINITY;
     sampling.samples = 1;
     while (best.group_size > 1 && best.group_size > session->max_group_size)
@@ -99,24 +103,6 @@ static bool search_stream(struct bench *bench, struct streaming *streaming, stru
                   error);
 }
 
-static bool succeed(struct measurement *row, size_t array_bytes, unsigned arrays, double run_s)
-{
-    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)array_bytes, NULL);
-    measurement_succeed(row, (double)array_bytes * arrays / run_s);
-    return true;
-}
-
-/* The output is spoilt first, so that only the timed runs can have made it right. */
-static bool measure_output(struct bench *bench, struct work *work, const struct buffer *output,
-                           struct mixture due, unsigned arrays, struct measurement *row,
-                           struct error *error)
-{
-    double run_s;
-    return pattern_fill(bench, output, SEED_SPOILT, error) &&
-           bench_sample(bench, work, row, &run_s, error) &&
-           pattern_check(bench, output, due, error) && succeed(row, output->bytes, arrays, run_s);
-}
-
 static bool read_pattern_a(struct bench *bench, const struct buffer *input, struct measurement *row,
                            struct error *error)
 {
@@ -129,7 +115,7 @@ static bool read_pattern_a(struct bench *bench, const struct buffer *input, stru
     return tally_clear(bench, error) && search_stream(bench, &streaming, row, error) &&
            tally_clear(bench, error) && bench_sample(bench, &work, row, &run_s, error) &&
            tally_check(bench, work.runs * beacons_within(vectors), error) &&
-           succeed(row, input->bytes, 1, run_s);
+           succeed_with_rate(row, input->bytes, 1, run_s);
 }
 
 static bool write_pattern(struct bench *bench, const struct buffer *output, struct measurement *row,
@@ -140,27 +126,22 @@ static bool write_pattern(struct bench *bench, const struct buffer *output, stru
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(output), ARG_UINT(streaming.vectors),
                   ARG_UINT(SEED_WRITTEN));
     return search_stream(bench, &streaming, row, error) &&
-           measure_output(bench, &work, output, ONLY(SEED_WRITTEN), 1, row, error);
+           pattern_measure(bench, &work, output, ONLY(SEED_WRITTEN), 1, row, error);
 }
 
 static bool measure_read(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    return arrays && read_pattern_a(bench, &arrays->a, row, error);
+    return read_pattern_a(bench, &bench->arrays->a, row, error);
 }
 
 static bool measure_write(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    return arrays && write_pattern(bench, &arrays->c, row, error);
+    return write_pattern(bench, &bench->arrays->c, row, error);
 }
 
 static bool measure_stream(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays)
-        return false;
-
+    const struct arrays *arrays = bench->arrays;
     const struct stream *stream = bench->variant;
     struct traffic traffic = measurement_kind(row->id)->traffic;
     struct streaming streaming = {.name = stream->name, .vectors = arrays->vectors};
@@ -169,8 +150,8 @@ static bool measure_stream(struct bench *bench, struct measurement *row, struct 
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
                   ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors), ARG_FLOAT(SCALAR));
     return search_stream(bench, &streaming, row, error) &&
-           measure_output(bench, &work, &arrays->c, due, traffic.reads + traffic.writes, row,
-                          error);
+           pattern_measure(bench, &work, &arrays->c, due, traffic.reads + traffic.writes, row,
+                           error);
 }
 
 /* Reads the sums that `dot` left in C, and compares them with sums of the patterns themselves. */
@@ -199,10 +180,7 @@ static bool check_dot(struct bench *bench, const struct arrays *arrays, const st
 
 static bool measure_dot(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays)
-        return false;
-
+    const struct arrays *arrays = bench->arrays;
     struct streaming streaming = {
         .vectors = arrays->vectors,
         .launch = {.program = &memory_program,
@@ -211,7 +189,7 @@ static bool measure_dot(struct bench *bench, struct measurement *row, struct err
                                     ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors),
                                     ARG_UINT(0))}};
     struct work work = work_of_launch(bench->session, &streaming.launch);
-    const struct shape native = {DOT_TURNS_CPU, 1};
+    const struct launch_shape native = {DOT_TURNS_CPU, 1};
     bool is_native = bench->session->is_native;
     double run_s;
     return search(bench, &streaming, shape_dot, is_native ? &native : dot_shapes,
@@ -219,7 +197,7 @@ static bool measure_dot(struct bench *bench, struct measurement *row, struct err
            pattern_fill(bench, &arrays->c, SEED_SPOILT, error) &&
            bench_sample(bench, &work, row, &run_s, error) &&
            check_dot(bench, arrays, &streaming.launch, error) &&
-           succeed(row, arrays->bytes, 2, run_s);
+           succeed_with_rate(row, arrays->bytes, 2, run_s);
 }
 
 static bool measure_memcpy(struct bench *bench, struct measurement *row, struct error *error)
@@ -231,12 +209,12 @@ static bool measure_memcpy(struct bench *bench, struct measurement *row, struct 
     }
     struct copy copy = {.to = &arrays->c, .from = &arrays->a, .bytes = arrays->bytes};
     struct work work = work_of_copy(bench->session, &copy);
-    return measure_output(bench, &work, &arrays->c, ONLY(SEED_A), 2, row, error);
+    return pattern_measure(bench, &work, &arrays->c, ONLY(SEED_A), 2, row, error);
 }
 
-static bool measure_mapped(struct bench *bench, bool reading, struct measurement *row,
-                           struct error *error)
+bool measure_mapped(struct bench *bench, struct measurement *row, struct error *error)
 {
+    bool reading = text_equal(row->id, KIND_LINK_H2D_KERNEL);
     struct buffer mapped;
     if (!buffer_allocate(bench->session, MEMORY_MAPPED, bench->effort.transfer_bytes_max, MIB,
                          &mapped, error))
@@ -249,36 +227,14 @@ static bool measure_mapped(struct bench *bench, bool reading, struct measurement
     return measured;
 }
 
-static bool measure_kernel_reading_host(struct bench *bench, struct measurement *row,
-                                        struct error *error)
-{
-    return measure_mapped(bench, true, row, error);
-}
-
-static bool measure_kernel_writing_host(struct bench *bench, struct measurement *row,
-                                        struct error *error)
-{
-    return measure_mapped(bench, false, row, error);
-}
-
 const struct benchmark memory_benchmarks[] = {
-    {KIND_MEMORY_READ, measure_read, .traits = IN_CHECK},
-    {KIND_MEMORY_WRITE, measure_write, .traits = IN_CHECK},
-    {KIND_MEMORY_COPY, measure_stream, .traits = IN_CHECK,
-     .variant = &(const struct stream){"copy", 1, 0}},
-    {KIND_MEMORY_SCALE, measure_stream, .traits = IN_CHECK,
-     .variant = &(const struct stream){"scale", SCALAR, 0}},
-    {KIND_MEMORY_ADD, measure_stream, .traits = IN_CHECK,
-     .variant = &(const struct stream){"add", 1, 1}},
-    {KIND_MEMORY_TRIAD, measure_stream, .traits = IN_CHECK,
-     .variant = &(const struct stream){"triad", 1, SCALAR}},
-    {KIND_MEMORY_DOT, measure_dot, .traits = IN_CHECK},
+    {KIND_MEMORY_READ, measure_read, .traits = IN_CHECK | ON_ARRAYS},
+    {KIND_MEMORY_WRITE, measure_write, .traits = IN_CHECK | ON_ARRAYS},
+    {KIND_MEMORY_COPY, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_copy},
+    {KIND_MEMORY_SCALE, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_scale},
+    {KIND_MEMORY_ADD, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_add},
+    {KIND_MEMORY_TRIAD, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_triad},
+    {KIND_MEMORY_DOT, measure_dot, .traits = IN_CHECK | ON_ARRAYS},
     {KIND_MEMORY_MEMCPY, measure_memcpy, .traits = IN_CHECK},
-    {0},
-};
-
-const struct benchmark mapped_benchmarks[] = {
-    {KIND_LINK_H2D_KERNEL, measure_kernel_reading_host, .traits = ON_HOST_LINK},
-    {KIND_LINK_D2H_KERNEL, measure_kernel_writing_host, .traits = ON_HOST_LINK},
     {0},
 };

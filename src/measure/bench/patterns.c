@@ -27,20 +27,9 @@ static struct launch copying_words(const struct session *session, const struct a
 
 static bool measure_plain(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays)
-        return false;
-
-    struct launch launch = copying_words(bench->session, arrays, 0);
+    struct launch launch = copying_words(bench->session, bench->arrays, 0);
     struct work work = work_of_launch(bench->session, &launch);
-    double run_s;
-    if (!pattern_fill(bench, &arrays->c, SEED_SPOILT, error) ||
-        !bench_sample(bench, &work, row, &run_s, error) ||
-        !pattern_check(bench, &arrays->c, ONLY(SEED_A), error))
-        return false;
-    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)arrays->bytes, NULL);
-    measurement_succeed(row, 2 * (double)arrays->bytes / run_s);
-    return true;
+    return pattern_measure(bench, &work, &bench->arrays->c, ONLY(SEED_A), 2, row, error);
 }
 
 static bool misaligned_rate(struct bench *bench, const struct arrays *arrays, size_t offset_bytes,
@@ -112,14 +101,14 @@ static bool occupancy_rate(struct bench *bench, const struct arrays *arrays, siz
            reading_rate(bench, &launch, arrays->vectors, VECTOR_BYTES, rate, error);
 }
 
-struct pattern {
+struct access_pattern {
     const char *x_label, *x_unit;
     rate_function *rate;
     size_t count, xs[10];
 };
 
 /* clang-format off */
-static const struct pattern
+static const struct access_pattern
     strides = {"Stride in words", NULL, strided_rate, 6, {1, 2, 4, 8, 16, 32}},
     offsets = {"Offset", UNIT_BYTES, misaligned_rate, 7, {0, 4, 16, 32, 64, 96, 128}},
     chunks = {"Chunk size", UNIT_BYTES, random_rate, 10,
@@ -130,11 +119,8 @@ static const struct pattern
 
 static bool measure_pattern(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays)
-        return false;
-
-    const struct pattern *pattern = bench->variant;
+    const struct arrays *arrays = bench->arrays;
+    const struct access_pattern *pattern = bench->variant;
     row->x_label = gpu_wording(bench->pool, bench->device, pattern->x_label);
     row->x_unit = pattern->x_unit;
     for (size_t i = 0; i < pattern->count; i++) {
@@ -179,11 +165,12 @@ static bool measure_ways(struct bench *bench, struct measurement *row, struct er
 }
 
 const struct benchmark pattern_benchmarks[] = {
-    {KIND_PATTERN_PLAIN, measure_plain, .traits = GPU_ONLY},
-    {KIND_PATTERN_STRIDE, measure_pattern, .traits = GPU_ONLY, .variant = &strides},
-    {KIND_PATTERN_MISALIGNED, measure_pattern, .traits = GPU_ONLY, .variant = &offsets},
-    {KIND_PATTERN_RANDOM, measure_pattern, .traits = GPU_ONLY, .variant = &chunks},
-    {KIND_PATTERN_OCCUPANCY, measure_pattern, .traits = GPU_ONLY, .variant = &occupancies},
+    {KIND_PATTERN_PLAIN, measure_plain, .traits = GPU_ONLY | ON_ARRAYS},
+    {KIND_PATTERN_STRIDE, measure_pattern, .traits = GPU_ONLY | ON_ARRAYS, .variant = &strides},
+    {KIND_PATTERN_MISALIGNED, measure_pattern, .traits = GPU_ONLY | ON_ARRAYS, .variant = &offsets},
+    {KIND_PATTERN_RANDOM, measure_pattern, .traits = GPU_ONLY | ON_ARRAYS, .variant = &chunks},
+    {KIND_PATTERN_OCCUPANCY, measure_pattern, .traits = GPU_ONLY | ON_ARRAYS,
+     .variant = &occupancies},
     {KIND_PATTERN_BANKS, measure_ways, .traits = GPU_ONLY, .variant = "Threads in one bank"},
     {KIND_PATTERN_DIVERGENCE, measure_ways, .traits = GPU_ONLY, .variant = "Paths taken"},
     {0},

@@ -14,7 +14,7 @@ struct recipe {
      * Sets `launch`, `work_per_turn`, `max_turns` and the output's layout: `result_bytes` for each
      * item, equal in items `period` apart, and after those `detail_bytes` more.
      */
-    bool (*prepare)(struct workload *workload, const struct device *device, struct error *error);
+    bool (*prepare)(struct workload *workload, struct error *error);
 
     /* Whether the first `period` results in `fetched`, or the detail, are right after `turns`. */
     bool (*is_right)(const struct workload *workload);

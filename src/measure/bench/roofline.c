@@ -41,8 +41,8 @@ static bool add_point(struct bench *bench, const struct arrays *arrays, unsigned
 
 static bool measure_roofline(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays || !pattern_fill(bench, &arrays->c, SEED_SPOILT, error))
+    const struct arrays *arrays = bench->arrays;
+    if (!pattern_fill(bench, &arrays->c, SEED_SPOILT, error))
         return false;
 
     row->x_label = "FLOP per byte";
@@ -63,6 +63,6 @@ static bool measure_roofline(struct bench *bench, struct measurement *row, struc
 }
 
 const struct benchmark roofline_benchmarks[] = {
-    {KIND_ROOFLINE_FP32, measure_roofline, .traits = 0},
+    {KIND_ROOFLINE_FP32, measure_roofline, .traits = ON_ARRAYS},
     {0},
 };

@@ -11,9 +11,8 @@ static unsigned words_per_load(const struct workload *workload)
     return workload->request.ways ? 1 : VECTOR_BYTES / sizeof(uint32_t);
 }
 
-static bool prepare(struct workload *workload, const struct device *device, struct error *error)
+static bool prepare(struct workload *workload, struct error *error)
 {
-    (void)device;
     (void)error;
     recipe_fill_device(workload, &hierarchy_program, workload->recipe->variant);
     recipe_add_argument(workload, ARG_UINT(SHARED_STEP));

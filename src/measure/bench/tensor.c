@@ -11,7 +11,7 @@
 #define ERROR_PER_ADDITION_FP8 0x1p-11
 #define ERROR_PER_ADDITION_FP64 0x1p-48
 
-struct reference {
+struct tensor_product {
     const struct tensor_instruction *instruction;
     size_t count;
     double *sums, *magnitudes; /* of each element of A x B: of its products, and of their sizes */
@@ -90,7 +90,7 @@ static double draw_operand(const struct tensor_type *type, unsigned index, unsig
     return value;
 }
 
-static bool load_operands(struct workload *workload, struct reference *reference,
+static bool load_operands(struct workload *workload, struct tensor_product *reference,
                           struct error *error)
 {
     struct session *session = workload->session;
@@ -124,10 +124,10 @@ static unsigned additions_per_pass(const struct tensor_instruction *instruction)
     return TENSOR_ROW_BYTES / (instruction->k * instruction->type->bytes);
 }
 
-static const struct tensor_instruction *choose(const struct workload *workload,
-                                               const struct device *device, struct error *error)
+static const struct tensor_instruction *choose(const struct workload *workload, struct error *error)
 {
     const struct session *session = workload->session;
+    const struct device *device = workload->device;
     const struct tensor_type *type = workload->recipe->variant;
     if (facts_number(&device->facts, FACT_TENSOR_CORES) == 0 ||
         (session->capability && session->capability < 70))
@@ -144,9 +144,9 @@ static const struct tensor_instruction *choose(const struct workload *workload,
     return NULL;
 }
 
-static bool prepare(struct workload *workload, const struct device *device, struct error *error)
+static bool prepare(struct workload *workload, struct error *error)
 {
-    const struct tensor_instruction *instruction = choose(workload, device, error);
+    const struct tensor_instruction *instruction = choose(workload, error);
     if (!instruction)
         return false;
 
@@ -174,13 +174,13 @@ static bool prepare(struct workload *workload, const struct device *device, stru
     workload->period = team.threads;
     workload->detail_bytes = elements * instruction->type->accumulator_bytes;
 
-    struct reference *reference = pool_alloc(workload->pool, sizeof(*reference));
+    struct tensor_product *reference = pool_alloc(workload->pool, sizeof(*reference));
     reference->instruction = instruction;
     workload->reference = reference;
     return load_operands(workload, reference, error);
 }
 
-static bool element_is_right(const struct reference *reference, const void *found, size_t i,
+static bool element_is_right(const struct tensor_product *reference, const void *found, size_t i,
                              double passes)
 {
     const struct tensor_type *type = reference->instruction->type;
@@ -199,7 +199,7 @@ static bool element_is_right(const struct reference *reference, const void *foun
 
 static bool is_right(const struct workload *workload)
 {
-    const struct reference *reference = workload->reference;
+    const struct tensor_product *reference = workload->reference;
     const void *detail = workload->fetched + workload->results * workload->result_bytes;
     double turns = reference->instruction->type->restarts
                        ? fmin(workload->turns, TENSOR_RESTART_TURNS)

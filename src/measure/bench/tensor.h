@@ -1,8 +1,43 @@
-/* Which tensor instruction a device gets. */
+/*
+ * The tensor instructions, and the PTX of a kernel that issues nothing but one of them.
+ *
+ * The kernel is `tensor(out, timing, turns, operands, zero)`, in groups of TENSOR_GROUP_SIZE.
+ * `operands` holds the `rows` of A and then the `columns` of B, each TENSOR_ROW_BYTES along K. In
+ * one turn each team of threads adds A x B to its D, TENSOR_PASSES times. Every thread then leaves
+ * the sum of its accumulators' 32-bit words in `out`, and after those the first team leaves its D,
+ * row by row. A type that `restarts` keeps only its last TENSOR_RESTART_TURNS turns.
+ */
 #ifndef GG_MEASURE_BENCH_TENSOR_H
 #define GG_MEASURE_BENCH_TENSOR_H
 
-#include "measure/bench/tensor_ptx.h"
+#include "measure/bench/workload.h"
+
+#define TENSOR_KERNEL "tensor"
+#define TENSOR_GROUP_SIZE 256
+#define TENSOR_ROW_BYTES 128
+#define TENSOR_PASSES 4
+#define TENSOR_RESTART_TURNS 16 /* K = 8,192, as in a large matrix product */
+
+struct tensor_type {
+    const char *name, *operand, *accumulator; /* for people; and twice for PTX */
+    unsigned bytes, accumulator_bytes;
+    unsigned exponent_bits, mantissa_bits; /* no exponent: an integer */
+    bool restarts; /* its accumulator keeps so few bits that a long sum would stop changing */
+};
+
+struct tensor_instruction {
+    const struct tensor_type *type;
+    enum tensor_path path;
+    unsigned m, n, k;
+    int capability, ptx_version; /* the oldest that have it */
+};
+
+extern const struct tensor_type tensor_fp16, tensor_bf16, tensor_tf32, tensor_fp8, tensor_int8,
+    tensor_fp64;
+
+/* The faster of two for one type comes first. */
+extern const struct tensor_instruction tensor_instructions[];
+extern const size_t tensor_instruction_count;
 
 /* The fastest on `path` that chip and driver both have, or NULL with ERROR_UNSUPPORTED. */
 const struct tensor_instruction *tensor_choose(const struct tensor_type *type,
@@ -11,5 +46,17 @@ const struct tensor_instruction *tensor_choose(const struct tensor_type *type,
 
 /* Whether a chip of this capability has, or may have, a faster instruction for the type. */
 bool tensor_is_lower_bound(const struct tensor_instruction *instruction, int capability);
+
+struct tensor_team {
+    unsigned threads, rows, columns;
+};
+
+struct tensor_team tensor_team_of(const struct tensor_instruction *instruction);
+
+/* "wgmma.m64n256k16.bf16" */
+const char *tensor_name(const struct tensor_instruction *instruction, struct pool *pool);
+
+/* Returns NULL if the host has no memory for it. */
+const char *tensor_ptx(const struct tensor_instruction *instruction, struct pool *pool);
 
 #endif

@@ -1,4 +1,4 @@
-#include "measure/bench/tensor_ptx.h"
+#include "measure/bench/tensor.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +39,7 @@ const struct tensor_instruction tensor_instructions[] = {
 const size_t tensor_instruction_count = ARRAY_SIZE(tensor_instructions);
 
 /* A team's D is tiled with the instruction's shape, and K is walked in steps. */
-struct kernel {
+struct ptx_kernel {
     FILE *text;
     const struct tensor_instruction *instruction;
     const struct tensor_type *type;
@@ -72,14 +72,14 @@ const char *tensor_name(const struct tensor_instruction *instruction, struct poo
                        instruction->type->operand);
 }
 
-static unsigned accumulator_count(const struct kernel *kernel)
+static unsigned accumulator_count(const struct ptx_kernel *kernel)
 {
     return kernel->tile_rows * kernel->tile_columns * kernel->d_registers;
 }
 
 /* "{a8, a9, a10, a11}", for fragment 2 of 4 registers. */
-static void emit_fragment(const struct kernel *kernel, char name, unsigned fragment, unsigned size,
-                          const char *after)
+static void emit_fragment(const struct ptx_kernel *kernel, char name, unsigned fragment,
+                          unsigned size, const char *after)
 {
     for (unsigned i = 0; i < size; i++)
         EMIT(kernel, "%s%c%u", i ? ", " : "{", name, fragment * size + i);
@@ -87,12 +87,12 @@ static void emit_fragment(const struct kernel *kernel, char name, unsigned fragm
 }
 
 /* The manual demands the word from PTX 6.3 on, and does not know it before. */
-static const char *wmma_sync(const struct kernel *kernel)
+static const char *wmma_sync(const struct ptx_kernel *kernel)
 {
     return kernel->instruction->ptx_version >= 63 ? "sync.aligned" : "sync";
 }
 
-static void emit_entry(const struct kernel *kernel)
+static void emit_entry(const struct ptx_kernel *kernel)
 {
     const struct tensor_instruction *instruction = kernel->instruction;
     unsigned bits = 8 * kernel->register_bytes;
@@ -128,7 +128,7 @@ static void emit_entry(const struct kernel *kernel)
 }
 
 /* Registers go down a tile in eights of rows, and then along K in fours of registers. */
-static void emit_thread_loads(const struct kernel *kernel, char name, unsigned first_row,
+static void emit_thread_loads(const struct ptx_kernel *kernel, char name, unsigned first_row,
                               unsigned tiles, unsigned tile_height, unsigned registers)
 {
     unsigned eights = tile_height / 8;
@@ -145,7 +145,7 @@ static void emit_thread_loads(const struct kernel *kernel, char name, unsigned f
     }
 }
 
-static void emit_wmma_loads(const struct kernel *kernel, char name, const char *order,
+static void emit_wmma_loads(const struct ptx_kernel *kernel, char name, const char *order,
                             unsigned first_row)
 {
     for (unsigned i = 0; i < kernel->tile_rows * kernel->steps; i++) {
@@ -160,7 +160,7 @@ static void emit_wmma_loads(const struct kernel *kernel, char name, const char *
 }
 
 /* Each thread stores one row of B with the 128-byte swizzle: chunk c goes to c ^ (row % 8). */
-static void emit_shared_b(const struct kernel *kernel)
+static void emit_shared_b(const struct ptx_kernel *kernel)
 {
     EMIT(kernel,
          ".shared .align %d .b8 tile[%u];\n.reg .b64 descriptor<%u>;\n.reg .b32 base, line;\n"
@@ -187,7 +187,7 @@ static void emit_shared_b(const struct kernel *kernel)
                  step * kernel->step_bytes / CHUNK_BYTES);
 }
 
-static void emit_loads(const struct kernel *kernel)
+static void emit_loads(const struct ptx_kernel *kernel)
 {
     const struct tensor_instruction *instruction = kernel->instruction;
     if (instruction->path == TENSOR_WMMA) {
@@ -203,7 +203,7 @@ static void emit_loads(const struct kernel *kernel)
     }
 }
 
-static void emit_wgmma_turn(const struct kernel *kernel)
+static void emit_wgmma_turn(const struct ptx_kernel *kernel)
 {
     const struct tensor_type *type = kernel->type;
     /* Floating types may be negated, and those of 16 bits transposed. */
@@ -220,7 +220,7 @@ static void emit_wgmma_turn(const struct kernel *kernel)
     EMIT(kernel, "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 1;\n");
 }
 
-static void emit_warp_instruction(const struct kernel *kernel, unsigned tile, unsigned step)
+static void emit_warp_instruction(const struct ptx_kernel *kernel, unsigned tile, unsigned step)
 {
     const struct tensor_type *type = kernel->type;
     bool wmma = kernel->instruction->path == TENSOR_WMMA;
@@ -237,7 +237,7 @@ static void emit_warp_instruction(const struct kernel *kernel, unsigned tile, un
     emit_fragment(kernel, 'd', tile, kernel->d_registers, ";\n");
 }
 
-static void emit_warp_turn(const struct kernel *kernel)
+static void emit_warp_turn(const struct ptx_kernel *kernel)
 {
     /* A zero that the compiler cannot see, or it would keep only the last turns. */
     if (kernel->type->restarts)
@@ -249,7 +249,7 @@ static void emit_warp_turn(const struct kernel *kernel)
             emit_warp_instruction(kernel, tile, i % kernel->steps);
 }
 
-static void emit_timed_loop(const struct kernel *kernel)
+static void emit_timed_loop(const struct ptx_kernel *kernel)
 {
     bool wgmma = kernel->instruction->path == TENSOR_WGMMA;
     EMIT(kernel, "mov.u32 ns, %%globaltimer_lo;\nmov.u32 cycles, %%clock;\n"
@@ -265,7 +265,7 @@ static void emit_timed_loop(const struct kernel *kernel)
                  "setp.eq.u32 p, item, 0;\n@p st.global.v2.u32 [timing], {t0, t1};\n");
 }
 
-static void emit_digest(const struct kernel *kernel)
+static void emit_digest(const struct ptx_kernel *kernel)
 {
     EMIT(kernel, "mov.u32 sum, 0;\n");
     for (unsigned i = 0; i < accumulator_count(kernel); i++)
@@ -278,7 +278,7 @@ static void emit_digest(const struct kernel *kernel)
 }
 
 /* Of each 4 accumulators, 2 lie side by side and 2 lie 8 rows below them; then 8 columns on. */
-static void emit_thread_stores(const struct kernel *kernel, unsigned tile, unsigned corner)
+static void emit_thread_stores(const struct ptx_kernel *kernel, unsigned tile, unsigned corner)
 {
     unsigned bytes = kernel->register_bytes, columns = kernel->team.columns;
     for (unsigned i = 0; i < kernel->d_registers; i++)
@@ -287,7 +287,7 @@ static void emit_thread_stores(const struct kernel *kernel, unsigned tile, unsig
              tile * kernel->d_registers + i);
 }
 
-static void emit_first_result(const struct kernel *kernel)
+static void emit_first_result(const struct ptx_kernel *kernel)
 {
     const struct tensor_instruction *instruction = kernel->instruction;
     unsigned columns = kernel->team.columns;
@@ -312,7 +312,7 @@ static void emit_first_result(const struct kernel *kernel)
     EMIT(kernel, "ret;\n}\n");
 }
 
-static struct kernel plan(const struct tensor_instruction *instruction, struct pool *pool)
+static struct ptx_kernel plan(const struct tensor_instruction *instruction, struct pool *pool)
 {
     struct tensor_team team = tensor_team_of(instruction);
     const struct tensor_type *type = instruction->type;
@@ -320,7 +320,7 @@ static struct kernel plan(const struct tensor_instruction *instruction, struct p
     unsigned team_bytes = team.threads * type->accumulator_bytes;
     /* wmma holds each FP16 operand twice. */
     unsigned copies = instruction->path == TENSOR_WMMA && type == &tensor_fp16 ? 2 : 1;
-    return (struct kernel){
+    return (struct ptx_kernel){
         .instruction = instruction,
         .type = type,
         .team = team,
@@ -338,7 +338,7 @@ static struct kernel plan(const struct tensor_instruction *instruction, struct p
 
 const char *tensor_ptx(const struct tensor_instruction *instruction, struct pool *pool)
 {
-    struct kernel kernel = plan(instruction, pool);
+    struct ptx_kernel kernel = plan(instruction, pool);
     char *text = NULL;
     size_t length = 0;
     kernel.text = open_memstream(&text, &length);

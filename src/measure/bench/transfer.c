@@ -1,13 +1,101 @@
-/* The driver's copies between host and device. */
+/* The driver's copies between host and device. Checking them needs no kernel, for old cards. */
 #include "base/units.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/staging.h"
 #include "measure/bench/workload.h"
 #include "probe/numa.h"
 
 #define SWEEP_BYTES_LEAST 64
 #define WARM_UP_SAMPLES 4
+#define BYTES_LEAST MIB
+#define PAGEABLE_BYTES_MAX (32 * MIB) /* such copies are slow, and no faster when larger */
+
+struct staging {
+    struct buffer device, host[MEMORY_PAGEABLE + 1];
+    uint64_t loads;
+};
+
+/* The first `up_bytes` of both buffers go to the device, and the next `down_bytes` come back. */
+struct transfer {
+    const struct buffer *host, *device;
+    size_t bytes; /* that both buffers have */
+    size_t up_bytes, down_bytes;
+    uint64_t seed;
+};
+
+/* Sets the buffers and `bytes`, and allocates what is not there yet. */
+static bool transfer_open(struct bench *bench, enum memory_kind memory, struct transfer *transfer,
+                          struct error *error)
+{
+    struct session *session = bench->session;
+    if (!bench->staging)
+        bench->staging = pool_alloc(bench->pool, sizeof(*bench->staging));
+    struct buffer *device = &bench->staging->device, *host = &bench->staging->host[memory];
+
+    size_t bytes =
+        power_of_two_within(min_size(bench->effort.transfer_bytes_max, session->max_buffer_bytes));
+    if (!device->bytes &&
+        !buffer_allocate(session, MEMORY_DEVICE, bytes, BYTES_LEAST, device, error))
+        return false;
+    bytes = memory == MEMORY_PAGEABLE ? min_size(device->bytes, PAGEABLE_BYTES_MAX) : device->bytes;
+    if (!host->bytes && !buffer_allocate(session, memory, bytes, BYTES_LEAST, host, error))
+        return false;
+    *transfer = (struct transfer){.host = host, .device = device, .bytes = host->bytes};
+    return true;
+}
+
+static struct copy copy_between(const struct buffer *to, const struct buffer *from, size_t offset,
+                                size_t bytes)
+{
+    return (struct copy){
+        .to = to, .from = from, .to_offset = offset, .from_offset = offset, .bytes = bytes};
+}
+
+/* Puts new data at the start of each direction, and none at its end. */
+static bool transfer_load(struct bench *bench, struct transfer *transfer, struct error *error)
+{
+    char *data = transfer->host->host;
+    transfer->seed = ++bench->staging->loads << 40;
+    test_data_fill(data, transfer->up_bytes + transfer->down_bytes, transfer->seed);
+    if (!transfer->down_bytes)
+        return true;
+
+    struct copy up =
+        copy_between(transfer->device, transfer->host, transfer->up_bytes, transfer->down_bytes);
+    if (!copy_and_wait(bench->session, &up, error))
+        return false;
+    memset(data + transfer->up_bytes, 0, transfer->down_bytes);
+    return true;
+}
+
+/* Compares every byte at the end of each direction. */
+static bool transfer_check(struct bench *bench, const struct transfer *transfer,
+                           struct error *error)
+{
+    /* The CPU takes seconds to read write-combined memory. */
+    struct transfer readable = *transfer;
+    if (transfer->host->kind == MEMORY_WRITE_COMBINED &&
+        !transfer_open(bench, MEMORY_PINNED, &readable, error))
+        return false;
+
+    size_t up_bytes = min_size(transfer->up_bytes, readable.bytes);
+    struct copy back = copy_between(readable.host, transfer->device, 0, up_bytes);
+    memset(readable.host->host, 0, up_bytes);
+    return (!up_bytes || copy_and_wait(bench->session, &back, error)) &&
+           test_data_check(readable.host->host, up_bytes + transfer->down_bytes, transfer->seed,
+                           error);
+}
+
+void staging_release(struct bench *bench)
+{
+    struct staging *staging = bench->staging;
+    if (!staging)
+        return;
+    buffer_release(bench->session, &staging->device);
+    for (size_t i = 0; i < ARRAY_SIZE(staging->host); i++)
+        buffer_release(bench->session, &staging->host[i]);
+    bench->staging = NULL;
+}
 
 static enum memory_kind host_memory_of(const struct measurement_kind *kind)
 {
@@ -18,53 +106,50 @@ static enum memory_kind host_memory_of(const struct measurement_kind *kind)
 
 /* A row of no direction copies to the GPU. */
 static bool open_and_load(struct bench *bench, const struct measurement *row,
-                          struct passage *passage, struct error *error)
+                          struct transfer *transfer, struct error *error)
 {
     const struct measurement_kind *kind = measurement_kind(row->id);
-    if (!passage_open(bench, host_memory_of(kind), passage, error))
+    if (!transfer_open(bench, host_memory_of(kind), transfer, error))
         return false;
 
-    passage->down_bytes = kind->direction == DIRECTION_BOTH      ? passage->bytes / 2
-                          : kind->direction == DIRECTION_TO_HOST ? passage->bytes
-                                                                 : 0;
-    passage->up_bytes = passage->bytes - passage->down_bytes;
-    return passage_load(bench, passage, error);
+    transfer->down_bytes = kind->direction == DIRECTION_BOTH      ? transfer->bytes / 2
+                           : kind->direction == DIRECTION_TO_HOST ? transfer->bytes
+                                                                  : 0;
+    transfer->up_bytes = transfer->bytes - transfer->down_bytes;
+    return transfer_load(bench, transfer, error);
 }
 
-static bool queue_passage(struct session *session, const void *what, struct error *error)
+static bool queue_transfer(struct session *session, const void *what, struct error *error)
 {
-    const struct passage *passage = what;
-    struct copy up = {.to = passage->device, .from = passage->host, .bytes = passage->up_bytes};
-    struct copy down = {.to = passage->host,
-                        .from = passage->device,
-                        .to_offset = up.bytes,
-                        .from_offset = up.bytes,
-                        .bytes = passage->down_bytes,
-                        .queue = up.bytes ? QUEUE_SIDE : QUEUE_MAIN};
+    const struct transfer *transfer = what;
+    struct copy up = {.to = transfer->device, .from = transfer->host, .bytes = transfer->up_bytes};
+    struct copy down =
+        copy_between(transfer->host, transfer->device, up.bytes, transfer->down_bytes);
+    down.queue = up.bytes ? QUEUE_SIDE : QUEUE_MAIN;
     return (!up.bytes || session->backend->copy(session, &up, error)) &&
            (!down.bytes || session->backend->copy(session, &down, error));
 }
 
 static bool measure_transfer(struct bench *bench, struct measurement *row, struct error *error)
 {
-    struct passage passage;
-    struct work work = {.session = bench->session, .queue = queue_passage, .what = &passage};
+    struct transfer transfer;
+    struct work work = {.session = bench->session, .queue = queue_transfer, .what = &transfer};
     double run_s;
-    if (!open_and_load(bench, row, &passage, error))
+    if (!open_and_load(bench, row, &transfer, error))
         return false;
 
     /* An idle link has trained down, and takes a moment to come back. */
-    bool pageable = passage.host->kind == MEMORY_PAGEABLE;
+    bool pageable = transfer.host->kind == MEMORY_PAGEABLE;
     if ((!pageable && !bench_warm_up(bench, &work, WARM_UP_SAMPLES, UNKNOWN, error)) ||
-        !bench_sample(bench, &work, row, &run_s, error) || !passage_check(bench, &passage, error))
+        !bench_sample(bench, &work, row, &run_s, error) || !transfer_check(bench, &transfer, error))
         return false;
 
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES,
-                     (double)max_size(passage.up_bytes, passage.down_bytes), NULL);
+                     (double)max_size(transfer.up_bytes, transfer.down_bytes), NULL);
     if (measurement_in(row->id, OF_HOST_LINK))
         facts_set_number(&row->conditions, CONDITION_NUMA_NODE,
-                         numa_node_of_buffer(passage.host->host, passage.host->bytes), NULL);
-    measurement_succeed(row, (double)passage.bytes / run_s);
+                         numa_node_of_buffer(transfer.host->host, transfer.host->bytes), NULL);
+    measurement_succeed(row, (double)transfer.bytes / run_s);
     return true;
 }
 
@@ -81,8 +166,8 @@ static double size_at_rate(const struct measurement *row, double rate)
 
 static bool measure_sweep(struct bench *bench, struct measurement *row, struct error *error)
 {
-    struct passage whole, part;
-    struct work work = {.session = bench->session, .queue = queue_passage, .what = &part};
+    struct transfer whole, part;
+    struct work work = {.session = bench->session, .queue = queue_transfer, .what = &part};
     double run_s = UNKNOWN;
     if (!open_and_load(bench, row, &whole, error))
         return false;
@@ -98,7 +183,7 @@ static bool measure_sweep(struct bench *bench, struct measurement *row, struct e
     }
 
     part = whole;
-    if (!bench_sample(bench, &work, row, &run_s, error) || !passage_check(bench, &whole, error))
+    if (!bench_sample(bench, &work, row, &run_s, error) || !transfer_check(bench, &whole, error))
         return false;
     double rate = (double)whole.bytes / run_s;
     measurement_add_point(row, (double)whole.bytes, rate);
@@ -112,29 +197,29 @@ static bool measure_sweep(struct bench *bench, struct measurement *row, struct e
 }
 
 struct overlap {
-    const struct passage *passage;
+    const struct transfer *transfer;
     struct launch launch;
 };
 
 static bool queue_overlap(struct session *session, const void *what, struct error *error)
 {
     const struct overlap *overlap = what;
-    return queue_passage(session, overlap->passage, error) &&
+    return queue_transfer(session, overlap->transfer, error) &&
            session->backend->launch(session, &overlap->launch, error);
 }
 
-static bool time_overlap(struct bench *bench, const struct passage *passage,
+static bool time_overlap(struct bench *bench, const struct transfer *transfer,
                          struct workload *workload, double copy_s, struct measurement *row,
                          struct error *error)
 {
-    struct overlap overlap = {passage, workload->launch};
+    struct overlap overlap = {transfer, workload->launch};
     struct work kernel = work_of_launch(bench->session, &workload->launch);
     struct work both = {.session = bench->session, .queue = queue_overlap, .what = &overlap};
     double kernel_s, both_s;
     overlap.launch.queue = QUEUE_SIDE;
     if (!bench_sample_point(bench, &kernel, &kernel_s, error) || !workload_check(workload, error) ||
         !bench_sample(bench, &both, row, &both_s, error) || !workload_check(workload, error) ||
-        !passage_check(bench, passage, error))
+        !transfer_check(bench, transfer, error))
         return false;
 
     double hidden = (copy_s + kernel_s - both_s) / fmin(copy_s, kernel_s);
@@ -144,18 +229,18 @@ static bool time_overlap(struct bench *bench, const struct passage *passage,
 
 static bool measure_overlap(struct bench *bench, struct measurement *row, struct error *error)
 {
-    struct passage passage;
-    struct work copy = {.session = bench->session, .queue = queue_passage, .what = &passage};
+    struct transfer transfer;
+    struct work copy = {.session = bench->session, .queue = queue_transfer, .what = &transfer};
     struct workload_request request = {.id = KIND_COMPUTE_FP32};
-    if (!open_and_load(bench, row, &passage, error) ||
+    if (!open_and_load(bench, row, &transfer, error) ||
         !bench_sample_point(bench, &copy, &request.launch_s, error) ||
-        !passage_load(bench, &passage, error))
+        !transfer_load(bench, &transfer, error))
         return false;
 
     struct workload *workload =
         workload_open(bench->session, bench->device, &request, bench->pool, error);
     bool measured =
-        workload && time_overlap(bench, &passage, workload, request.launch_s, row, error);
+        workload && time_overlap(bench, &transfer, workload, request.launch_s, row, error);
     workload_close(workload);
     return measured;
 }
@@ -163,28 +248,26 @@ static bool measure_overlap(struct bench *bench, struct measurement *row, struct
 bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct session *session = bench->session;
-    struct passage passage;
-    if (!passage_open(bench, MEMORY_PAGEABLE, &passage, error))
+    struct transfer transfer;
+    if (!transfer_open(bench, MEMORY_PAGEABLE, &transfer, error))
         return false;
 
-    size_t bytes = passage.up_bytes = min_size(passage.bytes, passage.device->bytes / 2);
+    size_t bytes = transfer.up_bytes = min_size(transfer.bytes, transfer.device->bytes / 2);
     struct copy within = {
-        .to = passage.device, .from = passage.device, .to_offset = bytes, .bytes = bytes};
+        .to = transfer.device, .from = transfer.device, .to_offset = bytes, .bytes = bytes};
     struct copy back = {
-        .to = passage.host, .from = passage.device, .from_offset = bytes, .bytes = bytes};
+        .to = transfer.host, .from = transfer.device, .from_offset = bytes, .bytes = bytes};
     struct work work = work_of_copy(session, &within);
     double run_s;
-    if (!passage_load(bench, &passage, error) || !queue_passage(session, &passage, error) ||
+    if (!transfer_load(bench, &transfer, error) || !queue_transfer(session, &transfer, error) ||
         !bench_sample(bench, &work, row, &run_s, error))
         return false;
 
-    memset(passage.host->host, 0, bytes);
+    memset(transfer.host->host, 0, bytes);
     if (!copy_and_wait(session, &back, error) ||
-        !test_data_check(passage.host->host, bytes, passage.seed, error))
+        !test_data_check(transfer.host->host, bytes, transfer.seed, error))
         return false;
-    facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)bytes, NULL);
-    measurement_succeed(row, 2 * (double)bytes / run_s);
-    return true;
+    return succeed_with_rate(row, bytes, 2, run_s);
 }
 
 const struct benchmark transfer_benchmarks[] = {
@@ -196,10 +279,8 @@ const struct benchmark transfer_benchmarks[] = {
     {KIND_LINK_H2D_SWEEP, measure_sweep, .traits = ON_HOST_LINK},
     {KIND_LINK_D2H_SWEEP, measure_sweep, .traits = ON_HOST_LINK},
     {KIND_LINK_H2D_WRITE_COMBINED, measure_transfer, .traits = ON_HOST_LINK},
-    {0},
-};
-
-const struct benchmark overlap_benchmarks[] = {
+    {KIND_LINK_H2D_KERNEL, measure_mapped, .traits = ON_HOST_LINK},
+    {KIND_LINK_D2H_KERNEL, measure_mapped, .traits = ON_HOST_LINK},
     {KIND_LINK_OVERLAP, measure_overlap, .traits = ON_HOST_LINK},
     {0},
 };

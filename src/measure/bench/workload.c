@@ -133,12 +133,13 @@ struct workload *workload_open(struct session *session, const struct device *dev
     struct workload *workload = pool_alloc(pool, sizeof(*workload));
     *workload = (struct workload){.launch.argument_count = ARGUMENT_OWN,
                                   .session = session,
+                                  .device = device,
                                   .pool = pool,
                                   .recipe = find_recipe(request->id),
                                   .request = *request};
     if (!workload->recipe)
         fail(error, ERROR_INPUT, "%s is no workload", request->id);
-    else if (workload->recipe->prepare(workload, device, error) && allocate(workload, error) &&
+    else if (workload->recipe->prepare(workload, error) && allocate(workload, error) &&
              calibrate(workload, error))
         return workload;
     workload_close(workload);

@@ -27,6 +27,7 @@ struct workload {
 
     /* The rest is for the files that make workloads: see recipe.h. */
     struct session *session;
+    const struct device *device;
     struct pool *pool;
     const struct recipe *recipe;
     struct workload_request request;

@@ -12,11 +12,6 @@ struct flow_group {
     const struct flow *watched; /* whose time the timer shows; NULL for the slowest one's */
 };
 
-static const struct backend *backend_for(const struct flow *flow)
-{
-    return flow->endpoint->open.session->backend;
-}
-
 static bool between_gpus(const struct flow *flow)
 {
     return flow->route == ROUTE_ENGINE || flow->route == ROUTE_KERNEL;
@@ -31,22 +26,17 @@ static bool copy_locally(struct endpoint *endpoint, const struct buffer *to,
 
 static bool queue_copy(const struct flow *flow, struct error *error)
 {
-    struct endpoint *endpoint = flow->endpoint;
-    switch (flow->route) {
-    case ROUTE_ENGINE:
-        return backend_for(flow)->peer->copy(endpoint->open.session, flow->receiver->open.session,
-                                             &(struct copy){.to = &flow->receiver->target,
-                                                            .from = &endpoint->source,
-                                                            .bytes = flow->bytes},
-                                             error);
-    case ROUTE_KERNEL:
-        return endpoint_send_by_kernel(endpoint, &flow->receiver->target, flow->bytes, error);
-    case ROUTE_TO_HOST:
+    struct endpoint *endpoint = flow->endpoint, *receiver = flow->receiver;
+    if (flow->route == ROUTE_TO_HOST)
         return copy_locally(endpoint, flow->host, &endpoint->source, flow->bytes, error);
-    case ROUTE_FROM_HOST:
-        break;
-    }
-    return copy_locally(endpoint, &endpoint->target, flow->host, flow->bytes, error);
+    if (flow->route == ROUTE_FROM_HOST)
+        return copy_locally(endpoint, &endpoint->target, flow->host, flow->bytes, error);
+    if (flow->route == ROUTE_KERNEL)
+        return endpoint_send_by_kernel(endpoint, &receiver->target, flow->bytes, error);
+
+    struct session *session = endpoint->open.session;
+    struct copy copy = {&receiver->target, &endpoint->source, .bytes = flow->bytes};
+    return session->backend->peer->copy(session, receiver->open.session, &copy, error);
 }
 
 /* Whatever the destination held before must not pass for a copy that arrived. */
@@ -80,10 +70,10 @@ static size_t copies_in_a_run(const struct flow *flow)
 static bool queue_run(struct session *session, const void *unused, struct error *error)
 {
     (void)unused;
-    struct flow_group *flow_group = (struct flow_group *)session;
-    for (size_t copy = 0; copy < copies_in_a_run(flow_group->flows); copy++)
-        for (size_t i = 0; i < flow_group->count; i++)
-            if (!queue_copy(&flow_group->flows[i], error))
+    struct flow_group *group = (struct flow_group *)session;
+    for (size_t copy = 0; copy < copies_in_a_run(group->flows); copy++)
+        for (size_t i = 0; i < group->count; i++)
+            if (!queue_copy(&group->flows[i], error))
                 return false;
     return true;
 }
@@ -104,26 +94,26 @@ static bool hold_back(const struct flow *flow, struct error *error)
 
 static bool start_timers(struct session *session, struct error *error)
 {
-    struct flow_group *flow_group = (struct flow_group *)session;
-    for (const struct flow *flow = flow_group->flows; flow < flow_group->flows + flow_group->count;
-         flow++)
-        if (!hold_back(flow, error) ||
-            !backend_for(flow)->start_timer(flow->endpoint->open.session, error))
+    struct flow_group *group = (struct flow_group *)session;
+    for (size_t i = 0; i < group->count; i++) {
+        struct session *own = group->flows[i].endpoint->open.session;
+        if (!hold_back(&group->flows[i], error) || !own->backend->start_timer(own, error))
             return false;
+    }
     return true;
 }
 
 /* Stopping a timer waits for its GPU, so only the first to be stopped shows that GPU's own time. */
 static bool stop_timers(struct session *session, double *elapsed_s, struct error *error)
 {
-    const struct flow_group *flow_group = (struct flow_group *)session;
-    size_t first = flow_group->watched ? (size_t)(flow_group->watched - flow_group->flows) : 0;
-    for (size_t i = 0; i < flow_group->count; i++) {
-        const struct flow *flow = &flow_group->flows[(first + i) % flow_group->count];
+    const struct flow_group *group = (struct flow_group *)session;
+    size_t first = group->watched ? (size_t)(group->watched - group->flows) : 0;
+    for (size_t i = 0; i < group->count; i++) {
+        struct session *own = group->flows[(first + i) % group->count].endpoint->open.session;
         double own_s;
-        if (!backend_for(flow)->stop_timer(flow->endpoint->open.session, &own_s, error))
+        if (!own->backend->stop_timer(own, &own_s, error))
             return false;
-        if (i == 0 || (!flow_group->watched && own_s > *elapsed_s))
+        if (i == 0 || (!group->watched && own_s > *elapsed_s))
             *elapsed_s = own_s;
     }
     return true;
@@ -132,8 +122,8 @@ static bool stop_timers(struct session *session, double *elapsed_s, struct error
 static bool time_flows(struct job *job, struct flow *flows, size_t count, struct error *error)
 {
     static const struct backend timers = {.start_timer = start_timers, .stop_timer = stop_timers};
-    struct flow_group flow_group = {.session.backend = &timers, .flows = flows, .count = count};
-    struct work work = {.session = &flow_group.session, .queue = queue_run};
+    struct flow_group group = {.session.backend = &timers, .flows = flows, .count = count};
+    struct work work = {.session = &group.session, .queue = queue_run};
     struct sampling sampling = {
         .sample_s = copies_in_a_run(flows) == 1 ? SAMPLE_S : 0, .samples = SAMPLES, .job = job};
 
@@ -148,7 +138,7 @@ static bool time_flows(struct job *job, struct flow *flows, size_t count, struct
     if (count == 1 && !settle(&work, &sampling, 2 * SAMPLE_S, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        flow_group.watched = &flows[i];
+        group.watched = &flows[i];
         if (!sample(&work, &sampling, &flows[i].timing, error))
             return false;
     }
@@ -161,10 +151,10 @@ bool flows_measure(struct job *job, struct flow *flows, size_t count, struct err
     for (size_t i = 0; right && i < count; i++)
         right = prepare(&flows[i], error);
     right = right && time_flows(job, flows, count, error);
-    for (size_t i = 0; i < count; i++)
-        right =
-            backend_for(&flows[i])->finish(flows[i].endpoint->open.session, right ? error : NULL) &&
-            right;
+    for (size_t i = 0; i < count; i++) {
+        struct session *own = flows[i].endpoint->open.session;
+        right &= own->backend->finish(own, right ? error : NULL);
+    }
     if (!right)
         return false;
 

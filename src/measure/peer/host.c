@@ -1,11 +1,11 @@
-#include "measure/peer/host.h"
-
+/* The link from each GPU to the host: alone, from the farthest NUMA node, and all at once. */
 #include "measure/again.h"
+#include "measure/peer/peer.h"
 #include "probe/numa.h"
 
 #define TO_GPU KIND_TRANSFER_H2D_PINNED
 #define TO_HOST KIND_TRANSFER_D2H_PINNED
-#define FROM_AFAR KIND_LINK_H2D_FAR_NODE
+#define FROM_FAR_NODE KIND_LINK_H2D_FAR_NODE
 #define TOGETHER KIND_LINK_D2H_TOGETHER
 
 static bool left_out(const struct endpoint *endpoint, bool again, const char *id)
@@ -34,16 +34,16 @@ static bool measure_alone(struct job *job, const char *id, struct flow flow, str
         return row_fail(row, error);
     }
 
-    row_watch(open, true);
+    telemetry_begin(open->telemetry, true);
     bool measured = flows_measure(job, &flow, 1, error);
-    row_watched(open, row);
+    telemetry_end(open->telemetry, &row->conditions);
     if (measured)
         record(&flow, row);
     return measured || row_fail(row, error);
 }
 
 /* There is no row on a machine of one node, nor where the buffer did not land on the far one. */
-static bool measure_from_afar(struct job *job, struct endpoint *endpoint, struct error *error)
+static bool measure_from_far_node(struct job *job, struct endpoint *endpoint, struct error *error)
 {
     double far = numa_farthest_node(facts_number(&endpoint->open.device->facts, FACT_NUMA_NODE));
     struct buffer buffer;
@@ -52,7 +52,7 @@ static bool measure_from_afar(struct job *job, struct endpoint *endpoint, struct
 
     bool goes_on =
         numa_node_of_buffer(buffer.host, buffer.bytes) != far ||
-        measure_alone(job, FROM_AFAR, host_flow(endpoint, ROUTE_FROM_HOST, &buffer), error);
+        measure_alone(job, FROM_FAR_NODE, host_flow(endpoint, ROUTE_FROM_HOST, &buffer), error);
     endpoint->open.session->backend->release(endpoint->open.session, &buffer);
     return goes_on;
 }
@@ -92,7 +92,8 @@ bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t
         bool goes_on =
             (left_out(endpoint, again, TO_GPU) || measure_alone(job, TO_GPU, down, error)) &&
             (left_out(endpoint, again, TO_HOST) || measure_alone(job, TO_HOST, up, error)) &&
-            (left_out(endpoint, again, FROM_AFAR) || measure_from_afar(job, endpoint, error));
+            (left_out(endpoint, again, FROM_FAR_NODE) ||
+             measure_from_far_node(job, endpoint, error));
         job_publish(job);
         if (!goes_on)
             return fail_within(error, "%s", endpoint->open.device->id);

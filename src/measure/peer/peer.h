@@ -2,6 +2,7 @@
 #ifndef GG_MEASURE_PEER_PEER_H
 #define GG_MEASURE_PEER_PEER_H
 
+#include "measure/peer/flow.h"
 #include "measure/run.h"
 
 extern const struct procedure topo_procedure;
@@ -11,5 +12,9 @@ bool topology_job(struct job *job, struct error *error);
 
 /* Measures each GPU's host link (alone, from afar, and all at once), and then those links. */
 bool peer_job(struct job *job, struct error *error);
+
+/* Leaves out closed endpoints and, with `again`, unmarked rows. Fails only to end the job. */
+bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t count, bool again,
+                             struct error *error);
 
 #endif

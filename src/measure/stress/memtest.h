@@ -6,14 +6,30 @@
 #ifndef GG_MEASURE_STRESS_MEMTEST_H
 #define GG_MEASURE_STRESS_MEMTEST_H
 
-#include "measure/stress/load.h"
-#include "measure/stress/memory_errors.h"
+#include "kernels/data.h"
+#include "kernels/memtest.h"
+#include "measure/row.h"
+
+#define LISTED_ADDRESSES 4
+
+/* An address counts from the start of the first buffer, as if they lay end to end. */
+struct memory_errors {
+    double words;
+    uint32_t bits;
+    size_t alias_bytes; /* 0 unless one address was found to hold another's data */
+    struct wrong_word {
+        size_t address;
+        uint32_t found, wanted;
+    } listed[LISTED_ADDRESSES];
+    size_t listed_count;
+};
 
 struct memtest {
     struct session *session;
     struct measurement *row; /* gets the patterns and the errors as its conditions */
     struct buffer log;
-    struct tested_memory memory;
+    struct buffer *buffers; /* the memory under test */
+    size_t buffer_count, bytes;
     struct memory_errors errors;
     size_t patterns_done, sweeps_done, buffers_done;
     size_t queued_bytes;
@@ -25,8 +41,7 @@ bool memtest_open(struct memtest *test, struct session *session, struct measurem
 void memtest_close(struct memtest *test);
 
 /* Takes as much of `wanted_bytes` as it can get, and fails only if that is nothing. */
-bool memtest_take(struct memtest *test, const struct load_site *site, size_t wanted_bytes,
-                  struct error *error);
+bool memtest_take(struct memtest *test, struct job *job, size_t wanted_bytes, struct error *error);
 
 /*
  * One slice is these three calls, with the timer around the second: it queues the next few buffers'

@@ -8,10 +8,7 @@
 #define PUBLISH_INTERVAL_S 2.0
 #define REST_BEFORE_BURST_S 0.2
 
-const struct load *const stress_loads[] = {&memory_load, &fp32_load, &tensor_load, &mixed_load,
-                                           NULL};
-
-static const struct counter {
+static const struct {
     const char *fact, *condition;
 } counters[] = {
     {FACT_ECC_CORRECTED, CONDITION_NEW_ECC_CORRECTED},
@@ -33,12 +30,11 @@ static void count_new_errors(struct stress *stress, struct measurement *row)
 {
     struct facts now = {.pool = row->pool};
     telemetry_read_counters(stress->open.telemetry, &now);
-    for (const struct counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
-         counter++) {
-        double added =
-            facts_number(&now, counter->fact) - facts_number(&stress->counters, counter->fact);
+    for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+        double added = facts_number(&now, counters[i].fact) -
+                       facts_number(&stress->counters, counters[i].fact);
         if (added >= 0)
-            facts_set_number(&row->conditions, counter->condition, added, NULL);
+            facts_set_number(&row->conditions, counters[i].condition, added, NULL);
     }
     facts_set_all(&stress->counters, &now);
 }
@@ -55,7 +51,8 @@ static void show(const struct stress *stress, const struct measurement *row, con
              fmin((clock_now_s() - stress->began_s) / stress->open.job->request->stress_s, 1));
 }
 
-static void take_in(struct stress *stress, struct measurement *row, const struct reading *reading)
+static void note_reading(struct stress *stress, struct measurement *row,
+                         const struct load_reading *reading)
 {
     show(stress, row, reading->line);
 
@@ -70,22 +67,21 @@ static void take_in(struct stress *stress, struct measurement *row, const struct
 }
 
 /* Runs slices until `end_s`, and for longer if the load has not yet checked enough to pass. */
-static bool hold(struct stress *stress, const struct load *load, void *state,
-                 struct timeline *timeline, double end_s, struct error *error)
+static bool run_slices(struct stress *stress, const struct load *load, struct load_state *state,
+                       struct timeline *timeline, double end_s, struct error *error)
 {
     struct measurement *row = timeline->row;
     struct slice slice = {0};
     for (bool first = true, last = false; !last && !stress->too_hot; first = false) {
-        slice = (struct slice){.clock_hz = UNKNOWN};
-        if (!load->step(state, &slice, error))
+        if (!load_step(state, &slice, error))
             return false;
         if (first && load->has_burst)
             facts_set_number(&row->conditions, CONDITION_BURST, slice.work / slice.elapsed_s, NULL);
 
-        struct reading reading;
+        struct load_reading reading;
         last = (slice.conclusive && clock_now_s() >= end_s) || job_cancelled(stress->open.job);
         if (timeline_add(timeline, &slice, last, &reading))
-            take_in(stress, row, &reading);
+            note_reading(stress, row, &reading);
     }
     return slice.conclusive || fail(error, ERROR_CANCELLED, "stopped before it had checked enough");
 }
@@ -94,24 +90,23 @@ static bool run_load(struct stress *stress, const struct load *load, struct meas
                      double duration_s, struct error *error)
 {
     double end_s = clock_now_s() + duration_s;
-    struct load_site site = {stress->open.session, stress->open.device, row,
-                             stress->open.job->request->stress_memory_bytes,
-                             .job = stress->open.job};
-    void *state = load->start(&site, error);
-    if (!state)
+    struct load_state state = {stress->open, .row = row};
+    if (!load->start(&state, error)) {
+        load_stop(&state);
         return false;
+    }
     if (load->has_burst && !stress->open.session->is_cpu)
         clock_sleep_s(REST_BEFORE_BURST_S);
 
     struct timeline timeline = timeline_begin(row, stress->open.telemetry, stress->began_s,
                                               stress->open.job->request->stress_s);
-    bool passed = hold(stress, load, state, &timeline, end_s, error);
+    bool passed = run_slices(stress, load, &state, &timeline, end_s, error);
     double rate = timeline_end(&timeline);
-    load->stop(state);
+    load_stop(&state);
     if (!passed)
         return false;
-    if (site.shortfall)
-        return fail(error, ERROR_NO_MEMORY, "%s", site.shortfall);
+    if (state.shortfall)
+        return fail(error, ERROR_NO_MEMORY, "%s", state.shortfall);
     if (!known(rate))
         return fail(error, ERROR_FAILED, "the device's timer did not advance");
     measurement_succeed(row, rate);
@@ -119,8 +114,8 @@ static bool run_load(struct stress *stress, const struct load *load, struct meas
 }
 
 /* Returns false if nothing more can be run. */
-static bool take_turn(struct stress *stress, const struct load *load, struct measurement *row,
-                      double duration_s, struct error *error)
+static bool run_row(struct stress *stress, const struct load *load, struct measurement *row,
+                    double duration_s, struct error *error)
 {
     /* What the row says if the process ends before the load does. */
     measurement_give_up(row, STATUS_ERROR, "it did not finish");
@@ -138,42 +133,18 @@ static bool take_turn(struct stress *stress, const struct load *load, struct mea
 }
 
 /* A load gets its share even if those before it ran over, and a part of what they left unused. */
-static double time_for(const struct stress *stress, const struct load *const *load)
+static double time_for(const struct stress *stress, const struct load *load)
 {
-    double share = (*load)->time_share, shares_left = 0;
-    for (; *load; load++)
-        shares_left += (*load)->time_share;
+    double share = load->time_share, shares_left = 0;
+    for (; load->id; load++)
+        shares_left += load->time_share;
     double run_s = stress->open.job->request->stress_s;
     return fmax(run_s * share, (stress->began_s + run_s - clock_now_s()) * share / shares_left);
 }
 
-static bool run_loads(struct stress *stress, const struct load *const *loads, struct error *error)
+bool stress_session(const struct open_device *open, const struct load *loads, struct error *error)
 {
-    const struct run_request *request = stress->open.job->request;
-    struct measurements *rows = &stress->open.device->measurements;
-    for (const struct load *const *load = loads; *load; load++)
-        row_add(rows, (*load)->id);
-
-    for (const struct load *const *load = loads; *load; load++) {
-        struct measurement *row = measurements_find(rows, (*load)->id);
-        if (stress->too_hot)
-            measurement_give_up(row, STATUS_SKIPPED, "the test stopped at %s",
-                                quantity(stress->limit_c, UNIT_CELSIUS).text);
-        else if (!take_turn(stress, *load, row, time_for(stress, load), error))
-            return false;
-    }
-
-    if (known(request->max_temperature_c) && !stress->temperature_seen)
-        device_add_note(stress->open.device,
-                        "This device's temperature cannot be read, so --max-temp had no effect.");
-    publish(stress);
-    return true;
-}
-
-bool stress_session(const struct open_device *open, const struct load *const *loads,
-                    struct error *error)
-{
-    const struct device *device = open->device;
+    struct device *device = open->device;
     struct stress stress = {
         .open = *open,
         .counters = {.pool = device->pool},
@@ -182,7 +153,23 @@ bool stress_session(const struct open_device *open, const struct load *const *lo
                         facts_number(&device->facts, FACT_TEMPERATURE_SLOWDOWN)),
     };
     telemetry_read_counters(open->telemetry, &stress.counters);
-    return run_loads(&stress, loads, error);
+    for (const struct load *load = loads; load->id; load++)
+        row_add(&device->measurements, load->id);
+
+    for (const struct load *load = loads; load->id; load++) {
+        struct measurement *row = measurements_find(&device->measurements, load->id);
+        if (stress.too_hot)
+            measurement_give_up(row, STATUS_SKIPPED, "the test stopped at %s",
+                                quantity(stress.limit_c, UNIT_CELSIUS).text);
+        else if (!run_row(&stress, load, row, time_for(&stress, load), error))
+            return false;
+    }
+
+    if (known(open->job->request->max_temperature_c) && !stress.temperature_seen)
+        device_add_note(device,
+                        "This device's temperature cannot be read, so --max-temp had no effect.");
+    publish(&stress);
+    return true;
 }
 
 static bool stress_job(struct job *job, struct error *error)

@@ -8,11 +8,8 @@
 /* A load that finds a fault, or cannot be run, is a row that says so, and the rest still run. */
 extern const struct procedure stress_procedure;
 
-/* What it runs, in order, and then NULL. */
-extern const struct load *const stress_loads[];
-
-/* Runs a list such as that on a device that is open. The job's report must outlive the session. */
-bool stress_session(const struct open_device *open, const struct load *const *loads,
-                    struct error *error);
+/* Runs a list such as `stress_loads` on a device that is open. The job's report must outlive the
+ * session. */
+bool stress_session(const struct open_device *open, const struct load *loads, struct error *error);
 
 #endif

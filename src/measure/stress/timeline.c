@@ -35,7 +35,7 @@ static void extend(struct stretch *stretch, const struct slice *slice)
     stretch->cycles += slice->clock_hz * slice->elapsed_s;
 }
 
-static void append(struct reading *reading, double value, const char *unit)
+static void append(struct load_reading *reading, double value, const char *unit)
 {
     size_t length = strlen(reading->line);
     if (known(value))
@@ -44,10 +44,10 @@ static void append(struct reading *reading, double value, const char *unit)
 }
 
 static void describe(const struct timeline *timeline, const struct facts *sensors,
-                     struct reading *reading)
+                     struct load_reading *reading)
 {
     const struct stretch *stretch = &timeline->since_reading;
-    *reading = (struct reading){.temperature_c = facts_number(sensors, CONDITION_TEMPERATURE)};
+    *reading = (struct load_reading){.temperature_c = facts_number(sensors, CONDITION_TEMPERATURE)};
     append(reading, stretch->work / stretch->elapsed_s, timeline->row->unit);
     append(reading,
            known_or(stretch->cycles / stretch->elapsed_s,
@@ -97,7 +97,7 @@ static void add_point(struct timeline *timeline, const struct facts *sensors, do
 }
 
 bool timeline_add(struct timeline *timeline, const struct slice *slice, bool is_last,
-                  struct reading *reading)
+                  struct load_reading *reading)
 {
     double now_s = clock_now_s();
     extend(&timeline->since_reading, slice);

@@ -3,7 +3,6 @@
 #define GG_MEASURE_STRESS_TIMELINE_H
 
 #include "measure/stress/load.h"
-#include "measure/telemetry.h"
 
 /* The slices between two readings of the sensors, or between two points of the series. */
 struct stretch {
@@ -19,7 +18,7 @@ struct timeline {
 };
 
 /* What a timeline saw last. */
-struct reading {
+struct load_reading {
     double temperature_c;
     char line[160]; /* for the live view */
 };
@@ -30,7 +29,7 @@ struct timeline timeline_begin(struct measurement *row, struct telemetry *teleme
 
 /* Returns whether it was time to read the sensors, and if so fills `reading`. */
 bool timeline_add(struct timeline *timeline, const struct slice *slice, bool is_last,
-                  struct reading *reading);
+                  struct load_reading *reading);
 
 /*
  * Gives the row the conditions of the later half of its points, when the heat had built up, and
