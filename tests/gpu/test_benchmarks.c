@@ -218,7 +218,7 @@ static bool measure_through(const struct backend *backend, const struct benchmar
                             struct bench *bench, bool with_arrays, struct error *error)
 {
     struct measurement *row = measurements_add(&rig.device->measurements, benchmark->id);
-    assert_true(!with_arrays || arrays_get(bench, error));
+    assert_true(!with_arrays || arrays_prepare(bench, error));
     rig.session->backend = backend;
     bool measured = benchmark_measure(benchmark, bench, row, error);
     rig.session->backend = real;

@@ -9,7 +9,7 @@
 #include "diagnose/diagnose.h"
 #include "direct_job.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/recipe.h"
+#include "measure/bench/workload.h"
 #include "measure/stress/stress.h"
 
 #define BUFFER_BYTES (1 * MIB)

@@ -2,8 +2,8 @@
 #include <float.h>
 
 #include "kernels/data.h"
-#include "measure/bench/recipe.h"
 #include "measure/bench/rotation.h"
+#include "measure/bench/workload.h"
 #include "programs.h"
 
 #define MULTIPLY_ADDS_PER_TURN (2 * ROTATE_PAIRS * ROTATE_STEPS)

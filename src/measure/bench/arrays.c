@@ -90,11 +90,9 @@ bool pattern_measure(struct bench *bench, struct work *work, const struct buffer
                      struct mixture due, unsigned arrays, struct measurement *row,
                      struct error *error)
 {
-    double run_s;
     return pattern_fill(bench, output, SEED_SPOILT, error) &&
-           bench_sample(bench, work, row, &run_s, error) &&
-           pattern_check(bench, output, due, error) &&
-           succeed_with_rate(row, output->bytes, arrays, run_s);
+           bench_sample(bench, work, row, error) && pattern_check(bench, output, due, error) &&
+           succeed_with_rate(row, output->bytes, arrays, work->timing.run_s);
 }
 
 size_t arrays_size(const struct bench *bench, size_t free_bytes)
@@ -157,7 +155,7 @@ static bool create(struct bench *bench, struct arrays *arrays, struct error *err
                          (double)arrays->bytes / device_peak(bench->device, PEAK_MEMORY), error);
 }
 
-const struct arrays *arrays_get(struct bench *bench, struct error *error)
+bool arrays_prepare(struct bench *bench, struct error *error)
 {
     if (!bench->arrays) {
         struct error failure = {0};
@@ -165,10 +163,7 @@ const struct arrays *arrays_get(struct bench *bench, struct error *error)
         if (!create(bench, bench->arrays, &failure))
             bench->arrays->failure = failure;
     }
-    if (bench->arrays->failure.kind == ERROR_NONE)
-        return bench->arrays;
-    *error = bench->arrays->failure;
-    return NULL;
+    return bench->arrays->failure.kind == ERROR_NONE || fail_as(error, &bench->arrays->failure);
 }
 
 void arrays_release(struct bench *bench)

@@ -15,8 +15,8 @@ struct arrays {
     struct error failure;
 };
 
-/* Allocates, fills and warms up at the first call. Returns NULL, each time, if that failed. */
-const struct arrays *arrays_get(struct bench *bench, struct error *error);
+/* The first call allocates, fills and warms up `bench->arrays`. Later ones repeat its outcome. */
+bool arrays_prepare(struct bench *bench, struct error *error);
 void arrays_release(struct bench *bench);
 
 /* What each array should hold, given what the device is and the memory that is free. */

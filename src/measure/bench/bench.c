@@ -13,7 +13,7 @@ const struct effort full_effort = {.sample_s = 2e-3,
                                    .array_bytes_max = 2 * GIB,
                                    .transfer_bytes_max = 64 * MIB};
 
-struct sampling bench_sampling(const struct bench *bench)
+static struct sampling bench_sampling(const struct bench *bench)
 {
     return (struct sampling){bench->effort.sample_s, bench->effort.samples, RETAKES,
                              bench->open.job};
@@ -41,29 +41,22 @@ void bench_note_timing(struct measurement *row, const struct timing *timing)
     facts_set_number(&row->conditions, CONDITION_DURATION, timing->run_s, NULL);
 }
 
-bool bench_sample(struct bench *bench, struct work *work, struct measurement *row, double *run_s,
+bool bench_sample(struct bench *bench, struct work *work, struct measurement *row,
                   struct error *error)
 {
     struct sampling sampling = bench_sampling(bench);
-    struct timing timing;
     telemetry_begin(bench->open.telemetry, bench->uses_host);
-    bool sampled = sample(work, &sampling, &timing, error);
+    bool sampled = sample(work, &sampling, error);
     telemetry_end(bench->open.telemetry, &row->conditions);
-    if (!sampled)
-        return false;
-    bench_note_timing(row, &timing);
-    *run_s = timing.run_s;
-    return true;
+    if (sampled)
+        bench_note_timing(row, &work->timing);
+    return sampled;
 }
 
-bool bench_sample_point(struct bench *bench, struct work *work, double *run_s, struct error *error)
+bool bench_sample_point(struct bench *bench, struct work *work, struct error *error)
 {
     struct sampling sampling = bench_point_sampling(bench);
-    struct timing timing;
-    if (!sample(work, &sampling, &timing, error))
-        return false;
-    *run_s = timing.run_s;
-    return true;
+    return sample(work, &sampling, error);
 }
 
 bool succeed_with_rate(struct measurement *row, size_t buffer_bytes, unsigned passes, double run_s)

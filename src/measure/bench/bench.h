@@ -32,7 +32,6 @@ struct bench {
     struct curve *rate_curve, *latency_curve; /* curve.c */
 };
 
-struct sampling bench_sampling(const struct bench *bench);
 struct sampling bench_point_sampling(const struct bench *bench);
 
 /* `peak_run_s`, which may be unknown, is what one run would take at the device's peak. */
@@ -40,9 +39,9 @@ bool bench_warm_up(const struct bench *bench, struct work *work, double window_s
                    double peak_run_s, struct error *error);
 
 /* Samples the work and the sensors, and notes both in the row. The caller sets the value. */
-bool bench_sample(struct bench *bench, struct work *work, struct measurement *row, double *run_s,
+bool bench_sample(struct bench *bench, struct work *work, struct measurement *row,
                   struct error *error);
-bool bench_sample_point(struct bench *bench, struct work *work, double *run_s, struct error *error);
+bool bench_sample_point(struct bench *bench, struct work *work, struct error *error);
 void bench_note_timing(struct measurement *row, const struct timing *timing);
 
 /* For a run that reads or writes `buffer_bytes`, `passes` times in all. Returns true. */

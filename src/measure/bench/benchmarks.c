@@ -22,7 +22,7 @@ bool benchmark_measure(const struct benchmark *benchmark, struct bench *bench,
                        struct measurement *row, struct error *error)
 {
     bench->variant = benchmark->variant;
-    if (benchmark->traits & ON_ARRAYS && !arrays_get(bench, error))
+    if (benchmark->traits & ON_ARRAYS && !arrays_prepare(bench, error))
         return false;
     return benchmark->measure(bench, row, error);
 }

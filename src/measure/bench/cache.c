@@ -81,9 +81,9 @@ static bool measure_point(struct bench *bench, size_t bytes, double *rate, doubl
     } while (read_bytes > 2 * before_bytes);
 
     work.runs = 0;
-    if (!tally_clear(bench, error) || !bench_sample_point(bench, &work, &run_s, error))
+    if (!tally_clear(bench, error) || !bench_sample_point(bench, &work, error))
         return false;
-    *rate = read_bytes / run_s;
+    *rate = read_bytes / work.timing.run_s;
     *cycles = UNKNOWN;
     return tally_check(bench, work.runs * launch.groups, error);
 }

@@ -47,11 +47,11 @@ static bool measure_workload(struct bench *bench, struct measurement *row, struc
         return false;
 
     struct work work = work_of_launch(bench->session, &workload->launch);
-    double peak = device_peak(bench->device, measurement_kind(row->id)->peak_id), run_s, clock_hz;
+    double peak = device_peak(bench->device, measurement_kind(row->id)->peak_id), clock_hz;
     return bench_warm_up(bench, &work, WARM_UP_SAMPLES, workload->work / peak, error) &&
-           workload_check(workload, error) && bench_sample(bench, &work, row, &run_s, error) &&
+           workload_check(workload, error) && bench_sample(bench, &work, row, error) &&
            workload_clock(workload, &clock_hz, error) && workload_check(workload, error) &&
-           succeed(row, workload, run_s, clock_hz);
+           succeed(row, workload, work.timing.run_s, clock_hz);
 }
 
 /* Times `count` windows with no rest between them, and gives the medians. */

@@ -125,13 +125,12 @@ bool curve_plateau(const struct curve *curve, const struct cache_bounds *bounds,
 static bool take(struct bench *bench, struct curve *curve, size_t granule_bytes,
                  point_function *measure, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays)
+    if (!arrays_prepare(bench, error))
         return false;
 
     struct cache_bounds bounds = cache_bounds_of(bench->session, bench->device);
     double beyond_bytes = fmax(BEYOND_CACHES * largest_below(&bounds, LEVEL_MEMORY), 32.0 * MIB);
-    size_t last_bytes = min_size(arrays->bytes, (size_t)2 << bits_for((size_t)beyond_bytes));
+    size_t last_bytes = min_size(bench->arrays->bytes, (size_t)2 << bits_for((size_t)beyond_bytes));
     size_t steps_an_octave = bench->session->is_cpu ? 2 : 4;
 
     for (size_t bytes = max_size(SMALLEST_BYTES, granule_bytes); bytes <= last_bytes;

@@ -71,17 +71,16 @@ static bool search(struct bench *bench, struct streaming *streaming, shape_funct
         best.group_size /= 2;
 
     for (size_t i = 0; i < count && !session->is_cpu; i++) {
-        struct timing timing;
         if (shapes[i].group_size > session->max_group_size)
             continue;
         apply(streaming, shapes[i]);
-        if (!sample(&work, &sampling, &timing, error)) {
+        if (!sample(&work, &sampling, error)) {
             /* A group may be too large for the registers that this kernel needs. */
             if (i == 0 || error->kind == ERROR_DEVICE_LOST || error->kind == ERROR_CANCELLED)
                 return false;
-        } else if (timing.run_s < best_s) {
+        } else if (work.timing.run_s < best_s) {
             best = shapes[i];
-            best_s = timing.run_s;
+            best_s = work.timing.run_s;
         }
     }
 
@@ -109,13 +108,12 @@ static bool read_pattern_a(struct bench *bench, const struct buffer *input, stru
     size_t vectors = input->bytes / VECTOR_BYTES;
     struct streaming streaming = {.name = "read", .vectors = vectors};
     struct work work = work_of_launch(bench->session, &streaming.launch);
-    double run_s;
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(input), ARG_BUFFER(&bench->tally),
                   ARG_UINT(vectors), ARG_UINT(SEED_A));
     return tally_clear(bench, error) && search_stream(bench, &streaming, row, error) &&
-           tally_clear(bench, error) && bench_sample(bench, &work, row, &run_s, error) &&
+           tally_clear(bench, error) && bench_sample(bench, &work, row, error) &&
            tally_check(bench, work.runs * beacons_within(vectors), error) &&
-           succeed_with_rate(row, input->bytes, 1, run_s);
+           succeed_with_rate(row, input->bytes, 1, work.timing.run_s);
 }
 
 static bool write_pattern(struct bench *bench, const struct buffer *output, struct measurement *row,
@@ -191,22 +189,21 @@ static bool measure_dot(struct bench *bench, struct measurement *row, struct err
     struct work work = work_of_launch(bench->session, &streaming.launch);
     const struct launch_shape native = {DOT_TURNS_CPU, 1};
     bool is_native = bench->session->is_native;
-    double run_s;
     return search(bench, &streaming, shape_dot, is_native ? &native : dot_shapes,
                   is_native ? 1 : ARRAY_SIZE(dot_shapes), row, error) &&
            pattern_fill(bench, &arrays->c, SEED_SPOILT, error) &&
-           bench_sample(bench, &work, row, &run_s, error) &&
+           bench_sample(bench, &work, row, error) &&
            check_dot(bench, arrays, &streaming.launch, error) &&
-           succeed_with_rate(row, arrays->bytes, 2, run_s);
+           succeed_with_rate(row, arrays->bytes, 2, work.timing.run_s);
 }
 
 static bool measure_memcpy(struct bench *bench, struct measurement *row, struct error *error)
 {
-    const struct arrays *arrays = arrays_get(bench, error);
-    if (!arrays) {
+    if (!arrays_prepare(bench, error)) {
         bool lacks_kernels = error->kind == ERROR_UNSUPPORTED || error->kind == ERROR_FAILED;
         return lacks_kernels && measure_memcpy_by_host(bench, row, error);
     }
+    const struct arrays *arrays = bench->arrays;
     struct copy copy = {.to = &arrays->c, .from = &arrays->a, .bytes = arrays->bytes};
     struct work work = work_of_copy(bench->session, &copy);
     return pattern_measure(bench, &work, &arrays->c, ONLY(SEED_A), 2, row, error);

@@ -37,11 +37,10 @@ static bool misaligned_rate(struct bench *bench, const struct arrays *arrays, si
 {
     struct launch launch = copying_words(bench->session, arrays, offset_bytes);
     struct work work = work_of_launch(bench->session, &launch);
-    double run_s;
     if (!pattern_fill(bench, &arrays->c, SEED_SPOILT, error) ||
-        !bench_sample_point(bench, &work, &run_s, error))
+        !bench_sample_point(bench, &work, error))
         return false;
-    *rate = 2 * (double)arrays->bytes / run_s;
+    *rate = 2 * (double)arrays->bytes / work.timing.run_s;
     return pattern_check(bench, &arrays->c, ONLY(SEED_A), error);
 }
 
@@ -50,10 +49,9 @@ static bool reading_rate(struct bench *bench, const struct launch *launch, size_
                          size_t element_bytes, double *rate, struct error *error)
 {
     struct work work = work_of_launch(bench->session, launch);
-    double run_s;
-    if (!tally_clear(bench, error) || !bench_sample_point(bench, &work, &run_s, error))
+    if (!tally_clear(bench, error) || !bench_sample_point(bench, &work, error))
         return false;
-    *rate = (double)(count * element_bytes) / run_s;
+    *rate = (double)(count * element_bytes) / work.timing.run_s;
     return tally_check(bench, work.runs * beacons_within(count), error);
 }
 
@@ -145,11 +143,9 @@ static bool add_ways(struct bench *bench, struct measurement *row, unsigned ways
         return false;
 
     struct work work = work_of_launch(bench->session, &workload->launch);
-    double run_s;
-    bool measured =
-        bench_sample_point(bench, &work, &run_s, error) && workload_check(workload, error);
+    bool measured = bench_sample_point(bench, &work, error) && workload_check(workload, error);
     if (measured)
-        measurement_add_point(row, ways, workload->work / run_s);
+        measurement_add_point(row, ways, workload->work / work.timing.run_s);
     workload_close(workload);
     return measured;
 }

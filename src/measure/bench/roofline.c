@@ -30,12 +30,12 @@ static bool add_point(struct bench *bench, const struct arrays *arrays, unsigned
                   ARG_FLOAT(end.yy), ARG_FLOAT((float)(steps + 2) * FLT_EPSILON * VECTOR_BOUND));
 
     struct work work = work_of_launch(session, &copy);
-    double run_s, flop = (double)steps * FLOP_PER_STEP;
-    if (!bench_sample_point(bench, &work, &run_s, error) || !tally_clear(bench, error) ||
+    double flop = (double)steps * FLOP_PER_STEP;
+    if (!bench_sample_point(bench, &work, error) || !tally_clear(bench, error) ||
         !session->backend->launch(session, &verify, error) ||
         !tally_check(bench, beacons_within(count), error))
         return false;
-    measurement_add_point(row, flop / (2 * VECTOR_BYTES), flop * (double)count / run_s);
+    measurement_add_point(row, flop / (2 * VECTOR_BYTES), flop * (double)count / work.timing.run_s);
     return true;
 }
 

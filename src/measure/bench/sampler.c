@@ -72,9 +72,9 @@ static bool take_samples(struct work *work, const struct sampling *sampling, dou
     return true;
 }
 
-bool sample(struct work *work, const struct sampling *sampling, struct timing *timing,
-            struct error *error)
+bool sample(struct work *work, const struct sampling *sampling, struct error *error)
 {
+    struct timing *timing = &work->timing;
     double run_s;
     size_t warm_up = !work->session->is_cpu; /* there, the run that sizes the samples will do */
     if (!may_go_on(sampling->job, error) || !queue_runs(work, warm_up, error) ||

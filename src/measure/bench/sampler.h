@@ -6,12 +6,19 @@
 
 #define SAMPLES_MAX 15
 
+struct timing {
+    double run_s; /* the median */
+    double spread;
+    size_t samples;
+};
+
 /* One run of what is timed. `queue` gets `what`, and need not wait. */
 struct work {
     struct session *session;
     bool (*queue)(struct session *session, const void *what, struct error *error);
     const void *what;
     size_t runs; /* how often it has been queued, timed or not: what a check of results needs */
+    struct timing timing; /* from the latest call of `sample` */
 };
 
 struct work work_of_launch(struct session *session, const struct launch *launch);
@@ -24,12 +31,6 @@ struct sampling {
     struct job *job; /* is asked before each sample whether to go on; may be NULL */
 };
 
-struct timing {
-    double run_s; /* the median */
-    double spread;
-    size_t samples;
-};
-
 /* The time of one run, as the mean of `runs` in a row. Fails if the timer shows none. */
 bool time_runs(struct work *work, size_t runs, double *run_s, struct error *error);
 
@@ -37,8 +38,7 @@ bool time_runs(struct work *work, size_t runs, double *run_s, struct error *erro
  * Runs the work once unmeasured, which compiles it and wakes the device, and then takes samples.
  * Short work is timed behind a run of itself, so that the device never waits for the host.
  */
-bool sample(struct work *work, const struct sampling *sampling, struct timing *timing,
-            struct error *error);
+bool sample(struct work *work, const struct sampling *sampling, struct error *error);
 
 /* Runs the work until two windows in a row agree, which a rising clock does not let them. */
 bool settle(struct work *work, const struct sampling *sampling, double window_s,

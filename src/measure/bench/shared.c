@@ -1,6 +1,6 @@
 /* The workloads of shared memory: wide reads, and single words that meet in one bank. */
 #include "kernels/data.h"
-#include "measure/bench/recipe.h"
+#include "measure/bench/workload.h"
 #include "programs.h"
 
 #define TURNS_MAX (1 << 20)

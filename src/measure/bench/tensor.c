@@ -3,7 +3,6 @@
 
 #include "kernels/data.h"
 #include "measure/bench/buffers.h"
-#include "measure/bench/recipe.h"
 
 /* Tensor cores truncate as they add, so an error grows with each addition to a growing sum. */
 #define ADDITIONS_MAX (1U << 18)

@@ -134,14 +134,13 @@ static bool measure_transfer(struct bench *bench, struct measurement *row, struc
 {
     struct transfer transfer;
     struct work work = {.session = bench->session, .queue = queue_transfer, .what = &transfer};
-    double run_s;
     if (!open_and_load(bench, row, &transfer, error))
         return false;
 
     /* An idle link has trained down, and takes a moment to come back. */
     bool pageable = transfer.host->kind == MEMORY_PAGEABLE;
     if ((!pageable && !bench_warm_up(bench, &work, WARM_UP_SAMPLES, UNKNOWN, error)) ||
-        !bench_sample(bench, &work, row, &run_s, error) || !transfer_check(bench, &transfer, error))
+        !bench_sample(bench, &work, row, error) || !transfer_check(bench, &transfer, error))
         return false;
 
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES,
@@ -149,7 +148,7 @@ static bool measure_transfer(struct bench *bench, struct measurement *row, struc
     if (measurement_in(row->id, OF_HOST_LINK))
         facts_set_number(&row->conditions, CONDITION_NUMA_NODE,
                          numa_node_of_buffer(transfer.host->host, transfer.host->bytes), NULL);
-    measurement_succeed(row, (double)transfer.bytes / run_s);
+    measurement_succeed(row, (double)transfer.bytes / work.timing.run_s);
     return true;
 }
 
@@ -168,7 +167,6 @@ static bool measure_sweep(struct bench *bench, struct measurement *row, struct e
 {
     struct transfer whole, part;
     struct work work = {.session = bench->session, .queue = queue_transfer, .what = &part};
-    double run_s = UNKNOWN;
     if (!open_and_load(bench, row, &whole, error))
         return false;
 
@@ -177,15 +175,15 @@ static bool measure_sweep(struct bench *bench, struct measurement *row, struct e
     part = whole;
     for (size_t bytes = SWEEP_BYTES_LEAST; bytes < whole.bytes; bytes *= 2) {
         *(whole.up_bytes ? &part.up_bytes : &part.down_bytes) = bytes;
-        if (!bench_sample_point(bench, &work, &run_s, error))
+        if (!bench_sample_point(bench, &work, error))
             return false;
-        measurement_add_point(row, (double)bytes, (double)bytes / run_s);
+        measurement_add_point(row, (double)bytes, (double)bytes / work.timing.run_s);
     }
 
     part = whole;
-    if (!bench_sample(bench, &work, row, &run_s, error) || !transfer_check(bench, &whole, error))
+    if (!bench_sample(bench, &work, row, error) || !transfer_check(bench, &whole, error))
         return false;
-    double rate = (double)whole.bytes / run_s;
+    double rate = (double)whole.bytes / work.timing.run_s;
     measurement_add_point(row, (double)whole.bytes, rate);
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES, (double)whole.bytes, NULL);
     facts_set_number(&row->conditions, CONDITION_LATENCY, row->series[0]->x / row->series[0]->value,
@@ -215,14 +213,14 @@ static bool time_overlap(struct bench *bench, const struct transfer *transfer,
     struct overlap overlap = {transfer, workload->launch};
     struct work kernel = work_of_launch(bench->session, &workload->launch);
     struct work both = {.session = bench->session, .queue = queue_overlap, .what = &overlap};
-    double kernel_s, both_s;
     overlap.launch.queue = QUEUE_SIDE;
-    if (!bench_sample_point(bench, &kernel, &kernel_s, error) || !workload_check(workload, error) ||
-        !bench_sample(bench, &both, row, &both_s, error) || !workload_check(workload, error) ||
+    if (!bench_sample_point(bench, &kernel, error) || !workload_check(workload, error) ||
+        !bench_sample(bench, &both, row, error) || !workload_check(workload, error) ||
         !transfer_check(bench, transfer, error))
         return false;
 
-    double hidden = (copy_s + kernel_s - both_s) / fmin(copy_s, kernel_s);
+    double kernel_s = kernel.timing.run_s;
+    double hidden = (copy_s + kernel_s - both.timing.run_s) / fmin(copy_s, kernel_s);
     measurement_succeed(row, fmin(fmax(hidden, 0), 1));
     return true;
 }
@@ -231,12 +229,11 @@ static bool measure_overlap(struct bench *bench, struct measurement *row, struct
 {
     struct transfer transfer;
     struct work copy = {.session = bench->session, .queue = queue_transfer, .what = &transfer};
-    struct workload_request request = {.id = KIND_COMPUTE_FP32};
-    if (!open_and_load(bench, row, &transfer, error) ||
-        !bench_sample_point(bench, &copy, &request.launch_s, error) ||
+    if (!open_and_load(bench, row, &transfer, error) || !bench_sample_point(bench, &copy, error) ||
         !transfer_load(bench, &transfer, error))
         return false;
 
+    struct workload_request request = {KIND_COMPUTE_FP32, .launch_s = copy.timing.run_s};
     struct workload *workload =
         workload_open(bench->session, bench->device, &request, bench->pool, error);
     bool measured =
@@ -258,16 +255,15 @@ bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct
     struct copy back = {
         .to = transfer.host, .from = transfer.device, .from_offset = bytes, .bytes = bytes};
     struct work work = work_of_copy(session, &within);
-    double run_s;
     if (!transfer_load(bench, &transfer, error) || !queue_transfer(session, &transfer, error) ||
-        !bench_sample(bench, &work, row, &run_s, error))
+        !bench_sample(bench, &work, row, error))
         return false;
 
     memset(transfer.host->host, 0, bytes);
     if (!copy_and_wait(session, &back, error) ||
         !test_data_check(transfer.host->host, bytes, transfer.seed, error))
         return false;
-    return succeed_with_rate(row, bytes, 2, run_s);
+    return succeed_with_rate(row, bytes, 2, work.timing.run_s);
 }
 
 const struct benchmark transfer_benchmarks[] = {

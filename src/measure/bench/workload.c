@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "measure/bench/buffers.h"
-#include "measure/bench/recipe.h"
 #include "measure/bench/sampler.h"
 
 #define GROUP_SIZE 256

@@ -25,7 +25,7 @@ struct workload {
     const char *instruction;
     bool lower_bound; /* the chip has a faster instruction than this */
 
-    /* The rest is for the files that make workloads: see recipe.h. */
+    /* For the recipes below. */
     struct session *session;
     const struct device *device;
     struct pool *pool;
@@ -59,5 +59,39 @@ bool workload_clock(struct workload *workload, double *clock_hz, struct error *e
 
 /* The tensor type that stands for a device: "tensor.bf16", or "tensor.fp16" before Ampere. */
 const char *workload_main_tensor(const struct device *device);
+
+/* The rest is for the files that make workloads. */
+
+/* Every workload's kernel starts with these arguments, which workload.c fills. */
+enum { ARGUMENT_OUT, ARGUMENT_TIMING, ARGUMENT_TURNS, ARGUMENT_OWN };
+
+/* What sets one kind of workload apart. */
+struct recipe {
+    const char *id;
+
+    /*
+     * Sets `launch`, `work_per_turn`, `max_turns` and the output's layout: `result_bytes` for each
+     * item, equal in items `period` apart, and after those `detail_bytes` more.
+     */
+    bool (*prepare)(struct workload *workload, struct error *error);
+
+    /* Whether the first `period` results in `fetched`, or the detail, are right after `turns`. */
+    bool (*is_right)(const struct workload *workload);
+
+    const void *variant;
+};
+
+/* Each ends with a NULL id. */
+extern const struct recipe arithmetic_recipes[], shared_recipes[], tensor_recipes[];
+
+/* Sets the launch's kernel, and a grid that fills every unit. */
+void recipe_fill_device(struct workload *workload, const struct program *program,
+                        const char *kernel);
+void recipe_add_argument(struct workload *workload, struct argument argument);
+
+static inline size_t launch_items(const struct launch *launch)
+{
+    return launch->groups * launch->group_size;
+}
 
 #endif

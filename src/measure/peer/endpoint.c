@@ -9,7 +9,7 @@
 
 #define GROUP_SIZE 256
 #define LEAST_BYTES MIB
-#define SEED_OF_NOBODY 0
+#define CLEARED_SEED 0
 
 /* Launches one item for each vector of `bytes`, a power of two. `launch` has the arguments. */
 static bool start(struct endpoint *endpoint, const char *kernel, size_t bytes, struct launch launch,
@@ -36,10 +36,10 @@ static bool fill(struct endpoint *endpoint, const struct buffer *buffer, size_t 
 bool endpoint_pin(struct endpoint *endpoint, double node, struct buffer *buffer,
                   struct error *error)
 {
-    struct session *session = endpoint->open.session;
     struct numa_binding *binding = numa_bind_thread(node);
     size_t bytes = min_size(PEER_PCIE_BYTES, endpoint->source.bytes);
-    bool pinned = buffer_allocate(session, MEMORY_PINNED, bytes, bytes, buffer, error);
+    bool pinned =
+        buffer_allocate(endpoint->open.session, MEMORY_PINNED, bytes, bytes, buffer, error);
     if (pinned)
         memset(buffer->host, 0, buffer->bytes);
     numa_unbind_thread(binding);
@@ -64,7 +64,7 @@ static bool allocate_buffers(struct endpoint *endpoint, size_t bytes, struct err
 bool endpoint_open(struct endpoint *endpoint, struct open_device open, size_t number, size_t bytes,
                    struct error *error)
 {
-    *endpoint = (struct endpoint){.open = open, .seed = SEED_OF_NOBODY + 1 + (uint32_t)number};
+    *endpoint = (struct endpoint){.open = open, .seed = CLEARED_SEED + 1 + (uint32_t)number};
     if (!allocate_buffers(endpoint, bytes, error) ||
         !fill(endpoint, &endpoint->source, endpoint->source.bytes, endpoint->seed, error)) {
         endpoint_close(endpoint);
@@ -87,7 +87,7 @@ void endpoint_close(struct endpoint *endpoint)
 
 bool endpoint_clear(struct endpoint *endpoint, size_t bytes, struct error *error)
 {
-    return fill(endpoint, &endpoint->target, bytes, SEED_OF_NOBODY, error);
+    return fill(endpoint, &endpoint->target, bytes, CLEARED_SEED, error);
 }
 
 bool endpoint_send_by_kernel(struct endpoint *endpoint, const struct buffer *to, size_t bytes,

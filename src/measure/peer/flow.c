@@ -128,9 +128,9 @@ static bool time_flows(struct job *job, struct flow *flows, size_t count, struct
         .sample_s = copies_in_a_run(flows) == 1 ? SAMPLE_S : 0, .samples = SAMPLES, .job = job};
 
     if (between_gpus(flows)) {
-        bool sampled = sample(&work, &sampling, &flows[0].timing, error);
-        for (size_t i = 1; i < count; i++)
-            flows[i].timing = flows[0].timing;
+        bool sampled = sample(&work, &sampling, error);
+        for (size_t i = 0; i < count; i++)
+            flows[i].timing = work.timing;
         return sampled;
     }
 
@@ -139,8 +139,9 @@ static bool time_flows(struct job *job, struct flow *flows, size_t count, struct
         return false;
     for (size_t i = 0; i < count; i++) {
         group.watched = &flows[i];
-        if (!sample(&work, &sampling, &flows[i].timing, error))
+        if (!sample(&work, &sampling, error))
             return false;
+        flows[i].timing = work.timing;
     }
     return true;
 }

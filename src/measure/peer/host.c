@@ -1,5 +1,6 @@
 /* The link from each GPU to the host: alone, from the farthest NUMA node, and all at once. */
 #include "measure/again.h"
+#include "measure/bench/buffers.h"
 #include "measure/peer/peer.h"
 #include "probe/numa.h"
 
@@ -25,7 +26,7 @@ static void record(const struct flow *flow, struct measurement *row)
                      numa_node_of_buffer(flow->host->host, flow->bytes), NULL);
 }
 
-static bool measure_alone(struct job *job, const char *id, struct flow flow, struct error *error)
+static bool measure_alone(const char *id, struct flow flow, struct error *error)
 {
     const struct open_device *open = &flow.endpoint->open;
     struct measurement *row = row_add(&open->device->measurements, id);
@@ -35,7 +36,7 @@ static bool measure_alone(struct job *job, const char *id, struct flow flow, str
     }
 
     telemetry_begin(open->telemetry, true);
-    bool measured = flows_measure(job, &flow, 1, error);
+    bool measured = flows_measure(open->job, &flow, 1, error);
     telemetry_end(open->telemetry, &row->conditions);
     if (measured)
         record(&flow, row);
@@ -43,7 +44,7 @@ static bool measure_alone(struct job *job, const char *id, struct flow flow, str
 }
 
 /* There is no row on a machine of one node, nor where the buffer did not land on the far one. */
-static bool measure_from_far_node(struct job *job, struct endpoint *endpoint, struct error *error)
+static bool measure_from_far_node(struct endpoint *endpoint, struct error *error)
 {
     double far = numa_farthest_node(facts_number(&endpoint->open.device->facts, FACT_NUMA_NODE));
     struct buffer buffer;
@@ -52,8 +53,8 @@ static bool measure_from_far_node(struct job *job, struct endpoint *endpoint, st
 
     bool goes_on =
         numa_node_of_buffer(buffer.host, buffer.bytes) != far ||
-        measure_alone(job, FROM_FAR_NODE, host_flow(endpoint, ROUTE_FROM_HOST, &buffer), error);
-    endpoint->open.session->backend->release(endpoint->open.session, &buffer);
+        measure_alone(FROM_FAR_NODE, host_flow(endpoint, ROUTE_FROM_HOST, &buffer), error);
+    buffer_release(endpoint->open.session, &buffer);
     return goes_on;
 }
 
@@ -90,10 +91,9 @@ bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t
         struct flow up = host_flow(endpoint, ROUTE_TO_HOST, &endpoint->host);
         struct flow down = host_flow(endpoint, ROUTE_FROM_HOST, &endpoint->host);
         bool goes_on =
-            (left_out(endpoint, again, TO_GPU) || measure_alone(job, TO_GPU, down, error)) &&
-            (left_out(endpoint, again, TO_HOST) || measure_alone(job, TO_HOST, up, error)) &&
-            (left_out(endpoint, again, FROM_FAR_NODE) ||
-             measure_from_far_node(job, endpoint, error));
+            (left_out(endpoint, again, TO_GPU) || measure_alone(TO_GPU, down, error)) &&
+            (left_out(endpoint, again, TO_HOST) || measure_alone(TO_HOST, up, error)) &&
+            (left_out(endpoint, again, FROM_FAR_NODE) || measure_from_far_node(endpoint, error));
         job_publish(job);
         if (!goes_on)
             return fail_within(error, "%s", endpoint->open.device->id);
