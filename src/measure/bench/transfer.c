@@ -1,4 +1,4 @@
-/* The driver's copies between host and device. Checking them needs no kernel, for old cards. */
+/* The driver's copies between host and device. No kernel checks them, so old cards work too. */
 #include "base/units.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"

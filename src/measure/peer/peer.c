@@ -1,4 +1,5 @@
-/* Measures each pair of GPUs: by copy engine and by kernel, with peer access on and off. */
+/* Describes and measures each pair of GPUs: by engine and by kernel, with peer access on and off.
+ */
 #include "measure/peer/peer.h"
 
 #include "kernels/data.h"

@@ -10,8 +10,7 @@ extern const struct procedure topo_procedure;
 /* Adds a link for each ordered pair, with what the drivers say of it. Creates no context. */
 bool topology_job(struct job *job, struct error *error);
 
-/* Measures each GPU's host link (alone, from the farthest NUMA node, and all at once), and then
- * those links. */
+/* Measures each GPU's host link, and then the links between them. */
 bool peer_job(struct job *job, struct error *error);
 
 /* Leaves out closed endpoints and, with `again`, unmarked rows. Fails only to end the job. */
