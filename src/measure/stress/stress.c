@@ -68,7 +68,7 @@ static void note_reading(struct stress *stress, struct measurement *row,
 
 /* Runs slices until `end_s`, and for longer if the load has not yet checked enough to pass. */
 static bool run_slices(struct stress *stress, const struct load *load, struct load_state *state,
-                       struct timeline *timeline, double end_s, struct error *error)
+                       struct load_timeline *timeline, double end_s, struct error *error)
 {
     struct measurement *row = timeline->row;
     struct slice slice = {0};
@@ -98,8 +98,8 @@ static bool run_load(struct stress *stress, const struct load *load, struct meas
     if (load->has_burst && !stress->open.session->is_cpu)
         clock_sleep_s(REST_BEFORE_BURST_S);
 
-    struct timeline timeline = timeline_begin(row, stress->open.telemetry, stress->began_s,
-                                              stress->open.job->request->stress_s);
+    struct load_timeline timeline = timeline_begin(row, stress->open.telemetry, stress->began_s,
+                                                   stress->open.job->request->stress_s);
     bool passed = run_slices(stress, load, &state, &timeline, end_s, error);
     double rate = timeline_end(&timeline);
     load_stop(&state);

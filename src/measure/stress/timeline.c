@@ -10,14 +10,14 @@
 #define SHORTEST_READING_S 0.05
 #define LONGEST_READING_S 0.5
 
-struct timeline timeline_begin(struct measurement *row, struct telemetry *telemetry,
-                               double run_began_s, double run_s)
+struct load_timeline timeline_begin(struct measurement *row, struct telemetry *telemetry,
+                                    double run_began_s, double run_s)
 {
     double now_s = clock_now_s(), point_interval_s = run_s / POINTS_PER_RUN;
     row->x_label = "time";
     row->x_unit = UNIT_SECONDS;
     telemetry_begin(telemetry, false);
-    return (struct timeline){
+    return (struct load_timeline){
         .row = row,
         .telemetry = telemetry,
         .run_began_s = run_began_s,
@@ -43,7 +43,7 @@ static void append(struct load_reading *reading, double value, const char *unit)
                  quantity(value, unit).text);
 }
 
-static void describe(const struct timeline *timeline, const struct facts *sensors,
+static void describe(const struct load_timeline *timeline, const struct facts *sensors,
                      struct load_reading *reading)
 {
     const struct stretch *stretch = &timeline->since_reading;
@@ -85,7 +85,7 @@ static void keep_worst(struct facts *conditions, const struct facts *sensors)
     }
 }
 
-static void add_point(struct timeline *timeline, const struct facts *sensors, double now_s)
+static void add_point(struct load_timeline *timeline, const struct facts *sensors, double now_s)
 {
     const struct stretch *stretch = &timeline->since_point;
     struct point *point = measurement_add_point(timeline->row, now_s - timeline->run_began_s,
@@ -96,7 +96,7 @@ static void add_point(struct timeline *timeline, const struct facts *sensors, do
     timeline->since_point = (struct stretch){.began_s = now_s};
 }
 
-bool timeline_add(struct timeline *timeline, const struct slice *slice, bool is_last,
+bool timeline_add(struct load_timeline *timeline, const struct slice *slice, bool is_last,
                   struct load_reading *reading)
 {
     double now_s = clock_now_s();
@@ -129,7 +129,7 @@ static size_t collect_later(const struct measurement *row, const char *id, doubl
     return count;
 }
 
-double timeline_end(struct timeline *timeline)
+double timeline_end(struct load_timeline *timeline)
 {
     static const char *const held[] = {CONDITION_CLOCK, CONDITION_CLOCK_SAMPLED,
                                        CONDITION_MEMORY_CLOCK, CONDITION_POWER};

@@ -10,7 +10,7 @@ struct stretch {
     double work, elapsed_s, cycles;
 };
 
-struct timeline {
+struct load_timeline {
     struct measurement *row;
     struct telemetry *telemetry;
     double run_began_s, reading_interval_s, point_interval_s;
@@ -24,17 +24,17 @@ struct load_reading {
 };
 
 /* The series of a whole run of `run_s` gets a few hundred points at most. */
-struct timeline timeline_begin(struct measurement *row, struct telemetry *telemetry,
-                               double run_began_s, double run_s);
+struct load_timeline timeline_begin(struct measurement *row, struct telemetry *telemetry,
+                                    double run_began_s, double run_s);
 
 /* Returns whether it was time to read the sensors, and if so fills `reading`. */
-bool timeline_add(struct timeline *timeline, const struct slice *slice, bool is_last,
+bool timeline_add(struct load_timeline *timeline, const struct slice *slice, bool is_last,
                   struct load_reading *reading);
 
 /*
  * Gives the row the conditions of the later half of its points, when the heat had built up, and
  * returns the rate that the load held then.
  */
-double timeline_end(struct timeline *timeline);
+double timeline_end(struct load_timeline *timeline);
 
 #endif
