@@ -1,5 +1,6 @@
 #include "catalogue/apply.h"
 
+#include "catalogue/names.h"
 #include "catalogue/subject.h"
 #include "model/kinds.h"
 
@@ -35,11 +36,6 @@ void subject_note(const struct subject *subject, const char *note)
     device_add_note(device, "%s", note);
 }
 
-static bool is_computed(const char *source)
-{
-    return text_equal(source, SOURCE_CATALOGUE) || text_equal(source, SOURCE_DERIVED);
-}
-
 /* New facts can change which card this is, so each call starts from what was reported. */
 static void forget_conclusions(struct device *device)
 {
@@ -56,20 +52,10 @@ static void forget_conclusions(struct device *device)
 
     size_t kept = 0;
     for (size_t i = 0; i < device->peak_count; i++)
-        if (!is_computed(device->peaks[i]->source))
+        if (!text_equal(device->peaks[i]->source, SOURCE_CATALOGUE) &&
+            !text_equal(device->peaks[i]->source, SOURCE_DERIVED))
             device->peaks[kept++] = device->peaks[i];
     device->peak_count = kept;
-}
-
-static void give_measurements_their_peaks(struct device *device)
-{
-    for (size_t i = 0; i < device->measurements.count; i++) {
-        struct measurement *measurement = device->measurements.items[i];
-        const struct measurement_kind *kind = measurement_kind(measurement->id);
-        if (kind->peak_id)
-            measurement->peak =
-                device_peak(device, kind->peak_id) * (kind->direction == DIRECTION_BOTH ? 2 : 1);
-    }
 }
 
 static void apply(struct device *device, struct identity identity)
@@ -82,7 +68,14 @@ static void apply(struct device *device, struct identity identity)
         subject_add_link_peak(&subject);
     }
     subject_add_compute_peaks(&subject);
-    give_measurements_their_peaks(device);
+
+    for (size_t i = 0; i < device->measurements.count; i++) {
+        struct measurement *row = device->measurements.items[i];
+        const struct measurement_kind *kind = measurement_kind(row->id);
+        if (kind->peak_id)
+            row->peak =
+                device_peak(device, kind->peak_id) * (kind->direction == DIRECTION_BOTH ? 2 : 1);
+    }
 }
 
 void catalogue_apply(struct device *device)
@@ -90,7 +83,47 @@ void catalogue_apply(struct device *device)
     apply(device, identify(device));
 }
 
-void catalogue_apply_card(struct device *device, const struct card *card)
+struct device *describe_card(struct report *report, const struct card *card)
 {
+    const char *id = pool_printf(report->pool, "card:%zu", report->device_count);
+    struct device *device = report_add_device(report, id, card_full_name(report->pool, card), NULL);
     apply(device, (struct identity){.card = card, .versions = {card}, .version_count = 1});
+    return device;
+}
+
+static void assume_card(struct device *device, const struct card *card)
+{
+    struct identity identity = identify(device);
+    struct name_key key = name_key(device->name);
+    bool is_version = card_has_driver_name(card, &key);
+    if ((identity.card || identity.contradicted) && !is_version) {
+        device_add_note(device, "The log names this card itself, so --card does not apply to it.");
+        return;
+    }
+
+    facts_set_text(&device->facts, FACT_CARD, card->name, SOURCE_USER);
+    if (!identify(device).card) {
+        facts_remove(&device->facts, FACT_CARD);
+        device_add_note(device,
+                        "What the log says of this GPU contradicts the %s, so --card does "
+                        "not apply to it.",
+                        card->name);
+        return;
+    }
+    if (is_version && !key.cut_short)
+        return;
+    if (device->name)
+        device_add_note(device, "The log calls it \"%s\"; the name here is from --card.",
+                        device->name);
+    facts_set_text(&device->facts, FACT_MIG_PROFILE, device_mig_profile(device), SOURCE_LOG);
+    device->name = card_full_name(device->pool, card);
+}
+
+bool spec_assume_card(struct report *report, const char *name, struct error *error)
+{
+    const struct card *card = card_from_typed(name, error);
+    for (size_t i = 0; card && i < report->device_count; i++)
+        if (!device_is_cpu(report->devices[i]))
+            assume_card(report->devices[i], card);
+    return card != NULL;
 }

@@ -12,4 +12,16 @@
  */
 void catalogue_apply(struct device *device);
 
+struct card;
+
+/* Adds the device "card:N", with the facts and peaks of one GPU. */
+struct device *describe_card(struct report *report, const struct card *card);
+
+/*
+ * `--card NAME`: names each GPU of a log that the catalogue cannot place, and settles which version
+ * it is where several share its name. Call it before catalogue_apply. It checks the name in any
+ * case.
+ */
+bool spec_assume_card(struct report *report, const char *name, struct error *error);
+
 #endif

@@ -41,17 +41,13 @@ static bool has_other_memory(const struct device *device, const struct card *car
            fmax(ratio, 1 / ratio) > widest_overclock;
 }
 
-/* The A2 and the four GPUs of an A16 share one PCI id. */
-static bool versions_share_a_board_layout(const struct identity *identity)
+static void add_board_facts(struct device *device, const struct identity *identity)
 {
+    /* Versions may be different boards: the A2 and the four GPUs of an A16 share one PCI id. */
+    const struct card *card = identity->card;
     for (size_t i = 0; i < identity->version_count; i++)
-        if (identity->versions[i]->gpus_per_board != identity->card->gpus_per_board)
-            return false;
-    return true;
-}
-
-static void add_board_facts(struct device *device, const struct card *card)
-{
+        if (identity->versions[i]->gpus_per_board != card->gpus_per_board)
+            return;
     add_listed_number(device, FACT_GPUS_PER_BOARD, card->gpus_per_board);
     add_listed_number(device, FACT_BOARD_POWER, card->board_watts);
     add_listed_number(device, FACT_PCIE_GENERATION_CARD, card->pcie_generation);
@@ -212,10 +208,10 @@ void subject_add_facts(struct subject *subject)
         facts_set_text(facts, FACT_MIG_PROFILE, device_mig_profile(device), SOURCE_DERIVED);
     if (!facts_find(facts, FACT_VGPU) && device_is_vgpu(device))
         facts_set_flag(facts, FACT_VGPU, true, SOURCE_DERIVED);
-    if (subject->card)
+    if (subject->card) {
         add_card_facts(device, subject->card);
-    if (subject->card && versions_share_a_board_layout(&subject->identity))
-        add_board_facts(device, subject->card);
+        add_board_facts(device, &subject->identity);
+    }
     add_superchip_facts(subject);
     if (subject_is_named(subject, "Laptop") || subject_is_named(subject, "Max-Q Design"))
         add_listed_flag(device, FACT_LAPTOP, true);

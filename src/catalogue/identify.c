@@ -151,22 +151,6 @@ static void offer(struct search *search, const struct card *card)
         identity->versions[identity->version_count++] = card;
 }
 
-static void offer_by_pci_id(struct search *search)
-{
-    for (size_t i = 0; i < card_count; i++)
-        if (has_pci_id(&cards[i], search->device))
-            offer(search, &cards[i]);
-}
-
-static void offer_by_name(struct search *search, const struct name_key *key)
-{
-    for (size_t i = 0; key->text[0] && i < card_count; i++)
-        if (card_has_driver_name(&cards[i], key))
-            offer(search, &cards[i]);
-    if (key->cut_short && search->mixed_models)
-        search->identity.version_count = 0;
-}
-
 /* The original, unless the memory figures suit another version and not it. */
 static const struct card *likeliest(const struct device *device, const struct identity *identity)
 {
@@ -196,12 +180,19 @@ static bool find_rows(struct search *search)
 
     /* Drivers older than the card call it "Graphics Device". */
     struct name_key key = name_key(device->name);
-    if (!key.text[0] || key.cut_short || text_equal(key.text, "device") ||
-        device_is_bus_only(device))
-        offer_by_pci_id(search);
+    bool by_pci_id = !key.text[0] || key.cut_short || text_equal(key.text, "device") ||
+                     device_is_bus_only(device);
+    for (size_t i = 0; by_pci_id && i < card_count; i++)
+        if (has_pci_id(&cards[i], device))
+            offer(search, &cards[i]);
     if (search->identity.version_count > 0)
         return false;
-    offer_by_name(search, &key);
+
+    for (size_t i = 0; i < card_count; i++)
+        if (card_has_driver_name(&cards[i], &key))
+            offer(search, &cards[i]);
+    if (key.cut_short && search->mixed_models)
+        search->identity.version_count = 0;
     return !key.cut_short;
 }
 
@@ -222,12 +213,12 @@ struct identity identify(const struct device *device)
     if (!mismatch.wrong_architecture && !mismatch.wrong_sm_count && !mismatch.wrong_bus_width)
         return search.identity;
 
-    /* What is not a listed version is no fake if it may be an unlisted one. */
-    bool accusable =
+    /* A card that fits no row may still be a genuine version that is not listed. */
+    bool is_mismatch =
         mismatch.wrong_architecture
             ? architecture_of_capability(reported_text(device, FACT_COMPUTE_CAPABILITY)) != NULL
             : search.has_desktop_row && !search.open_ended &&
                   ((mismatch.wrong_sm_count && !card_doubts(card, "sm_count")) ||
                    (mismatch.wrong_bus_width && !card_doubts(card, "bus_bits")));
-    return by_name && accusable && !device_is_vgpu(device) ? mismatch : (struct identity){0};
+    return by_name && is_mismatch && !device_is_vgpu(device) ? mismatch : (struct identity){0};
 }

@@ -232,8 +232,8 @@ static size_t word_at(const struct query *query, size_t at, const char *word)
 }
 
 /* Spells the rest of the query from unused words, in any order, leaving out as few as it can. */
-static size_t spell(const struct query *query, size_t at, const struct vocabulary *vocabulary,
-                    unsigned used)
+static size_t fewest_left_out(const struct query *query, size_t at,
+                              const struct vocabulary *vocabulary, unsigned used)
 {
     if (!query->text[at])
         return words_left_out(vocabulary, used);
@@ -242,7 +242,7 @@ static size_t spell(const struct query *query, size_t at, const struct vocabular
     for (size_t i = 0; i < vocabulary->words.count; i++) {
         size_t length = used >> i & 1 ? 0 : word_at(query, at, vocabulary->words.items[i]);
         if (length)
-            best = min_size(best, spell(query, at + length, vocabulary, used | 1U << i));
+            best = min_size(best, fewest_left_out(query, at + length, vocabulary, used | 1U << i));
     }
     return best;
 }
@@ -265,7 +265,7 @@ static size_t cell_left_out(const struct card *card, const char *names, const st
         if (!mentions_model(query, &vocabulary.words))
             continue;
         add_extras(&vocabulary, card);
-        best = min_size(best, spell(query, 0, &vocabulary, 0));
+        best = min_size(best, fewest_left_out(query, 0, &vocabulary, 0));
     }
     return best;
 }
@@ -324,7 +324,7 @@ bool name_is_only_brands(const char *typed)
 }
 
 /* Edits count most; among equals, a longer common start and then a shorter name is nearer. */
-static size_t remoteness(const struct card *card, const char *typed)
+static size_t name_distance(const struct card *card, const char *typed)
 {
     struct name_key wanted = model_of(typed, MAX_WORDS), whole = model_of(card->name, MAX_WORDS);
     struct name_key first = model_of(card->name, 1);
@@ -348,7 +348,7 @@ static struct choices nearest_cards(const char *typed)
     size_t scores[MAX_SUGGESTED + 1], count = 0;
     bool has_words = name_key(typed).text[0];
     for (size_t i = 0; has_words && i < card_count; i++) {
-        size_t score = remoteness(&cards[i], typed), place = count;
+        size_t score = name_distance(&cards[i], typed), place = count;
         if (score == NO_MATCH)
             continue;
         for (; place > 0 && scores[place - 1] > score; place--) {
@@ -398,8 +398,8 @@ const struct card *card_from_typed(const char *typed, struct error *error)
     if (!error)
         return NULL;
     struct choices nearest = nearest_cards(typed);
-    fail(error, ERROR_INPUT, "no card in the catalogue is named '%.60s'; %s%s%s", typed,
-         nearest.count ? "did you mean " : "", nearest.names,
-         nearest.count ? "? `gpugauge spec --list` shows all" : "`gpugauge spec --list` shows all");
+    fail(error, ERROR_INPUT,
+         "no card in the catalogue is named '%.60s'; %s%s%s`gpugauge spec --list` shows all", typed,
+         nearest.count ? "did you mean " : "", nearest.names, nearest.count ? "? " : "");
     return NULL;
 }

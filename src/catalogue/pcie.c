@@ -2,6 +2,9 @@
 
 #include "base/units.h"
 
+#define FEWEST_LANES_BY_DESIGN 4
+#define NEWEST_HOST_GENERATION 5
+
 static const struct generation {
     double transfers_per_s, efficiency;
     const char *encoding;
@@ -30,11 +33,6 @@ double pcie_generation_of(double transfers_per_s)
     return UNKNOWN;
 }
 
-double pcie_encoding_efficiency(double generation)
-{
-    return find_generation(generation)->efficiency;
-}
-
 const char *pcie_encoding_name(double generation)
 {
     return find_generation(generation)->encoding;
@@ -47,7 +45,12 @@ double pcie_raw_rate(double generation, double width)
 
 double pcie_rate(double generation, double width)
 {
-    return pcie_raw_rate(generation, width) * pcie_encoding_efficiency(generation);
+    return pcie_raw_rate(generation, width) * find_generation(generation)->efficiency;
+}
+
+double pcie_link_rate(struct pcie_link link)
+{
+    return pcie_rate(link.generation, link.width);
 }
 
 const char *pcie_formula(struct pool *pool, double generation, double width)
@@ -77,7 +80,7 @@ static struct pcie_link link_under_load(const struct device *device)
         const struct facts *conditions = &device->measurements.items[i]->conditions;
         double generation = facts_number(conditions, CONDITION_PCIE_GENERATION);
         double width = facts_number(conditions, CONDITION_PCIE_WIDTH);
-        if (pcie_rate(generation, width) > known_or(pcie_rate(best.generation, best.width), 0))
+        if (pcie_rate(generation, width) > known_or(pcie_link_rate(best), 0))
             best = (struct pcie_link){generation, width, PCIE_UNDER_LOAD};
     }
     return best;
@@ -105,5 +108,58 @@ struct pcie_link pcie_link_of(const struct device *device)
         width, fmin(positive(facts, FACT_PCIE_WIDTH_MAX), positive(facts, FACT_PCIE_WIDTH_CARD)));
     link.basis =
         (known(together) || known(slot)) && known(width) ? PCIE_NEGOTIATED : PCIE_CARD_BEST;
-    return known(pcie_rate(link.generation, link.width)) ? link : none;
+    return known(pcie_link_rate(link)) ? link : none;
+}
+
+static bool is_laptop_part(const struct device *device)
+{
+    const char *name = device->name ? device->name : "";
+    return facts_true(&device->facts, FACT_LAPTOP) || strcasestr(name, "Laptop") ||
+           strcasestr(name, "Max-Q") || strcasestr(name, "Mobile");
+}
+
+double host_link_lanes_expected(const struct device *device, double width)
+{
+    const struct facts *facts = &device->facts;
+
+    /* The maker of a laptop, or of a board of four GPUs, shares the lanes out. */
+    double on_board = facts_number(facts, FACT_GPUS_PER_BOARD);
+    if (is_laptop_part(device) || on_board > 2 ||
+        (facts_true(facts, FACT_MULTI_GPU_BOARD) && on_board != 2))
+        return fmax(width, FEWEST_LANES_BY_DESIGN);
+
+    double card = facts_number(facts, FACT_PCIE_WIDTH_CARD);
+    if (known(card))
+        return card;
+
+    /* The driver gives 16 as the most for some x8 cards, so half of it proves nothing. */
+    double most = facts_number(facts, FACT_PCIE_WIDTH_MAX);
+    return width < most / 2 ? most : width;
+}
+
+struct pcie_link host_link_best(const struct device *device)
+{
+    struct pcie_link best = pcie_link_of(device);
+    if (best.basis == PCIE_UNKNOWN)
+        return best;
+
+    double card = known_or(facts_number(&device->facts, FACT_PCIE_GENERATION_CARD),
+                           facts_number(&device->facts, FACT_PCIE_GENERATION_MAX));
+    if (card <= PCIE_NEWEST_GENERATION)
+        best.generation = fmax(best.generation, card);
+    best.width = fmax(best.width, host_link_lanes_expected(device, best.width));
+    return best;
+}
+
+struct pcie_link host_link_narrowest(const struct device *device)
+{
+    struct pcie_link link = pcie_link_of(device);
+    double generation = facts_number(&device->facts, FACT_HOP_GENERATION);
+    double width = facts_number(&device->facts, FACT_HOP_WIDTH);
+    if (!known(generation) && link.generation > NEWEST_HOST_GENERATION)
+        link.generation = NEWEST_HOST_GENERATION;
+    if (facts_text(&device->facts, FACT_HOP_ADDRESS) &&
+        pcie_rate(generation, width) < pcie_link_rate(link))
+        return (struct pcie_link){generation, width, PCIE_NEGOTIATED};
+    return link;
 }

@@ -1,4 +1,4 @@
-/* The arithmetic of a PCIe link. Rates are in B/s, one way; an unknown argument gives UNKNOWN. */
+/* PCIe links and their rates, in B/s and one way. An unknown argument gives UNKNOWN. */
 #ifndef GG_CATALOGUE_PCIE_H
 #define GG_CATALOGUE_PCIE_H
 
@@ -9,8 +9,7 @@
 double pcie_transfers_per_s(double generation); /* of one lane: 8e9 for generation 3 */
 double pcie_generation_of(double transfers_per_s);
 
-/* The share of the signalling rate that the line code leaves, and its name: "128/130". */
-double pcie_encoding_efficiency(double generation);
+/* The name of the line code: "128/130". */
 const char *pcie_encoding_name(double generation); /* or NULL */
 
 double pcie_raw_rate(double generation, double width); /* before encoding */
@@ -41,10 +40,24 @@ struct pcie_link {
  */
 struct pcie_link pcie_link_of(const struct device *device);
 
+double pcie_link_rate(struct pcie_link link);
+
 /* Whether it is the link that the card has, and not only the best that it could have. */
 static inline bool pcie_link_was_seen(struct pcie_link link)
 {
     return link.basis == PCIE_UNDER_LOAD || link.basis == PCIE_NEGOTIATED;
 }
+
+/* The lanes that the card should have, given the `width` that it has. */
+double host_link_lanes_expected(const struct device *device, double width);
+
+/* Never less than pcie_link_of, and equal to it in whatever is unknown or so by design. */
+struct pcie_link host_link_best(const struct device *device);
+
+/*
+ * What host copies are held against: the slowest hop to the host, where that is known. Where hops
+ * are hidden, a link newer than hosts have yet is held to theirs.
+ */
+struct pcie_link host_link_narrowest(const struct device *device);
 
 #endif

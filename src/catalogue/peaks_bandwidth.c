@@ -133,10 +133,10 @@ void subject_add_link_peak(const struct subject *subject)
     if (link.basis == PCIE_UNKNOWN)
         return;
     bool assumed = link.basis == PCIE_CARD_BEST;
-    struct peak *peak = device_set_peak(
-        device, PEAK_HOST_LINK, pcie_rate(link.generation, link.width), UNIT_BYTES_PER_S,
-        assumed && subject->card ? SOURCE_CATALOGUE : SOURCE_DERIVED, "%s (%s)",
-        pcie_formula(device->pool, link.generation, link.width), bases[link.basis]);
+    struct peak *peak =
+        device_set_peak(device, PEAK_HOST_LINK, pcie_link_rate(link), UNIT_BYTES_PER_S,
+                        assumed && subject->card ? SOURCE_CATALOGUE : SOURCE_DERIVED, "%s (%s)",
+                        pcie_formula(device->pool, link.generation, link.width), bases[link.basis]);
     peak->unconfirmed =
         assumed && (subject_doubts(subject, FACT_PCIE_GENERATION_CARD, "pcie_generation") ||
                     subject_doubts(subject, FACT_PCIE_WIDTH_CARD, "pcie_lanes"));

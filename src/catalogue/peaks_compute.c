@@ -27,11 +27,20 @@ static bool shape_is_doubtful(const struct subject *subject)
             return true;
     }
 
-    /* Some Jetsons report less than the clock that they run at, and mining cards are hobbled. */
+    /* Some Jetsons report less than the clock that they run at, and mining cards are capped. */
     return subject_doubts(subject, FACT_SM_COUNT, "sm_count") ||
            subject_doubts(subject, FACT_CLOCK, "boost_mhz") || subject_is_named(subject, "CMP ") ||
            (card && card_is_integrated(card) &&
             subject_number(subject, FACT_CLOCK) < 0.95 * card->boost_mhz * 1e6);
+}
+
+/* `peak` is NULL where its value was unknown. */
+static void qualify(struct peak *peak, double clock_hz, bool unconfirmed)
+{
+    if (peak) {
+        peak->clock_hz = clock_hz;
+        peak->unconfirmed = unconfirmed;
+    }
 }
 
 static void add_rate(const struct subject *subject, struct rate rate)
@@ -51,11 +60,9 @@ static void add_rate(const struct subject *subject, struct rate rate)
         grouped(rate.per_clock, 0).text, rate.noun,
         rate.operations == 1 ? "" : pool_printf(pool, " x %.0f", rate.operations),
         grouped(clock_hz / 1e6, 1).text, divisor == 1 ? "" : pool_printf(pool, " / %g", divisor));
-    if (!peak)
-        return;
-    peak->clock_hz = clock_hz;
-    peak->unconfirmed = rate.unconfirmed || shape_is_doubtful(subject) ||
-                        cell_has(subject->architecture->unconfirmed, rate.column);
+    qualify(peak, clock_hz,
+            rate.unconfirmed || shape_is_doubtful(subject) ||
+                cell_has(subject->architecture->unconfirmed, rate.column));
 }
 
 static void add_plain_rate(const struct subject *subject, const char *peak_id, const char *unit,
@@ -72,10 +79,7 @@ static void add_published_peak(const struct subject *subject, const char *peak_i
     struct peak *peak =
         device_set_peak(subject->device, peak_id, tflops * 1e12, UNIT_FLOPS, SOURCE_CATALOGUE,
                         "published: %s TFLOP/s", grouped(tflops, 3).text);
-    if (!peak)
-        return;
-    peak->clock_hz = subject->card->boost_mhz * 1e6;
-    peak->unconfirmed = unconfirmed;
+    qualify(peak, subject->card->boost_mhz * 1e6, unconfirmed);
 }
 
 /* The FP32 rate over the FP64 rate, where this product has less than its architecture. */
@@ -177,8 +181,7 @@ static void add_other_vendor_peaks(const struct subject *subject)
         device_set_peak(subject->device, PEAK_FP32, card->cores * operations * clock_hz, UNIT_FLOPS,
                         SOURCE_CATALOGUE, "%s cores x %.0f x %s MHz", grouped(card->cores, 0).text,
                         operations, grouped(card->boost_mhz, 0).text);
-    peak->clock_hz = clock_hz;
-    peak->unconfirmed = dual_issue || card_doubts(card, "boost_mhz");
+    qualify(peak, clock_hz, dual_issue || card_doubts(card, "boost_mhz"));
     add_published_peak(subject, PEAK_FP64, card->published_fp64,
                        card_doubts(card, "published_fp64"));
     add_published_peak(subject, PEAK_TENSOR_FP16, card->published_tensor,
@@ -194,10 +197,7 @@ static void add_cpu_peak(const struct subject *subject, const char *peak_id, dou
     struct peak *peak = device_set_peak(
         subject->device, peak_id, cores * per_clock * 2 * clock_hz, UNIT_FLOPS, SOURCE_DERIVED,
         "%.0f cores x %.0f lanes x 2 x %s MHz", cores, per_clock, grouped(clock_hz / 1e6, 0).text);
-    if (!peak)
-        return;
-    peak->clock_hz = clock_hz;
-    peak->unconfirmed = true; /* the clock falls as more cores and wider vectors are used */
+    qualify(peak, clock_hz, true); /* the clock falls as more cores and wider vectors are used */
 }
 
 static void add_cpu_peaks(const struct subject *subject)

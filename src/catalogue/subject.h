@@ -16,9 +16,6 @@ void subject_add_memory_peak(const struct subject *subject);
 void subject_add_link_peak(const struct subject *subject);
 void subject_add_compute_peaks(const struct subject *subject);
 
-/* As catalogue_apply, for a device that is known to be this card. */
-void catalogue_apply_card(struct device *device, const struct card *card);
-
 /* A fact above zero, or UNKNOWN. */
 double subject_number(const struct subject *subject, const char *id);
 

@@ -1,6 +1,6 @@
 #include "command/command.h"
 #include "command/load.h"
-#include "diagnose/verdict.h"
+#include "diagnose/diagnose.h"
 #include "import/import.h"
 
 static bool has_host(const struct report *report, const char *host)

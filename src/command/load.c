@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "catalogue/named.h"
+#include "catalogue/apply.h"
 #include "command/command.h"
 #include "import/import.h"
 #include "model/json.h"

@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "catalogue/named.h"
+#include "catalogue/apply.h"
 #include "catalogue/names.h"
 #include "catalogue/subject.h"
 #include "command/command.h"

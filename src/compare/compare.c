@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "catalogue/named.h"
+#include "catalogue/apply.h"
 #include "catalogue/names.h"
 #include "diagnose/diagnose.h"
 

@@ -1,10 +1,7 @@
 #include "diagnose/diagnose.h"
 
-#include "diagnose/examine.h"
-#include "diagnose/gap.h"
 #include "diagnose/judge.h"
 #include "diagnose/rules.h"
-#include "diagnose/verdict.h"
 
 #define LIST_RULES(name) name##_rules,
 static const struct rule *const tables[] = {RULE_FILES(LIST_RULES)};
@@ -12,8 +9,12 @@ static const struct rule *const tables[] = {RULE_FILES(LIST_RULES)};
 static void run_rule(const struct rule *rule, struct machines *machines)
 {
     struct report *report = machines->report;
+    const struct machine whole = {
+        .report = report, .scratch = machines->items[0].scratch, .host = report->host};
+    for (size_t i = 0; rule->of_incident && i < report->incident_count; i++)
+        rule->of_incident(&whole, &report->incidents[i]);
     if (rule->of_report)
-        rule->of_report(report);
+        rule->of_report(&whole);
     for (size_t i = 0; rule->of_machine && i < machines->count; i++)
         rule->of_machine(&machines->items[i]);
     for (size_t i = 0; rule->of_device && i < report->device_count; i++)
@@ -48,4 +49,30 @@ void diagnose_boards(struct report *report)
     for (const struct rule *rule = board_rules; rule->stage; rule++)
         run_rule(rule, &machines);
     pool_free(scratch);
+}
+
+/* Sensors and names alone do not show that a card works. */
+static bool shows_work(const struct check *check)
+{
+    const struct check_kind *kind = check_kind(check->id);
+    return kind && (kind->figures || kind->evidence == BY_LIKE_CARDS);
+}
+
+void verdict_conclude(struct report *report)
+{
+    bool worked = false, undone = report->partial || report->incomplete;
+    enum verdict worst = VERDICT_OK;
+    for (size_t i = 0; i < report->check_count; i++) {
+        const struct check *check = report->checks[i];
+        worked |= check->status == CHECK_PASSED && shows_work(check);
+        undone |= check->status == CHECK_NOT_CHECKED && check->needed;
+        if (check->status == CHECK_FAILED)
+            worst = VERDICT_FAIL;
+        else if (check->status == CHECK_WARNED && worst < VERDICT_WARN)
+            worst = VERDICT_WARN;
+    }
+    for (size_t i = 0; i < report->finding_count; i++)
+        if (verdict_of(report->findings[i]->severity) > worst)
+            worst = verdict_of(report->findings[i]->severity);
+    report->verdict = worst == VERDICT_OK && (undone || !worked) ? VERDICT_UNKNOWN : worst;
 }

@@ -14,4 +14,10 @@ void diagnose(struct report *report);
 /* Only the rules about boards of several GPUs, for a report that describes and does not judge. */
 void diagnose_boards(struct report *report);
 
+/*
+ * Sets the report's verdict: the worst of its findings and checks. It is `ok` only if the run was
+ * whole, some check of speed or of results has passed, and no needed check is left undone.
+ */
+void verdict_conclude(struct report *report);
+
 #endif

@@ -1,21 +1,13 @@
 /* A GPU that is lost or missing, and a driver that does not work or is the last for its card. */
-#include <ctype.h>
-
-#include "catalogue/catalogue.h"
 #include "diagnose/rules.h"
-#include "vendor/vendor.h"
-
-static bool is_nvidia(const struct device *device)
-{
-    return vendor_of(device) == &nvidia_vendor;
-}
 
 static bool is_held_by(const struct device *device, const char *driver_prefix)
 {
     return text_starts(facts_text(&device->facts, FACT_KERNEL_DRIVER), driver_prefix);
 }
 
-static bool is_set_aside(const struct device *device)
+/* Whether it is kept for a virtual machine. */
+static bool is_passed_through(const struct device *device)
 {
     const char *driver = facts_text(&device->facts, FACT_KERNEL_DRIVER);
     return driver &&
@@ -27,26 +19,16 @@ static const char *name_of(const struct device *device)
     return device->name ? device->name : "GPU";
 }
 
-/* "470", or NULL for a card that is still supported, or a Jetson, whose driver is its system's. */
-static const char *legacy_branch(const struct device *device)
+static struct driver_advice advice_for(struct pool *pool, const struct device *device)
 {
-    const char *last = facts_text(&device->facts, FACT_LAST_DRIVER);
-    return last && isdigit((unsigned char)last[0]) ? last : NULL;
-}
-
-static const char *needed_driver(struct pool *pool, const struct device *device)
-{
-    const char *branch = legacy_branch(device);
-    if (branch)
-        return pool_printf(pool, "The %s needs NVIDIA's %s branch; no later one supports it.",
-                           name_of(device), branch);
-    if (text_equal(facts_text(&device->facts, FACT_ARCHITECTURE), "Blackwell"))
-        return pool_printf(pool,
-                           "The %s needs NVIDIA's current driver, with the open kernel modules.",
-                           name_of(device));
-    if (text_equal(facts_text(&device->facts, FACT_LAST_DRIVER), STILL_SUPPORTED))
-        return pool_printf(pool, "The %s takes NVIDIA's current driver.", name_of(device));
-    return NULL;
+    const struct vendor *vendor = vendor_of(device);
+    struct driver_advice advice = {0};
+    if (vendor->driver_advice)
+        advice = vendor->driver_advice(pool, device, name_of(device));
+    if (is_passed_through(device))
+        advice.release =
+            "Run gpugauge in the virtual machine that it is given to, or unbind it to use it here.";
+    return advice;
 }
 
 static const char *holder(struct pool *pool, const struct device *device)
@@ -57,21 +39,13 @@ static const char *holder(struct pool *pool, const struct device *device)
         return NULL;
     if (is_held_by(device, "none"))
         return pool_printf(pool, "No kernel driver holds the %s at %s.", name_of(device), address);
-    return pool_printf(
-        pool, "The kernel driver %s holds the %s at %s%s.", driver, name_of(device), address,
-        is_set_aside(device)                                 ? ", for a virtual machine"
-        : is_nvidia(device) && !is_held_by(device, "nvidia") ? ", and cannot run CUDA"
-                                                             : "");
-}
 
-static const char *how_to_release(const struct device *device)
-{
-    if (is_set_aside(device))
-        return "Run gpugauge in the virtual machine that it is given to, or unbind it to use it "
-               "here.";
-    if (is_held_by(device, "nouveau"))
-        return "NVIDIA's packages blacklist nouveau; reboot after installing them.";
-    return NULL;
+    const char *held = pool_printf(pool, "The kernel driver %s holds the %s at %s", driver,
+                                   name_of(device), address);
+    const char *cannot = advice_for(pool, device).cannot;
+    if (is_passed_through(device))
+        return pool_printf(pool, "%s, for a virtual machine.", held);
+    return pool_printf(pool, "%s.", cannot ? pool_join(pool, held, ", and cannot ", cannot) : held);
 }
 
 static const char *joined(struct pool *pool, const char *first, const char *second)
@@ -79,15 +53,17 @@ static const char *joined(struct pool *pool, const char *first, const char *seco
     return second ? pool_join(pool, first, " ", second) : first;
 }
 
-static struct finding *raise_for(struct report *report, const struct incident *incident,
+static struct finding *raise_for(const struct machine *whole, const struct incident *incident,
                                  const char *id, const char *summary)
 {
     struct finding *finding =
-        report_add_finding(report, id, SEVERITY_FAIL, incident->device, "%s", summary);
+        machine_add_finding(whole, id, SEVERITY_FAIL, incident->device, "%s", summary);
     if (incident->host)
         finding->host = incident->host;
-    finding->evidence = incident->seen;
-    finding->advice = incident->remedy;
+    if (incident->seen)
+        add_evidence(whole, "%s", incident->seen);
+    if (incident->remedy)
+        add_advice(whole, "%s", incident->remedy);
     return finding;
 }
 
@@ -101,69 +77,57 @@ static const char *loss_summary(struct pool *pool, const struct incident *loss)
                        *loss->step ? pool_printf(pool, " during \"%s\"", loss->step) : "");
 }
 
-static void device_lost(struct report *report)
+static void device_lost(const struct machine *whole, const struct incident *loss)
 {
-    for (size_t i = 0; i < report->incident_count; i++) {
-        const struct incident *loss = &report->incidents[i];
-        if (loss->kind != INCIDENT_CRASH && loss->kind != INCIDENT_LOST)
-            continue;
-        struct finding *finding =
-            raise_for(report, loss, FINDING_DEVICE_LOST, loss_summary(report->pool, loss));
-        if (loss->device && device_is_cpu(loss->device))
-            finding->advice = "Run it again. If it crashes at the same step, report it as a bug.";
-        else
-            finding->advice =
-                joined(report->pool,
-                       loss->remedy ? loss->remedy : vendor_advice(loss->device, ADVICE_KERNEL_LOG),
-                       "Then reboot. If it happens again, check the card's power cables, seating "
-                       "and cooling.");
-    }
-}
-
-static void no_gpu(struct report *report)
-{
-    for (size_t i = 0; i < report->incident_count; i++) {
-        if (report->incidents[i].kind != INCIDENT_NO_GPU)
-            continue;
-        struct finding *finding = report_add_finding(
-            report, FINDING_NO_GPU, SEVERITY_WARN, NULL,
-            "This machine has no GPU, so its CPU was %s instead.", report->incidents[i].step);
-        finding->evidence = "No compute GPU is on the PCI bus, and no driver shows one.";
-        finding->advice = "If it should have one, check that `lspci` lists it; a virtual machine "
-                          "must be given it.";
-    }
-}
-
-static void tool_check_failed(struct report *report)
-{
-    for (size_t i = 0; i < report->incident_count; i++) {
-        const struct incident *incident = &report->incidents[i];
-        if (incident->kind == INCIDENT_WRONG_RESULTS)
-            raise_for(report, incident, FINDING_WRONG_RESULTS,
-                      pool_printf(report->pool, "%s held wrong values, so its rates prove nothing.",
-                                  incident->subject));
-    }
-}
-
-static void raise_no_driver(struct report *report, const struct device *device)
-{
-    struct pool *pool = report->pool;
+    if (loss->kind != INCIDENT_CRASH && loss->kind != INCIDENT_LOST)
+        return;
     struct finding *finding =
-        report_add_finding(report, FINDING_NO_DRIVER, SEVERITY_FAIL, device,
-                           "No working driver reaches the %s.", name_of(device));
-    finding->evidence = holder(pool, device);
-    finding->advice =
-        joined(pool, needed_driver(pool, device),
-               is_set_aside(device) ? NULL : vendor_advice(device, ADVICE_INSTALL_DRIVER));
-    finding->advice = joined(pool, finding->advice, how_to_release(device));
+        raise_for(whole, loss, FINDING_DEVICE_LOST, loss_summary(whole->scratch, loss));
+    if (loss->device && device_is_cpu(loss->device)) {
+        /* This replaces the remedy, which is about GPUs. */
+        finding->advice = "Run it again. If it crashes at the same step, report it as a bug.";
+        return;
+    }
+    if (!loss->remedy)
+        add_advice(whole, "%s", vendor_advice(loss->device, ADVICE_KERNEL_LOG));
+    add_advice(
+        whole,
+        "Then reboot. If it happens again, check the card's power cables, seating and cooling.");
 }
 
-static void add_to_no_driver(struct pool *pool, struct finding *finding,
-                             const struct device *device)
+static void no_gpu(const struct machine *whole, const struct incident *incident)
 {
-    finding->evidence = joined(pool, finding->evidence, holder(pool, device));
-    finding->advice = joined(
-        pool, joined(pool, needed_driver(pool, device), how_to_release(device)), finding->advice);
+    if (incident->kind != INCIDENT_NO_GPU)
+        return;
+    machine_add_finding(whole, FINDING_NO_GPU, SEVERITY_WARN, NULL,
+                        "This machine has no GPU, so its CPU was %s instead.", incident->step);
+    add_evidence(whole, "No compute GPU is on the PCI bus, and no driver shows one.");
+    add_advice(
+        whole,
+        "If it should have one, check that `lspci` lists it; a virtual machine must be given it.");
+}
+
+static void tool_check_failed(const struct machine *whole, const struct incident *incident)
+{
+    if (incident->kind == INCIDENT_WRONG_RESULTS)
+        raise_for(whole, incident, FINDING_WRONG_RESULTS,
+                  pool_printf(whole->scratch, "%s held wrong values, so its rates prove nothing.",
+                              incident->subject));
+}
+
+static void raise_no_driver(const struct machine *whole, const struct device *device)
+{
+    struct pool *pool = whole->report->pool;
+    struct driver_advice advice = advice_for(pool, device);
+    const char *install =
+        is_passed_through(device) ? NULL : vendor_advice(device, ADVICE_INSTALL_DRIVER);
+    raise_for(whole,
+              &(struct incident){
+                  .device = device,
+                  .seen = holder(pool, device),
+                  .remedy = joined(pool, joined(pool, advice.needed, install), advice.release)},
+              FINDING_NO_DRIVER,
+              pool_printf(pool, "No working driver reaches the %s.", name_of(device)));
 }
 
 static bool repeats_earlier(const struct report *report, size_t index)
@@ -174,12 +138,14 @@ static bool repeats_earlier(const struct report *report, size_t index)
                       facts_text(&report->devices[index]->facts, FACT_KERNEL_DRIVER));
 }
 
-static void no_driver(struct report *report)
+static void no_driver(const struct machine *whole)
 {
+    struct report *report = whole->report;
+    struct pool *pool = report->pool;
     for (size_t i = 0; i < report->incident_count; i++) {
         const struct incident *incident = &report->incidents[i];
         if (incident->kind == INCIDENT_NO_DRIVER)
-            raise_for(report, incident, FINDING_NO_DRIVER,
+            raise_for(whole, incident, FINDING_NO_DRIVER,
                       incident->host
                           ? "The tool reached no GPU, because it found no working driver."
                           : "No working driver reaches the GPU.");
@@ -192,45 +158,39 @@ static void no_driver(struct report *report)
         if (!device_is_bus_only(device))
             continue;
 
-        /*
-         * A GPU with its vendor's kernel driver is only hidden from this process, or lacks OpenCL.
-         */
-        bool lacks_driver = is_nvidia(device) ? !is_held_by(device, "nvidia")
-                                              : is_held_by(device, "none") || is_set_aside(device);
-        if (raised && is_nvidia(device)) {
-            if (!repeats_earlier(report, i))
-                add_to_no_driver(report->pool, raised, device);
-        } else if (lacks_driver && !raised && (is_nvidia(device) || !others_work)) {
-            raise_no_driver(report, device);
+        /* With its vendor's kernel driver, a GPU is only hidden from us, or lacks OpenCL. */
+        bool nvidia = vendor_of(device) == &nvidia_vendor;
+        bool lacks_driver =
+            nvidia ? !is_held_by(device, nvidia_vendor.kernel_driver)
+                   : !others_work && (is_held_by(device, "none") || is_passed_through(device));
+        if (raised && nvidia && !repeats_earlier(report, i)) {
+            /* What this card needs goes before the general remedy. */
+            struct driver_advice advice = advice_for(pool, device);
+            raised->evidence = joined(pool, raised->evidence, holder(pool, device));
+            raised->advice =
+                joined(pool, joined(pool, advice.needed, advice.release), raised->advice);
+        } else if (!raised && lacks_driver) {
+            raise_no_driver(whole, device);
         }
     }
 }
 
 static void driver_legacy(const struct machine *machine, struct device *device)
 {
-    const char *branch = legacy_branch(device);
-    if (!branch || machine_has_like_before(machine, device))
+    struct driver_advice advice = advice_for(machine->scratch, device);
+    if (!advice.legacy_summary || machine_has_like_before(machine, device))
         return;
-
-    const char *architecture = facts_text(&device->facts, FACT_ARCHITECTURE);
-    const char *toolkit = facts_text(&device->facts, FACT_LAST_CUDA);
-    machine_add_finding(machine, FINDING_DRIVER_LEGACY, SEVERITY_INFO, device,
-                        "The last driver for the %s is the %s branch.", name_of(device), branch);
-    add_evidence(machine, "Later branches dropped the %s architecture%s.",
-                 architecture ? architecture : "card's",
-                 toolkit
-                     ? pool_printf(machine->scratch,
-                                   ", and CUDA %s is the last toolkit that builds for it", toolkit)
-                     : "");
-    add_advice(machine,
-               device_is_bus_only(device) && !is_held_by(device, "nvidia")
-                   ? "Install the %s branch by name, not the newest driver."
-                   : "Do not upgrade the driver beyond %s.",
-               branch);
+    machine_add_finding(machine, FINDING_DRIVER_LEGACY, SEVERITY_INFO, device, "%s",
+                        advice.legacy_summary);
+    add_evidence(machine, "%s", advice.legacy_evidence);
+    add_advice(machine, "%s", advice.legacy_advice);
 }
 
 const struct rule driver_rules[] = {
-    {STAGE_IDENTITY, .of_report = device_lost},   {STAGE_IDENTITY, .of_report = no_driver},
-    {STAGE_IDENTITY, .of_report = no_gpu},        {STAGE_IDENTITY, .of_report = tool_check_failed},
-    {STAGE_IDENTITY, .of_device = driver_legacy}, {0},
+    {STAGE_IDENTITY, .of_incident = device_lost},
+    {STAGE_IDENTITY, .of_report = no_driver},
+    {STAGE_IDENTITY, .of_incident = no_gpu},
+    {STAGE_IDENTITY, .of_incident = tool_check_failed},
+    {STAGE_IDENTITY, .of_device = driver_legacy},
+    {0},
 };

@@ -1,15 +1,10 @@
-#include "diagnose/examine.h"
-
+/* Takes each device and machine through the table of checks. */
 #include "catalogue/identify.h"
 #include "catalogue/pcie.h"
 #include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
-#include "model/checks.h"
 #include "model/report_types.h"
-
-#define NOT_IN_THE_LOG "the log does not show it"
-#define NOT_IN_THE_RUN "not part of this run"
 
 struct check_target {
     const struct machine *machine;
@@ -17,16 +12,19 @@ struct check_target {
     struct finding_list findings;
 };
 
-static bool is_log(const struct check_target *target)
+static bool has_judged_figure(const struct device *device)
 {
-    return report_type(target->machine->report)->from_logs;
+    for (size_t i = 0; i < device->measurements.count; i++)
+        if (device->measurements.items[i]->verdict != VERDICT_UNKNOWN)
+            return true;
+    return false;
 }
 
 static bool has_like_pair(const struct machine *machine, bool measured)
 {
     bool *seen = pool_alloc(machine->scratch, machine->device_count);
     for (size_t i = 0; i < machine->gpu_count; i++) {
-        if (measured && !figures_judged(&machine->gpus[i]->measurements))
+        if (measured && !has_judged_figure(machine->gpus[i]))
             continue;
         size_t like = machine_like_index(machine, machine->gpus[i]);
         if (seen[like])
@@ -108,14 +106,6 @@ static bool has_sound_figure(const struct device *device, unsigned families)
     return false;
 }
 
-static bool has_condition(const struct device *device, const char *id)
-{
-    for (size_t i = 0; id && i < device->measurements.count; i++)
-        if (facts_find(&device->measurements.items[i]->conditions, id))
-            return true;
-    return false;
-}
-
 static bool has_own_figure(const struct device *device)
 {
     for (size_t i = 0; i < device->measurements.count; i++)
@@ -136,9 +126,9 @@ static bool has_evidence(const struct check_target *target, const struct check_k
 
     switch (kind->evidence) {
     case BY_ANSWER:
-        return is_log(target) ? facts_text(&device->facts, FACT_DRIVER_VERSION) ||
-                                    has_sound_figure(device, ~0u)
-                              : !device_is_bus_only(device);
+        return report_type(report)->from_logs ? facts_text(&device->facts, FACT_DRIVER_VERSION) ||
+                                                    has_sound_figure(device, ~0u)
+                                              : !device_is_bus_only(device);
     case BY_CATALOGUE:
         return facts_text(&device->facts, FACT_CARD) &&
                (device_reports(device, FACT_SM_COUNT) || device_reports(device, FACT_MEMORY_BYTES));
@@ -151,7 +141,8 @@ static bool has_evidence(const struct check_target *target, const struct check_k
     case BY_NVLINKS:
         return facts_number(&device->facts, FACT_NVLINKS) > 0;
     default:
-        return facts_find(&device->facts, kind->fact) || has_condition(device, kind->condition);
+        return facts_find(&device->facts, kind->fact) ||
+               (kind->condition && figure_with(&device->measurements, kind->condition));
     }
 }
 
@@ -199,6 +190,7 @@ static void examine_target(const struct check_target *target)
         if ((device && !check_is_of_a_device(kind)) || (!applies && found == VERDICT_UNKNOWN))
             continue;
 
+        const char *without = kind->without ? kind->without : "not part of this run";
         struct check *check =
             report_add_check(machine->report, kind->id, device ? device->id : NULL, machine->host);
         if (applies)
@@ -208,9 +200,8 @@ static void examine_target(const struct check_target *target)
             check->reason = NULL;
             check->needed = false;
         } else if (!check->reason) {
-            check->reason = is_log(target)  ? NOT_IN_THE_LOG
-                            : kind->without ? kind->without
-                                            : NOT_IN_THE_RUN;
+            check->reason =
+                report_type(machine->report)->from_logs ? "the log does not show it" : without;
         }
     }
 }

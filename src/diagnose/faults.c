@@ -53,18 +53,14 @@ static void add_from_test(struct pool *pool, const char **evidence, const struct
                    "Pages or rows that the driver gave up during the run: %.0f.", given_up);
 }
 
-static double total_of(const struct device *device, const char *condition)
-{
-    double total = 0;
-    for (size_t i = 0; i < device->measurements.count; i++)
-        total += known_or(figure_condition(device->measurements.items[i], condition), 0);
-    return total;
-}
-
 static void note_corrected_errors(struct device *device)
 {
-    double corrected = total_of(device, CONDITION_NEW_ECC_CORRECTED);
-    double replays = total_of(device, CONDITION_NEW_PCIE_REPLAYS);
+    double corrected = 0, replays = 0;
+    for (size_t i = 0; i < device->measurements.count; i++) {
+        const struct measurement *row = device->measurements.items[i];
+        corrected += known_or(figure_condition(row, CONDITION_NEW_ECC_CORRECTED), 0);
+        replays += known_or(figure_condition(row, CONDITION_NEW_PCIE_REPLAYS), 0);
+    }
     if (corrected > 0)
         device_add_note(device,
                         "Errors that ECC corrected during the run: %s. No result was harmed; a "

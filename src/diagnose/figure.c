@@ -1,7 +1,5 @@
 #include "diagnose/figure.h"
 
-#include "model/kinds.h"
-
 #define SHORT_LAUNCH_S 50e-6
 #define TINY_BUFFER_BYTES 1e6
 #define BEYOND_L2 4 /* times its size, from which a kernel's working set measures the DRAM */
@@ -56,12 +54,8 @@ const struct measurement *figure_slowest(const struct device *device, unsigned f
     const struct measurement *worst = NULL;
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
-        if (row->verdict < VERDICT_WARN || !(row->value < row->healthy_from) ||
-            !figure_in(row, families))
-            continue;
-        if (!worst || row->verdict > worst->verdict ||
-            (row->verdict == worst->verdict &&
-             row->value / row->floor < worst->value / worst->floor))
+        if (row->verdict >= VERDICT_WARN && row->value < row->healthy_from &&
+            figure_in(row, families) && figure_is_worse(row, worst))
             worst = row;
     }
     return worst;
@@ -74,12 +68,19 @@ bool figure_is_missing(const struct measurement *row)
     return row->status == STATUS_ERROR || (row->status == STATUS_SKIPPED && !figure_from_log(row));
 }
 
-bool figures_judged(const struct measurements *rows)
+const struct measurement *figure_with(const struct measurements *rows, const char *condition)
 {
     for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i]->verdict != VERDICT_UNKNOWN)
-            return true;
-    return false;
+        if (facts_find(&rows->items[i]->conditions, condition))
+            return rows->items[i];
+    return NULL;
+}
+
+bool figure_is_worse(const struct measurement *row, const struct measurement *other)
+{
+    if (!other || row->verdict > other->verdict)
+        return true;
+    return row->verdict == other->verdict && row->value / row->floor < other->value / other->floor;
 }
 
 void figure_mark(struct measurement *row, enum severity severity)
@@ -147,8 +148,7 @@ double figure_clock(const struct measurement *row)
 
 const struct peak *figure_peak(const struct device *device, const struct measurement *row)
 {
-    const struct measurement_kind *kind = measurement_kind(row->id);
-    return device_find_peak(device, kind->peak_id);
+    return device_find_peak(device, measurement_kind(row->id)->peak_id);
 }
 
 double figure_peak_at_clock(const struct device *device, const struct measurement *row)

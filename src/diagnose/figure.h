@@ -25,6 +25,9 @@ bool figure_found_errors(const struct measurement *row);
 /* The largest value of a condition in any of the device's rows; unknown if none has it. */
 double figures_most(const struct device *device, const char *condition);
 
+/* The first row that has this condition, whatever its value; or NULL. */
+const struct measurement *figure_with(const struct measurements *rows, const char *condition);
+
 /* The first row that holds a figure of this kind, whatever its "@" suffix; or NULL. */
 const struct measurement *figure_find(const struct device *device, const char *kind_id);
 
@@ -34,7 +37,9 @@ const struct measurement *figure_slowest(const struct device *device, unsigned f
 /* Whether the run set out to take it, and came back with neither a figure nor a fault. */
 bool figure_is_missing(const struct measurement *row);
 
-bool figures_judged(const struct measurements *rows); /* whether any is */
+/* Whether it is further under its floor than `other`, which may be NULL. The verdict counts first.
+ */
+bool figure_is_worse(const struct measurement *row, const struct measurement *other);
 
 /* A judged figure is no better than a finding about it. */
 void figure_mark(struct measurement *row, enum severity severity);
@@ -61,5 +66,11 @@ bool figure_throttled_by(const struct measurement *row, const char *reason);
 
 /* Whether its host buffer lay on another NUMA node than the GPU. */
 bool figure_is_remote(const struct device *device, const struct measurement *row);
+
+/*
+ * Whether another program was seen at work. One that only holds the GPU open is not. It reads the
+ * rows' `healthy_from`, since a desktop's light use counts only against a slow figure.
+ */
+bool sharing_disturbed(const struct device *device);
 
 #endif

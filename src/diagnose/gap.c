@@ -1,10 +1,8 @@
-#include "diagnose/gap.h"
-
+/* The account of a figure's gap: steps from its peak down to its value. */
+#include "catalogue/pcie.h"
 #include "diagnose/figure.h"
-#include "diagnose/floors.h"
-#include "diagnose/host_link.h"
+#include "diagnose/judge.h"
 #include "diagnose/wording.h"
-#include "model/kinds.h"
 
 #define NEGLIGIBLE 1e-4  /* of the peak */
 #define SAME_CLOCK 0.005 /* a kernel counts its clock no more closely */
@@ -36,16 +34,6 @@ static void descend_to(struct account *account, const char *cause, double level,
         step_to(account, cause, fmax(level, account->row->value), basis, evidence);
 }
 
-static void account_for_small_buffer(struct account *account)
-{
-    const struct measurement *row = account->row;
-    const char *why = figure_too_small(account->device, row);
-    if (why)
-        step_to(account, CAUSE_SMALL_BUFFER, row->value, BASIS_TYPICAL,
-                pool_printf(row->pool, "a pass over %s %s",
-                            SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), why));
-}
-
 static double pure_rate(const struct device *device, const char *kind_id)
 {
     const struct measurement *row = figure_find(device, kind_id);
@@ -58,17 +46,6 @@ static double unmixed_rate(const struct device *device, struct traffic traffic)
     double read_s = traffic.reads ? traffic.reads / pure_rate(device, KIND_MEMORY_READ) : 0;
     double write_s = traffic.writes ? traffic.writes / pure_rate(device, KIND_MEMORY_WRITE) : 0;
     return (traffic.reads + traffic.writes) / (read_s + write_s);
-}
-
-static void account_for_memory_clock(struct account *account)
-{
-    const struct facts *facts = &account->device->facts;
-    double seen_hz = figure_condition(account->row, CONDITION_MEMORY_CLOCK);
-    double rated_hz = facts_number(facts, FACT_MEMORY_CLOCK);
-    if (seen_hz > 0 && !facts_true(facts, FACT_INTEGRATED))
-        step_to(account, CAUSE_MEMORY_CLOCK, account->level * seen_hz / rated_hz, BASIS_MEASURED,
-                pool_printf(account->row->pool, "%s under load, against a rated %s", HERTZ(seen_hz),
-                            HERTZ(rated_hz)));
 }
 
 static bool has_gddr5(const struct device *device)
@@ -121,7 +98,13 @@ static void account_for_memory(struct account *account)
     struct traffic traffic = measurement_kind(row->id)->traffic;
     double unmixed = unmixed_rate(device, traffic);
 
-    account_for_memory_clock(account);
+    double seen_hz = figure_condition(row, CONDITION_MEMORY_CLOCK);
+    double rated_hz = facts_number(&device->facts, FACT_MEMORY_CLOCK);
+    if (seen_hz > 0 && !facts_true(&device->facts, FACT_INTEGRATED))
+        step_to(account, CAUSE_MEMORY_CLOCK, account->level * seen_hz / rated_hz, BASIS_MEASURED,
+                pool_printf(row->pool, "%s under load, against a rated %s", HERTZ(seen_hz),
+                            HERTZ(rated_hz)));
+
     double ecc_cost = has_gddr5(device) ? ECC_COST_GDDR5 : ECC_CHECK_BITS;
     double after_ecc = account->level * (ecc_takes_bandwidth(device) ? 1 - ecc_cost : 1);
     /* The shares of GDDR5 with ECC have its cost in them already. */
@@ -140,22 +123,12 @@ static void account_for_memory(struct account *account)
                    memory->typical * whole, BASIS_TYPICAL,
                    pool_printf(row->pool, "streaming kernels get about %s from %s: %s",
                                PERCENT(memory->typical), memory->name, memory->evidence));
-    account_for_small_buffer(account);
-}
 
-static void account_for_narrowest_hop(struct account *account, struct pcie_link hop,
-                                      double directions)
-{
-    struct pool *pool = account->row->pool;
-    const char *address = facts_text(&account->device->facts, FACT_HOP_ADDRESS);
-    descend_to(account, CAUSE_NARROW_HOP, directions * pcie_rate(hop.generation, hop.width),
-               address ? BASIS_DERIVED : BASIS_TYPICAL,
-               address
-                   ? pool_printf(pool, "the link above the switch at %s is PCIe %.0f x%.0f",
-                                 address, hop.generation, hop.width)
-                   : pool_printf(pool,
-                                 "the way to the host is hidden, and hosts have PCIe %.0f at most",
-                                 hop.generation));
+    const char *too_small = figure_too_small(device, row);
+    if (too_small)
+        step_to(account, CAUSE_SMALL_BUFFER, row->value, BASIS_TYPICAL,
+                pool_printf(row->pool, "a pass over %s %s",
+                            SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), too_small));
 }
 
 static void account_for_link(struct account *account, struct pcie_link link, double directions)
@@ -169,13 +142,20 @@ static void account_for_link(struct account *account, struct pcie_link link, dou
                    pool_printf(pool, "PCIe %.0f, where the card can do %.0f", link.generation,
                                best.generation));
     if (link.width < best.width)
-        descend_to(account, CAUSE_PCIE_WIDTH, directions * pcie_rate(link.generation, link.width),
-                   basis,
+        descend_to(account, CAUSE_PCIE_WIDTH, directions * pcie_link_rate(link), basis,
                    pool_printf(pool, "%.0f of the card's %.0f lanes", link.width, best.width));
 
     struct pcie_link hop = host_link_narrowest(account->device);
-    if (pcie_rate(hop.generation, hop.width) < pcie_rate(link.generation, link.width)) {
-        account_for_narrowest_hop(account, hop, directions);
+    if (pcie_link_rate(hop) < pcie_link_rate(link)) {
+        const char *address = facts_text(&account->device->facts, FACT_HOP_ADDRESS);
+        const char *evidence =
+            address ? pool_printf(pool, "the link above the switch at %s is PCIe %.0f x%.0f",
+                                  address, hop.generation, hop.width)
+                    : pool_printf(pool,
+                                  "the way to the host is hidden, and hosts have PCIe %.0f at most",
+                                  hop.generation);
+        descend_to(account, CAUSE_NARROW_HOP, directions * pcie_link_rate(hop),
+                   address ? BASIS_DERIVED : BASIS_TYPICAL, evidence);
         link = hop;
     }
 
@@ -185,7 +165,7 @@ static void account_for_link(struct account *account, struct pcie_link link, dou
             pool,
             "already out of the peak: PCIe %.0f x%.0f signals at %s, and its %s code leaves %s",
             link.generation, link.width, RATE(pcie_raw_rate(link.generation, link.width)),
-            pcie_encoding_name(link.generation), RATE(pcie_rate(link.generation, link.width))));
+            pcie_encoding_name(link.generation), RATE(pcie_link_rate(link))));
 
     double left = pcie_packet_efficiency(PAYLOAD_BYTES, figure_is_host_to_device(account->row));
     descend_to(account, CAUSE_PACKET_HEADERS, account->level * left, BASIS_TYPICAL,
@@ -234,8 +214,8 @@ static void account_for_host_copy(struct account *account)
         return;
     }
 
-    struct pcie_link hop = host_link_narrowest(account->device);
-    double healthy = floors[FLOOR_PINNED].typical * pcie_rate(hop.generation, hop.width);
+    double healthy =
+        floors[FLOOR_PINNED].typical * pcie_link_rate(host_link_narrowest(account->device));
     if (figure_too_small(account->device, row))
         take_loss(account, CAUSE_SMALL_BUFFER, healthy, BASIS_TYPICAL,
                   "a copy this short cannot hide the cost of starting it");
@@ -285,7 +265,6 @@ static void account_for_arithmetic(struct account *account)
                             at_clock < row->peak ? what_held_the_clock(row) : ""));
 
     const char *instruction = facts_text(&row->conditions, CONDITION_INSTRUCTION);
-    const struct floor *kepler = &floors[FLOOR_ARITHMETIC_KEPLER];
     int capability = device_capability(device);
     if (facts_true(&row->conditions, CONDITION_LOWER_BOUND))
         descend_to(account, CAUSE_INSTRUCTION_PATH, row->value, BASIS_TYPICAL,
@@ -294,7 +273,7 @@ static void account_for_arithmetic(struct account *account)
     else if (capability >= 21 && capability <= LAST_KEPLER &&
              measurement_is(row->id, KIND_COMPUTE_FP32))
         descend_to(account, CAUSE_INSTRUCTION_PATH, account->level * 2 / 3, BASIS_TYPICAL,
-                   kepler->evidence);
+                   floors[FLOOR_ARITHMETIC_KEPLER].evidence);
 }
 
 static const char *left_over(const struct measurement *row)

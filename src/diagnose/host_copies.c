@@ -1,7 +1,7 @@
 /* Rules about the rate of copies between the host and a GPU. */
+#include "catalogue/pcie.h"
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
-#include "diagnose/host_link.h"
 #include "diagnose/rules.h"
 
 #define WORTH_PINNING 1.2 /* pinned over pageable */
@@ -69,7 +69,7 @@ static void host_link_slow(const struct machine *machine, struct device *device)
 
     struct pool *pool = machine->scratch;
     struct pcie_link link = host_link_narrowest(device);
-    double link_rate = pcie_rate(link.generation, link.width);
+    double link_rate = pcie_link_rate(link);
     double replays = figure_condition(row, CONDITION_NEW_PCIE_REPLAYS);
     bool link_seen = pcie_link_was_seen(link);
     machine_add_finding(
@@ -103,8 +103,7 @@ static void numa_remote(const struct machine *machine, struct device *device)
     if (!worst)
         return;
 
-    struct pcie_link link = host_link_narrowest(device);
-    double healthy = floors[FLOOR_PINNED].typical * pcie_rate(link.generation, link.width);
+    double healthy = floors[FLOOR_PINNED].typical * pcie_link_rate(host_link_narrowest(device));
     double gpu_node = facts_number(&device->facts, FACT_NUMA_NODE);
     if (worst->value >= healthy) {
         device_add_note(device, "The host buffer was on another NUMA node than the GPU, and copies "

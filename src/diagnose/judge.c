@@ -1,10 +1,8 @@
 #include "diagnose/judge.h"
 
+#include "catalogue/pcie.h"
 #include "diagnose/figure.h"
-#include "diagnose/host_link.h"
-#include "diagnose/sharing.h"
 #include "diagnose/wording.h"
-#include "model/kinds.h"
 
 #define LONG_COPY_BYTES 100e6
 #define LONG_SWEEP_S 200e-6
@@ -55,9 +53,8 @@ static struct standard memcpy_standard(const struct device *device, const struct
 /* Over a link that makes no errors, slow copies are the host's doing, and the card is sound. */
 static struct standard pinned_standard(const struct device *device, const struct measurement *row)
 {
-    struct pcie_link link = host_link_narrowest(device);
     struct standard standard =
-        share_of(&floors[FLOOR_PINNED], pcie_rate(link.generation, link.width));
+        share_of(&floors[FLOOR_PINNED], pcie_link_rate(host_link_narrowest(device)));
     if (!(figure_condition(row, CONDITION_NEW_PCIE_REPLAYS) > 0)) {
         standard.warn_at_most = true;
         standard.healthy_from = floors[FLOOR_PINNED_HOST].share * standard.ceiling;
@@ -137,7 +134,9 @@ static const char *exemption(const struct device *device, const struct measureme
 const char *why_not_judged(const struct device *device, const struct measurement *row)
 {
     const char *why = exemption(device, row);
-    return why ? why : known(row->peak) ? "no floor is known for it" : "no peak is known for it";
+    if (why)
+        return why;
+    return known(row->peak) ? "no floor is known for it" : "no peak is known for it";
 }
 
 struct standard standard_for(const struct device *device, const struct measurement *row)
@@ -210,9 +209,8 @@ enum excess excess_of(const struct device *device, const struct measurement *row
 static void judge_row(const struct device *device, struct measurement *row)
 {
     if (figure_in(row, OF_HOST_LINK) && known(row->peak)) {
-        struct pcie_link best = host_link_best(device);
         double directions = family_of(row) == FAMILY_DUPLEX ? 2 : 1;
-        row->peak = fmax(row->peak, directions * pcie_rate(best.generation, best.width));
+        row->peak = fmax(row->peak, directions * pcie_link_rate(host_link_best(device)));
     }
 
     struct standard standard = standard_for(device, row);

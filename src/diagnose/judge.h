@@ -1,8 +1,9 @@
-/* Holds each figure of a device against its floor. */
+/* The steps around the rules: floors and gap accounts before them, and checks after them. */
 #ifndef GG_DIAGNOSE_JUDGE_H
 #define GG_DIAGNOSE_JUDGE_H
 
 #include "diagnose/floors.h"
+#include "diagnose/machine.h"
 
 /* What one figure is held against. */
 struct standard {
@@ -30,5 +31,15 @@ enum excess excess_of(const struct device *device, const struct measurement *row
  * link costs.
  */
 void judge_device(struct device *device);
+
+/*
+ * Replaces the `gap` of the memory, host link and arithmetic rows that have a
+ * peak. The losses add up to `peak - value`. A cause takes no more than it costs a healthy card, or
+ * than was measured, so whatever makes a card slow beyond that is left as "unexplained".
+ */
+void gap_account(struct device *device);
+
+/* Adds the machine's `checks`, once the figures are judged and the rules have run. */
+void examine(const struct machine *machine);
 
 #endif

@@ -8,7 +8,6 @@
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
 #include "diagnose/rules.h"
-#include "model/kinds.h"
 
 #define WARN_SHORTFALL 0.05
 #define FAIL_SHORTFALL 0.10
@@ -52,54 +51,49 @@ const char *outlier_group_name(struct pool *pool, const struct device *device)
     return name;
 }
 
-static bool tells_of_the_card(const struct device *device, const struct measurement *measurement)
+static bool tells_of_the_card(const struct device *device, const struct measurement *row)
 {
     if (facts_true(&device->facts, FACT_VGPU))
         return false;
-    if (family_of(measurement) == FAMILY_PINNED)
+    if (family_of(row) == FAMILY_PINNED)
         return !facts_true(&device->facts, FACT_CONFIDENTIAL);
-    return figure_in(measurement, OF_MEMORY | OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS));
+    return figure_in(row, OF_MEMORY | OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS));
 }
 
 const char *outlier_series_id(struct pool *pool, const struct device *device,
-                              const struct measurement *measurement, bool small_buffers)
+                              const struct measurement *row, bool small_buffers)
 {
-    if (measurement->status != STATUS_OK || !known(measurement->value) || measurement->disturbed ||
-        !tells_of_the_card(device, measurement) || !measurement_kind(measurement->id)->id ||
-        facts_true(&measurement->conditions, CONDITION_LOWER_BOUND))
+    if (!figure_in(row, ~0u) || row->disturbed || !tells_of_the_card(device, row) ||
+        !measurement_kind(row->id)->id || facts_true(&row->conditions, CONDITION_LOWER_BOUND))
         return NULL;
 
     /* Buffers shrink when memory is short, and the figure then says little of the card. */
-    if (!figure_from_log(measurement))
-        return small_buffers && figure_in(measurement, OF_MEMORY) &&
-                       measurement->verdict == VERDICT_UNKNOWN
+    if (!figure_from_log(row))
+        return small_buffers && figure_in(row, OF_MEMORY) && row->verdict == VERDICT_UNKNOWN
                    ? NULL
-                   : measurement->id;
+                   : row->id;
 
-    const char *id = measurement_id_with(pool, measurement->id, measurement->tool);
-    double bytes = facts_number(&measurement->conditions, CONDITION_BUFFER_BYTES);
-    return known(bytes) ? pool_printf(pool, "%s, %s", id, quantity(bytes, UNIT_BYTES).text) : id;
+    const char *id = measurement_id_with(pool, row->id, row->tool);
+    double bytes = figure_condition(row, CONDITION_BUFFER_BYTES);
+    return known(bytes) ? pool_printf(pool, "%s, %s", id, SIZE(bytes)) : id;
 }
 
-struct outlier_figure outlier_figure_of(const struct device *device,
-                                        const struct measurement *measurement)
+struct outlier_figure outlier_figure_of(const struct device *device, const struct measurement *row)
 {
-    struct outlier_figure figure = {.value = measurement->value,
-                                    .spread = measurement->spread,
+    struct outlier_figure figure = {.value = row->value,
+                                    .spread = row->spread,
                                     .per_cycle = UNKNOWN,
-                                    .floor =
-                                        known_or(measurement->healthy_from, measurement->floor)};
-    if (!figure_in(measurement, OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)) ||
-        measurement_is(measurement->id, KIND_STRESS_MEMORY))
+                                    .floor = known_or(row->healthy_from, row->floor)};
+    if (!figure_in(row, OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)) ||
+        measurement_is(row->id, KIND_STRESS_MEMORY))
         return figure;
 
     /* Kepler reaches three quarters of its peak at best, so only its clock shows its rating. */
-    double clock_hz = figure_clock(measurement);
-    figure.per_cycle = measurement->value / clock_hz;
-    figure.at_rating = measurement->value >= AT_RATING * measurement->peak;
-    figure.at_own_clock =
-        clock_hz >= AT_RATING * facts_number(&device->facts, FACT_CLOCK) ||
-        (clock_at_power_limit(device, measurement) && !power_limit_is_lowered(device));
+    double clock_hz = figure_clock(row);
+    figure.per_cycle = row->value / clock_hz;
+    figure.at_rating = row->value >= AT_RATING * row->peak;
+    figure.at_own_clock = clock_hz >= AT_RATING * facts_number(&device->facts, FACT_CLOCK) ||
+                          (clock_at_power_limit(device, row) && !power_limit_is_lowered(device));
     return figure;
 }
 
@@ -202,21 +196,21 @@ void outlier_report(const struct outlier *outlier, struct report *report,
               "on it shows whether its clock, cooling, power limit or link differs.";
 }
 
-struct sample {
+struct series_entry {
     const char *group, *series_id;
     size_t gpu;
-    struct measurement *measurement;
+    struct measurement *row;
     struct outlier_figure figure;
 };
 
 static int compare_series(const void *left, const void *right)
 {
-    const struct sample *a = left, *b = right;
+    const struct series_entry *a = left, *b = right;
     int order = strcmp(a->group, b->group);
     return order ? order : strcmp(a->series_id, b->series_id);
 }
 
-static void weigh_series(struct pool *pool, const struct sample *samples, size_t count,
+static void weigh_series(struct pool *pool, const struct series_entry *samples, size_t count,
                          struct outlier *outliers)
 {
     struct outlier_sample all = {0};
@@ -224,11 +218,11 @@ static void weigh_series(struct pool *pool, const struct sample *samples, size_t
         outlier_sample_add(&all, pool, &samples[i].figure);
 
     struct outlier_norm norm = outlier_norm_of(&all);
-    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+    for (const struct series_entry *sample = samples; sample < samples + count; sample++) {
         enum verdict verdict =
             outlier_weigh(&outliers[sample->gpu], pool, sample->series_id, &norm, &sample->figure);
-        if (verdict > sample->measurement->verdict)
-            sample->measurement->verdict = verdict;
+        if (verdict > sample->row->verdict)
+            sample->row->verdict = verdict;
     }
 }
 
@@ -248,19 +242,19 @@ static void find_outliers(const struct machine *machine)
         return;
 
     struct pool *pool = machine->scratch;
-    struct sample *samples = NULL;
+    struct series_entry *samples = NULL;
     size_t count = 0;
     for (size_t g = 0; g < machine->gpu_count; g++) {
         const struct device *gpu = machine->gpus[g];
         const char *group = outlier_group_name(pool, gpu);
         bool small_buffers = machine_find_finding(machine, FINDING_SMALL_BUFFER, gpu);
         for (size_t m = 0; group && m < gpu->measurements.count; m++) {
-            struct measurement *measurement = gpu->measurements.items[m];
-            const char *id = outlier_series_id(pool, gpu, measurement, small_buffers);
+            struct measurement *row = gpu->measurements.items[m];
+            const char *id = outlier_series_id(pool, gpu, row, small_buffers);
             if (id)
                 POOL_PUSH(pool, samples, count,
-                          (struct sample){group_for(pool, gpu, group, id), id, g, measurement,
-                                          outlier_figure_of(gpu, measurement)});
+                          (struct series_entry){group_for(pool, gpu, group, id), id, g, row,
+                                                outlier_figure_of(gpu, row)});
         }
     }
     if (!samples)

@@ -1,6 +1,6 @@
 /* Holds the lanes and the generation of a GPU's link against what the card can do. */
+#include "catalogue/pcie.h"
 #include "diagnose/figure.h"
-#include "diagnose/host_link.h"
 #include "diagnose/rules.h"
 
 /* A copy that outran the link proves that the link was read before it had trained up. */
@@ -9,7 +9,7 @@ static bool outrun(const struct device *device, struct pcie_link link)
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
         if (figure_in(row, FAMILY_BIT(FAMILY_PINNED) | FAMILY_BIT(FAMILY_PAGEABLE)) &&
-            row->value > pcie_rate(link.generation, link.width))
+            row->value > pcie_link_rate(link))
             return true;
     }
     return false;

@@ -1,10 +1,10 @@
 /* Holds each pair of GPUs against what its path should give. */
 #include "base/stats.h"
 #include "catalogue/pcie.h"
+#include "diagnose/figure.h"
 #include "diagnose/floors.h"
 #include "diagnose/pairs.h"
 #include "diagnose/rules.h"
-#include "diagnose/sharing.h"
 
 /* A healthy direct copy across sockets reaches 72% of the same pair's copy through the host. */
 #define FLOOR_OF_STAGED 0.70
@@ -41,19 +41,12 @@ static double rate_of_one_nvlink(const struct device *gpu)
     return capability == 60 ? 20e9 : capability >= 100 ? 50e9 : 25e9;
 }
 
-static double host_link_rate(const struct device *gpu, bool *negotiated)
-{
-    struct pcie_link link = pcie_link_of(gpu);
-    *negotiated = *negotiated && link.basis != PCIE_CARD_BEST;
-    return pcie_rate(link.generation, link.width);
-}
-
 static struct expectation guess_without_path(const struct pair *pair)
 {
-    bool negotiated = true;
-    double from = host_link_rate(pair->from, &negotiated);
-    double to = host_link_rate(pair->to, &negotiated);
-    double slower = from < to ? from : known(from) ? to : UNKNOWN;
+    struct pcie_link from_link = pcie_link_of(pair->from), to_link = pcie_link_of(pair->to);
+    bool negotiated = from_link.basis != PCIE_CARD_BEST && to_link.basis != PCIE_CARD_BEST;
+    double from = pcie_link_rate(from_link), to = pcie_link_rate(to_link);
+    double slower = known(from + to) ? fmin(from, to) : UNKNOWN;
     double by_link = floors[FLOOR_PEER_ACROSS_SOCKETS].share * (negotiated ? slower : slower / 2);
     double by_staged =
         FLOOR_OF_STAGED * measurements_value(&pair->link->measurements, KIND_PEER_BANDWIDTH_STAGED);
@@ -128,7 +121,7 @@ static void judge(struct measurement *rate, const struct expectation *expected)
 static const char *advice_for_slow(const struct machine *machine, const struct pair *pair)
 {
     if (link_nvlink_count(pair->link))
-        return "Check `nvidia-smi nvlink --status` and `--errorcounters`, and reseat any bridge.";
+        return vendor_own_advice(&nvidia_vendor, ADVICE_SEE_PEER_LINKS);
     if (machine_is_virtual(machine))
         return "The hypervisor routes this traffic through its IOMMU. Ask the provider whether "
                "peer traffic is meant to be fast on this machine.";
@@ -179,9 +172,7 @@ static void slow(const struct machine *machine)
             continue;
 
         pair_set_add(machine, &set, pair);
-        if (!worst_rate || rate->verdict > worst_rate->verdict ||
-            (rate->verdict == worst_rate->verdict &&
-             rate->value / rate->floor < worst_rate->value / worst_rate->floor)) {
+        if (figure_is_worse(rate, worst_rate)) {
             worst = pair;
             worst_rate = rate;
             basis = expected.basis;

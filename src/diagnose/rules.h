@@ -30,19 +30,21 @@ enum stage {
     STAGE_END,
 };
 
-/* A rule has one of the three functions. A table ends with a row of zeros. */
+/* A rule has one of the four functions. A table ends with a row of zeros. `whole` stands for the
+ * whole report: it can take findings, and lists no devices. */
 struct rule {
     enum stage stage;
     void (*of_device)(const struct machine *machine, struct device *device);
     void (*of_machine)(const struct machine *machine);
-    void (*of_report)(struct report *report);
+    void (*of_report)(const struct machine *whole);
+    void (*of_incident)(const struct machine *whole, const struct incident *incident);
 };
 
 /* The files that hold rules. Each defines the table NAME_rules. */
 /* clang-format off */
 #define RULE_FILES(X) \
     X(driver) X(identity) X(board) X(display) X(faults) X(sharing) X(slow_rates) X(remarks) X(host_copies) \
-    X(throttle) X(low_clock) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(uplinks) \
+    X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(uplinks) \
     X(gpu_count) X(outlier) X(unmeasured)
 /* clang-format on */
 

@@ -1,5 +1,4 @@
-#include "diagnose/sharing.h"
-
+/* Whether gpugauge had the GPU to itself. */
 #include "diagnose/figure.h"
 #include "diagnose/rules.h"
 
@@ -7,37 +6,24 @@
 #define IN_HEAVY_USE 0.50        /* an idle desktop shows less, even at its lowest clock */
 #define HELD_BYTES (256.0 * MIB) /* in a container, the only sign on a MIG slice */
 
-static bool has_figure(const struct device *device, bool *from_log)
-{
-    for (size_t i = 0; i < device->measurements.count; i++) {
-        if (device->measurements.items[i]->status == STATUS_OK) {
-            *from_log = figure_from_log(device->measurements.items[i]);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool has_slow_figure(const struct device *device)
-{
-    for (size_t i = 0; i < device->measurements.count; i++)
-        if (device->measurements.items[i]->value < device->measurements.items[i]->healthy_from)
-            return true;
-    return false;
-}
-
 bool sharing_disturbed(const struct device *device)
 {
-    bool from_log;
-    if (!has_figure(device, &from_log))
+    const struct measurement *first = NULL;
+    bool slow = false;
+    for (size_t i = 0; i < device->measurements.count; i++) {
+        const struct measurement *row = device->measurements.items[i];
+        if (!first && row->status == STATUS_OK)
+            first = row;
+        slow |= row->value < row->healthy_from;
+    }
+    if (!first)
         return false;
 
     double use = facts_number(&device->facts, FACT_UTILIZATION);
     double processes = facts_number(&device->facts, FACT_OTHER_PROCESSES);
-    bool slow = has_slow_figure(device);
 
     /* A pasted nvidia-smi is of another moment, and may show the benchmark itself. */
-    if (from_log)
+    if (figure_from_log(first))
         return slow && use >= (processes > 0 ? IN_USE : IN_HEAVY_USE);
 
     bool desktop = facts_true(&device->facts, FACT_DISPLAY_ACTIVE);

@@ -2,7 +2,6 @@
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
 #include "diagnose/rules.h"
-#include "diagnose/sharing.h"
 
 #define LOW_MEMORY_CLOCK 0.85 /* of the rated one; a GeForce's P2 state takes up to 9% */
 
@@ -24,15 +23,18 @@ static void add_slow(const struct machine *machine, const struct device *device,
                  PERCENT(standard.value / standard.ceiling), standard.floor->evidence);
 }
 
-static const struct measurement *slowest_stress(const struct device *device, bool of_memory)
+/* The slowest benchmark of memory or of arithmetic, or else a slow stress load of that kind. */
+static const struct measurement *slow_row(const struct device *device, bool of_memory)
 {
-    for (size_t i = 0; i < device->measurements.count; i++) {
+    const struct measurement *slowest =
+        figure_slowest(device, of_memory ? OF_MEMORY : OF_ARITHMETIC);
+    for (size_t i = 0; !slowest && i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
         if (figure_in(row, FAMILY_BIT(FAMILY_STRESS)) && row->verdict == VERDICT_WARN &&
             measurement_is(row->id, KIND_STRESS_MEMORY) == of_memory)
-            return row;
+            slowest = row;
     }
-    return NULL;
+    return slowest;
 }
 
 /* Another program excuses the rates, but it cannot hold the memory's clock down. */
@@ -59,8 +61,8 @@ static void memory_slow(const struct machine *machine, struct device *device)
         return;
     }
 
-    const struct measurement *row = figure_slowest(device, OF_MEMORY);
-    if (!row && !(row = slowest_stress(device, true)))
+    const struct measurement *row = slow_row(device, true);
+    if (!row)
         return;
 
     add_slow(machine, device, FINDING_MEMORY_SLOW, row);
@@ -87,8 +89,8 @@ static void memory_slow(const struct machine *machine, struct device *device)
 
 static void compute_slow(const struct machine *machine, struct device *device)
 {
-    const struct measurement *row = figure_slowest(device, OF_ARITHMETIC);
-    if (!row && !(row = slowest_stress(device, false)))
+    const struct measurement *row = slow_row(device, false);
+    if (!row)
         return;
 
     add_slow(machine, device, FINDING_COMPUTE_SLOW, row);

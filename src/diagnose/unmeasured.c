@@ -3,14 +3,6 @@
 #include "diagnose/rules.h"
 #include "model/report_types.h"
 
-static bool stopped_for_heat(const struct measurements *rows)
-{
-    for (size_t i = 0; i < rows->count; i++)
-        if (known(figure_condition(rows->items[i], CONDITION_STOPPED_AT)))
-            return true;
-    return false;
-}
-
 /* An error goes before a row that was only skipped. A run that was stopped says so itself. */
 static const struct measurement *first_missing(const struct report *report,
                                                const struct measurements *rows)
@@ -23,7 +15,7 @@ static const struct measurement *first_missing(const struct report *report,
         if (figure_is_missing(row) && !skipped)
             skipped = row;
     }
-    return stopped_for_heat(rows) ? NULL : skipped;
+    return figure_with(rows, CONDITION_STOPPED_AT) ? NULL : skipped;
 }
 
 static void leave_incomplete(struct report *report, const char *place, const char *why)
@@ -33,22 +25,24 @@ static void leave_incomplete(struct report *report, const char *place, const cha
 }
 
 /* It only warns, because an error may be the software's. The exit code tells scripts. */
-static struct finding *report_row(struct report *report, const struct device *device,
+static struct finding *report_row(const struct machine *machine, const struct device *device,
                                   const char *place, const struct measurement *row)
 {
     bool from_log = figure_from_log(row);
-    struct finding *finding = report_add_finding(
-        report, FINDING_NOT_MEASURED, SEVERITY_WARN, device,
+    const char *why = pool_printf(machine->scratch, "%s: %s", row->id, row->reason);
+    struct finding *finding = machine_add_finding(
+        machine, FINDING_NOT_MEASURED, SEVERITY_WARN, device,
         from_log ? "The tool broke off, so what it had left to test is not known to work."
                  : "A measurement could not be made, so this is not known to work.");
-    const char *why = pool_printf(report->pool, "%s: %s", row->id, row->reason);
-    finding->evidence = pool_printf(report->pool, "%s.", from_log ? row->reason : why);
-    finding->advice = row->status == STATUS_SKIPPED
-                          ? "Free the memory that it needs, and run it again."
-                          : "Run it again. If the error stays, look in the kernel log for the "
-                            "driver's own account.";
+    if (!device)
+        add_evidence(machine, "From %s:", place);
+    add_evidence(machine, "%s.", from_log ? row->reason : why);
+    add_advice(machine, row->status == STATUS_SKIPPED
+                            ? "Free the memory that it needs, and run it again."
+                            : "Run it again. If the error stays, look in the kernel log for the "
+                              "driver's own account.");
     if (!from_log)
-        leave_incomplete(report, place, why);
+        leave_incomplete(machine->report, place, why);
     return finding;
 }
 
@@ -73,20 +67,20 @@ static void not_measured(const struct machine *machine, struct device *device)
 
     const struct measurement *row = first_missing(report, &device->measurements);
     if (row) {
-        report_row(report, device, device->id, row);
+        report_row(machine, device, device->id, row);
     } else if (report_type(report)->measures_each_device && !device->measurements.count &&
                !report->partial) {
-        struct finding *finding =
-            report_add_finding(report, FINDING_NOT_MEASURED, SEVERITY_WARN, device,
-                               "Nothing was measured here, so this is not known to work.");
+        machine_add_finding(machine, FINDING_NOT_MEASURED, SEVERITY_WARN, device,
+                            "Nothing was measured here, so this is not known to work.");
         leave_incomplete(report, device->id, "nothing was measured");
-        finding->evidence = pool_printf(report->pool, "%s.", report->incomplete);
-        finding->advice = "Mend that, and run it again.";
+        add_evidence(machine, "%s.", report->incomplete);
+        add_advice(machine, "Mend that, and run it again.");
     }
 }
 
-static void links_not_measured(struct report *report)
+static void links_not_measured(const struct machine *whole)
 {
+    const struct report *report = whole->report;
     for (size_t i = 0; i < report->link_count; i++) {
         const struct link *link = report->links[i];
         const struct measurement *row = first_missing(report, &link->measurements);
@@ -95,9 +89,7 @@ static void links_not_measured(struct report *report)
         if (report_find_finding(report, FINDING_DEVICE_LOST, NULL))
             return;
         const char *place = pool_printf(report->pool, "%s to %s", link->from, link->to);
-        struct finding *finding = report_row(report, NULL, place, row);
-        finding->host = link->host;
-        finding->evidence = pool_printf(report->pool, "From %s: %s", place, finding->evidence);
+        report_row(whole, NULL, place, row)->host = link->host;
         return;
     }
 }

@@ -13,8 +13,9 @@ static bool has_gpu_below(const struct report *report, size_t at)
     return false;
 }
 
-static void narrow_switch(struct report *report)
+static void narrow_switch(const struct machine *whole)
 {
+    const struct report *report = whole->report;
     for (size_t i = 0; i < report->node_count; i++) {
         const struct node *node = report->nodes[i];
         double width = facts_number(&node->facts, FACT_PCIE_WIDTH);
@@ -24,15 +25,14 @@ static void narrow_switch(struct report *report)
         if (!is_switch || !address || !(width < widest) || !has_gpu_below(report, i))
             continue;
 
-        struct finding *finding =
-            report_add_finding(report, FINDING_PCIE_NARROW, SEVERITY_WARN, NULL,
-                               "The PCIe switch at %s has a x%.0f link towards the host, so the "
-                               "GPUs behind it share %.0f%% of the bandwidth that they could have.",
-                               address, width, 100 * width / widest);
-        finding->evidence =
-            pool_printf(report->pool, "Both ends of that link are capable of x%.0f.", widest);
-        finding->advice =
-            "Check how many lanes the slot is wired for, and reseat the card, riser or cable.";
+        machine_add_finding(whole, FINDING_PCIE_NARROW, SEVERITY_WARN, NULL,
+                            "The PCIe switch at %s has a x%.0f link towards the host, so the "
+                            "GPUs behind it share %.0f%% of the bandwidth that they could have.",
+                            address, width, 100 * width / widest);
+        add_evidence(whole, "Both ends of that link are capable of x%.0f.", widest);
+        add_advice(
+            whole,
+            "Check how many lanes the slot is wired for, and reseat the card, riser or cable.");
     }
 }
 

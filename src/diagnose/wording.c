@@ -10,7 +10,8 @@ struct finding *machine_add_finding(const struct machine *machine, const char *i
         report_add_finding(machine->report, id, severity, device, "%s",
                            pool_vprintf(machine->scratch, summary_format, arguments));
     va_end(arguments);
-    finding->host = machine->host;
+    if (!device)
+        finding->host = machine->host;
     return finding;
 }
 
@@ -19,8 +20,7 @@ static struct finding *last_finding(const struct machine *machine)
     return machine->report->findings[machine->report->finding_count - 1];
 }
 
-static void append(struct pool *pool, const char **text, const char *separator, const char *format,
-                   va_list arguments) PRINTF_LIKE(4, 0);
+PRINTF_LIKE(4, 0)
 static void append(struct pool *pool, const char **text, const char *separator, const char *format,
                    va_list arguments)
 {

@@ -2,8 +2,8 @@
 
 #include "base/stats.h"
 #include "base/text.h"
-#include "catalogue/named.h"
-#include "diagnose/verdict.h"
+#include "catalogue/apply.h"
+#include "diagnose/diagnose.h"
 #include "fleet/differences.h"
 #include "fleet/read.h"
 #include "fleet/roll.h"

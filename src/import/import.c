@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "catalogue/apply.h"
-#include "catalogue/named.h"
 #include "diagnose/diagnose.h"
 #include "import/failures.h"
 #include "import/hosts.h"

@@ -4,7 +4,6 @@
 #include <regex.h>
 
 #include "catalogue/apply.h"
-#include "catalogue/named.h"
 #include "catalogue/names.h"
 #include "catalogue/pcie.h"
 
