@@ -4,12 +4,6 @@
 #include "catalogue/subject.h"
 #include "model/kinds.h"
 
-double subject_number(const struct subject *subject, const char *id)
-{
-    double number = facts_number(&subject->device->facts, id);
-    return number > 0 ? number : UNKNOWN;
-}
-
 bool subject_is_named(const struct subject *subject, const char *part)
 {
     return subject->device->name && strstr(subject->device->name, part);

@@ -7,6 +7,7 @@
 #define TURING_FIRST_ID 0x1e00
 #define TU117_FIRST_ID 0x1f80
 
+#define WIDEST_OVERCLOCK 1.45
 #define GH200_HOST_BYTES_PER_S 450e9 /* half of the advertised 900 GB/s */
 
 static void add_number(struct device *device, const char *id, double number, const char *source)
@@ -30,15 +31,6 @@ static void add_listed_flag(struct device *device, const char *id, bool flag)
 {
     if (!facts_find(&device->facts, id))
         facts_set_flag(&device->facts, id, flag, SOURCE_CATALOGUE);
-}
-
-/* Boards of one name can carry DDR3 or GDDR5, and no overclock is as wide as that gap. */
-static bool has_other_memory(const struct device *device, const struct card *card)
-{
-    const double widest_overclock = 1.45;
-    double ratio = 2 * facts_number(&device->facts, FACT_MEMORY_CLOCK) / (card->pin_gbps * 1e9);
-    return card->capability && !card_is_integrated(card) && ratio > 0 &&
-           fmax(ratio, 1 / ratio) > widest_overclock;
 }
 
 static void add_board_facts(struct device *device, const struct identity *identity)
@@ -65,7 +57,12 @@ static void add_card_facts(struct device *device, const struct card *card)
     if (card->base_mhz < card->boost_mhz)
         add_listed_number(device, FACT_BASE_CLOCK, card->base_mhz * 1e6);
     add_listed_number(device, FACT_CLOCK, card->boost_mhz * 1e6);
-    if (!has_other_memory(device, card))
+
+    /* Boards of one name can carry DDR3 or GDDR5, and no overclock is as wide as that gap. */
+    double ratio = 2 * device_positive(device, FACT_MEMORY_CLOCK) / (card->pin_gbps * 1e9);
+    bool other_memory =
+        card->capability && !card_is_integrated(card) && fmax(ratio, 1 / ratio) > WIDEST_OVERCLOCK;
+    if (!other_memory)
         add_listed_text(device, FACT_MEMORY_TYPE, card->memory_type);
 
     bool is_nvidia = text_equal(card->vendor, VENDOR_NVIDIA);
@@ -146,7 +143,7 @@ static void add_architecture_facts(const struct subject *subject)
 {
     const struct architecture *architecture = subject->architecture;
     struct device *device = subject->device;
-    double sm_count = subject_number(subject, FACT_SM_COUNT);
+    double sm_count = device_positive(subject->device, FACT_SM_COUNT);
     const char *source = subject_source(subject, FACT_SM_COUNT, FACT_SM_COUNT);
 
     add_listed_text(device, FACT_ARCHITECTURE, architecture->name);

@@ -49,10 +49,15 @@ bool device_is_vgpu(const struct device *device)
            (device_may_be_nvidia(device) && names_a_vgpu_profile(device->name));
 }
 
-static double reported_number(const struct device *device, const char *id)
+double device_positive(const struct device *device, const char *id)
 {
     double number = facts_number(&device->facts, id);
-    return device_reports(device, id) && number > 0 ? number : UNKNOWN;
+    return number > 0 ? number : UNKNOWN;
+}
+
+static double reported_number(const struct device *device, const char *id)
+{
+    return device_reports(device, id) ? device_positive(device, id) : UNKNOWN;
 }
 
 static const char *reported_text(const struct device *device, const char *id)

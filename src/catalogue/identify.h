@@ -25,6 +25,9 @@ struct identity {
  */
 struct identity identify(const struct device *device);
 
+/* A fact above zero, or UNKNOWN. */
+double device_positive(const struct device *device, const char *id);
+
 /* Whether a fact is there, and came from outside the catalogue. */
 bool device_reports(const struct device *device, const char *id);
 

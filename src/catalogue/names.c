@@ -138,13 +138,6 @@ struct query {
     bool starts_word[NAME_BYTES];
 };
 
-static bool is_filler(const struct words *words, size_t i)
-{
-    const char *word = words->items[i];
-    return cell_has(filler_words, word) || cell_has(maker_words, word) ||
-           (i > 0 && cell_has(maker_words, words->items[i - 1]) && cell_has(maker_suffixes, word));
-}
-
 static struct query query_of(const char *typed)
 {
     struct query query = {0};
@@ -154,13 +147,16 @@ static struct query query_of(const char *typed)
 
     size_t length = 0;
     for (size_t i = 0; i < words.count; i++) {
-        size_t word_length = strlen(words.items[i]);
-        if (is_filler(&words, i))
+        const char *word = words.items[i];
+        size_t word_length = strlen(word);
+        bool after_maker = i > 0 && cell_has(maker_words, words.items[i - 1]);
+        if (cell_has(filler_words, word) || cell_has(maker_words, word) ||
+            (after_maker && cell_has(maker_suffixes, word)))
             continue;
         if (length + word_length >= NAME_BYTES)
             return (struct query){0};
         query.starts_word[length] = true;
-        memcpy(query.text + length, words.items[i], word_length);
+        memcpy(query.text + length, word, word_length);
         length += word_length;
     }
     return query;
@@ -171,16 +167,6 @@ struct vocabulary {
     struct words words;
     size_t name_count;
 };
-
-static void add_extras(struct vocabulary *vocabulary, const struct card *card)
-{
-    vocabulary->name_count = vocabulary->words.count;
-    char extras[NAME_BYTES];
-    snprintf(extras, sizeof(extras), "%s %s %dgb %s %s", card->vendor, card->memory_type,
-             (int)card->memory_gib, card_is(card, TRAIT_LAPTOP) ? "laptop" : "desktop",
-             card_is(card, TRAIT_NO_DISPLAY) ? "tesla" : "");
-    add_words(&vocabulary->words, extras, strlen(extras));
-}
 
 /* The words of the name that were not typed; NO_MATCH if they make it another model. */
 static size_t words_left_out(const struct vocabulary *vocabulary, unsigned used)
@@ -223,12 +209,11 @@ static size_t word_at(const struct query *query, size_t at, const char *word)
 
     /* "80G" for "80GB". */
     size_t digits = strspn(word, "0123456789");
-    if (!length && digits && text_equal(word + digits, "gb")) {
-        char shorter[WORD_BYTES];
-        snprintf(shorter, sizeof(shorter), "%.*s", (int)digits + 1, word);
-        length = spelled_at(query, at, shorter);
-    }
-    return length;
+    if (length || !digits || !text_equal(word + digits, "gb"))
+        return length;
+    char shorter[WORD_BYTES];
+    snprintf(shorter, sizeof(shorter), "%.*s", (int)digits + 1, word);
+    return spelled_at(query, at, shorter);
 }
 
 /* Spells the rest of the query from unused words, in any order, leaving out as few as it can. */
@@ -264,7 +249,13 @@ static size_t cell_left_out(const struct card *card, const char *names, const st
         add_words(&vocabulary.words, names, length);
         if (!mentions_model(query, &vocabulary.words))
             continue;
-        add_extras(&vocabulary, card);
+
+        vocabulary.name_count = vocabulary.words.count;
+        char extras[NAME_BYTES];
+        snprintf(extras, sizeof(extras), "%s %s %dgb %s %s", card->vendor, card->memory_type,
+                 (int)card->memory_gib, card_is(card, TRAIT_LAPTOP) ? "laptop" : "desktop",
+                 card_is(card, TRAIT_NO_DISPLAY) ? "tesla" : "");
+        add_words(&vocabulary.words, extras, strlen(extras));
         best = min_size(best, fewest_left_out(query, 0, &vocabulary, 0));
     }
     return best;

@@ -1,6 +1,7 @@
 #include "catalogue/pcie.h"
 
 #include "base/units.h"
+#include "catalogue/identify.h"
 
 #define FEWEST_LANES_BY_DESIGN 4
 #define NEWEST_HOST_GENERATION 5
@@ -66,12 +67,6 @@ double pcie_packet_efficiency(double payload_bytes, bool reads)
     return payload_bytes / (payload_bytes + (reads ? completion_header_bytes : write_header_bytes));
 }
 
-static double positive(const struct facts *facts, const char *id)
-{
-    double number = facts_number(facts, id);
-    return number > 0 ? number : UNKNOWN;
-}
-
 /* The fastest link of any copy, since a short one can end before the link has trained up. */
 static struct pcie_link link_under_load(const struct device *device)
 {
@@ -99,13 +94,13 @@ struct pcie_link pcie_link_of(const struct device *device)
         return link;
 
     /* fmin passes over an unknown. */
-    double together = positive(facts, FACT_PCIE_GENERATION_MAX);
-    double slot = positive(facts, FACT_PCIE_GENERATION_HOST);
-    double card = positive(facts, FACT_PCIE_GENERATION_CARD);
-    double width = positive(facts, FACT_PCIE_WIDTH);
+    double together = device_positive(device, FACT_PCIE_GENERATION_MAX);
+    double slot = device_positive(device, FACT_PCIE_GENERATION_HOST);
+    double card = device_positive(device, FACT_PCIE_GENERATION_CARD);
+    double width = device_positive(device, FACT_PCIE_WIDTH);
     link.generation = known(together) || known(card) ? fmin(together, fmin(slot, card)) : UNKNOWN;
-    link.width = known_or(
-        width, fmin(positive(facts, FACT_PCIE_WIDTH_MAX), positive(facts, FACT_PCIE_WIDTH_CARD)));
+    link.width = known_or(width, fmin(device_positive(device, FACT_PCIE_WIDTH_MAX),
+                                      device_positive(device, FACT_PCIE_WIDTH_CARD)));
     link.basis =
         (known(together) || known(slot)) && known(width) ? PCIE_NEGOTIATED : PCIE_CARD_BEST;
     return known(pcie_link_rate(link)) ? link : none;

@@ -8,15 +8,6 @@
 #define MIG_MEMORY_SLICES 8
 #define VERSIONS_NOTE "Several cards share this name"
 
-static void remove_versions_note(struct device *device)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < device->note_count; i++)
-        if (!text_starts(device->notes[i], VERSIONS_NOTE))
-            device->notes[kept++] = device->notes[i];
-    device->note_count = kept;
-}
-
 static const char *memory_text(struct pool *pool, const struct card *card)
 {
     return pool_printf(pool, "%s at %s", quantity(card->memory_gib * GIB, UNIT_BYTES).text,
@@ -73,8 +64,8 @@ static void add_nvidia_memory_peak(const struct subject *subject)
 {
     struct device *device = subject->device;
     const struct card *card = subject->card;
-    double clock_hz = subject_number(subject, FACT_MEMORY_CLOCK);
-    double bits = subject_number(subject, FACT_MEMORY_BUS_BITS);
+    double clock_hz = device_positive(subject->device, FACT_MEMORY_CLOCK);
+    double bits = device_positive(subject->device, FACT_MEMORY_BUS_BITS);
     const char *profile = device_mig_profile(device);
     bool share_assumed = profile && (!known(bits) || (card && bits >= card->bus_bits));
     if (share_assumed)
@@ -98,7 +89,13 @@ void subject_add_memory_peak(const struct subject *subject)
 {
     struct device *device = subject->device;
     bool integrated = facts_true(&device->facts, FACT_INTEGRATED);
-    remove_versions_note(device);
+
+    /* An earlier call may have left a note that no longer holds. */
+    size_t kept = 0;
+    for (size_t i = 0; i < device->note_count; i++)
+        if (!text_starts(device->notes[i], VERSIONS_NOTE))
+            device->notes[kept++] = device->notes[i];
+    device->note_count = kept;
 
     if (!integrated && device_may_be_nvidia(device))
         add_nvidia_memory_peak(subject);
@@ -118,7 +115,7 @@ void subject_add_link_peak(const struct subject *subject)
 {
     struct device *device = subject->device;
     if (text_equal(facts_text(&device->facts, FACT_HOST_LINK), "nvlink-c2c")) {
-        double rate = subject_number(subject, FACT_HOST_LINK_RATE);
+        double rate = device_positive(subject->device, FACT_HOST_LINK_RATE);
         device_set_peak(device, PEAK_HOST_LINK, rate, UNIT_BYTES_PER_S,
                         subject_source(subject, FACT_HOST_LINK_RATE, FACT_HOST_LINK_RATE),
                         "NVLink-C2C: %s GB/s both ways / 2", grouped(2 * rate / 1e9, 0).text);

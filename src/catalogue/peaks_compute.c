@@ -31,7 +31,7 @@ static bool shape_is_doubtful(const struct subject *subject)
     return subject_doubts(subject, FACT_SM_COUNT, "sm_count") ||
            subject_doubts(subject, FACT_CLOCK, "boost_mhz") || subject_is_named(subject, "CMP ") ||
            (card && card_is_integrated(card) &&
-            subject_number(subject, FACT_CLOCK) < 0.95 * card->boost_mhz * 1e6);
+            device_positive(subject->device, FACT_CLOCK) < 0.95 * card->boost_mhz * 1e6);
 }
 
 /* `peak` is NULL where its value was unknown. */
@@ -46,8 +46,8 @@ static void qualify(struct peak *peak, double clock_hz, bool unconfirmed)
 static void add_rate(const struct subject *subject, struct rate rate)
 {
     struct pool *pool = subject->device->pool;
-    double sm_count = subject_number(subject, FACT_SM_COUNT);
-    double clock_hz = known_or(rate.clock_hz, subject_number(subject, FACT_CLOCK));
+    double sm_count = device_positive(subject->device, FACT_SM_COUNT);
+    double clock_hz = known_or(rate.clock_hz, device_positive(subject->device, FACT_CLOCK));
     double divisor = known_or(rate.divisor, 1);
     double value = sm_count * rate.per_clock * rate.operations * clock_hz / divisor;
     if (!(value > 0))
@@ -90,7 +90,7 @@ static double fp64_cap(const struct subject *subject)
     double uncapped = architecture->cores_per_sm / architecture->fp64;
     if (!card) {
         double cap =
-            fmax(subject_number(subject, FACT_FP32_TO_FP64),
+            fmax(device_positive(subject->device, FACT_FP32_TO_FP64),
                  subject_is_named(subject, "GeForce") ? architecture->geforce_fp64_ratio : UNKNOWN);
         return cap > uncapped ? cap : UNKNOWN;
     }
@@ -134,7 +134,7 @@ static void add_tensor_peaks(const struct subject *subject)
     double accumulate_cut = half_rate ? 2 : cut;
 
     /* Data-centre cards are rated at a lower clock for these types than for FP32 and FP64. */
-    double clock_hz = subject_number(subject, FACT_CLOCK);
+    double clock_hz = device_positive(subject->device, FACT_CLOCK);
     bool own_clock = card && card->tensor_mhz * 1e6 < clock_hz;
     if (own_clock)
         clock_hz = card->tensor_mhz * 1e6;
@@ -190,8 +190,8 @@ static void add_other_vendor_peaks(const struct subject *subject)
 
 static void add_cpu_peak(const struct subject *subject, const char *peak_id, double per_clock)
 {
-    double cores = subject_number(subject, FACT_CORES);
-    double clock_hz = subject_number(subject, FACT_CLOCK);
+    double cores = device_positive(subject->device, FACT_CORES);
+    double clock_hz = device_positive(subject->device, FACT_CLOCK);
     if (device_find_peak(subject->device, peak_id))
         return;
     struct peak *peak = device_set_peak(
@@ -202,7 +202,7 @@ static void add_cpu_peak(const struct subject *subject, const char *peak_id, dou
 
 static void add_cpu_peaks(const struct subject *subject)
 {
-    double per_clock = subject_number(subject, FACT_FP32_PER_CLOCK);
+    double per_clock = device_positive(subject->device, FACT_FP32_PER_CLOCK);
     add_cpu_peak(subject, PEAK_FP32, per_clock);
     add_cpu_peak(subject, PEAK_FP64, per_clock / 2);
     if (device_find_peak(subject->device, PEAK_MEMORY))

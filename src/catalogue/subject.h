@@ -16,9 +16,6 @@ void subject_add_memory_peak(const struct subject *subject);
 void subject_add_link_peak(const struct subject *subject);
 void subject_add_compute_peaks(const struct subject *subject);
 
-/* A fact above zero, or UNKNOWN. */
-double subject_number(const struct subject *subject, const char *id);
-
 /* Whether the device's name has this part. */
 bool subject_is_named(const struct subject *subject, const char *part);
 

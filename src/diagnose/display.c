@@ -71,7 +71,8 @@ static bool is_redundant(const struct machine *machine, const struct device *dev
     const struct report *report = machine->report;
     return (facts_true(&device->facts, FACT_INTEGRATED) && report->device_count > 1) ||
            (machine_has_like_before(machine, device) &&
-            !shows_a_picture(report->devices[machine_entry(machine, device)->position - 1]));
+            !shows_a_picture(
+                report->devices[machine_find_device(machine, device->id)->position - 1]));
 }
 
 static void no_display(const struct machine *machine, struct device *device)

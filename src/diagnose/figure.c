@@ -76,6 +76,14 @@ const struct measurement *figure_with(const struct measurements *rows, const cha
     return NULL;
 }
 
+const struct measurement *figure_wrong(const struct measurements *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (facts_true(&rows->items[i]->conditions, CONDITION_WRONG_RESULTS))
+            return rows->items[i];
+    return NULL;
+}
+
 bool figure_is_worse(const struct measurement *row, const struct measurement *other)
 {
     if (!other || row->verdict > other->verdict)

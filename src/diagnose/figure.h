@@ -19,6 +19,9 @@ bool figure_in(const struct measurement *row, unsigned families);
 /* Whether it holds a rate of arithmetic: a benchmark's, or a stress load's. */
 bool figure_is_arithmetic(const struct measurement *row);
 
+/* The first row whose results were wrong; or NULL. */
+const struct measurement *figure_wrong(const struct measurements *rows);
+
 /* Whether it found wrong results or memory errors. */
 bool figure_found_errors(const struct measurement *row);
 

@@ -1,6 +1,6 @@
 #include "diagnose/floors.h"
 
-#include "vendor/vendor.h"
+#include "catalogue/identify.h"
 
 #define FAIL_UNDER 0.75
 
@@ -52,17 +52,6 @@ const struct floor floors[FLOOR_COUNT] = {
 };
 /* clang-format on */
 
-/* Cards that do not reach what their type of memory does elsewhere. */
-static const struct {
-    const char *card;
-    enum floor_id floor;
-} card_floors[] = {
-    {"Quadro GV100", FLOOR_GV100},
-    {"GeForce GTX 970", FLOOR_GTX_970},
-    {"H20", FLOOR_H20},
-    {"H20-3e", FLOOR_H20},
-};
-
 enum verdict verdict_against(double value, double floor, bool warn_at_most)
 {
     if (!known(value) || !known(floor))
@@ -77,11 +66,6 @@ enum severity severity_of(enum verdict verdict)
     if (verdict == VERDICT_FAIL)
         return SEVERITY_FAIL;
     return verdict == VERDICT_WARN ? SEVERITY_WARN : SEVERITY_INFO;
-}
-
-bool made_by_another_vendor(const struct device *device)
-{
-    return gpu_maker(device) && vendor_of(device) != &nvidia_vendor;
 }
 
 static bool memory_is_gddr(const struct device *device)
@@ -117,15 +101,20 @@ const struct floor *memory_floor(const struct device *device)
     if (facts_text(&device->facts, FACT_MIG_PROFILE))
         return &floors[FLOOR_MIG_MEMORY];
 
+    /* These cards do not reach what their type of memory does elsewhere. */
     const char *card = facts_text(&device->facts, FACT_CARD);
-    for (size_t i = 0; i < ARRAY_SIZE(card_floors); i++)
-        if (text_equal(card, card_floors[i].card))
-            return &floors[card_floors[i].floor];
+    if (text_equal(card, "Quadro GV100"))
+        return &floors[FLOOR_GV100];
+    if (text_equal(card, "GeForce GTX 970"))
+        return &floors[FLOOR_GTX_970];
+    if (text_equal(card, "H20") || text_equal(card, "H20-3e"))
+        return &floors[FLOOR_H20];
+
     if (ecc_may_cost(device))
         return &floors[text_equal(type, "GDDR5") ? FLOOR_GDDR5_ECC : FLOOR_LATER_GDDR_ECC];
-    if (memory_is_gddr(device) && made_by_another_vendor(device))
+    if (memory_is_gddr(device) && !device_may_be_nvidia(device))
         return &floors[FLOOR_GDDR_OTHER_VENDOR];
-    if (text_starts(type, "HBM") && made_by_another_vendor(device))
+    if (text_starts(type, "HBM") && !device_may_be_nvidia(device))
         return &floors[FLOOR_HBM_OTHER_VENDOR];
     if (text_starts(type, "HBM") && device_capability(device) == 60)
         return &floors[FLOOR_HBM2_PASCAL];

@@ -71,6 +71,4 @@ bool ecc_takes_bandwidth(const struct device *device);
 /* Whether ECC takes bandwidth here, or may: a log need not say, and Teslas ship with it on. */
 bool ecc_may_cost(const struct device *device);
 
-bool made_by_another_vendor(const struct device *device);
-
 #endif

@@ -1,5 +1,6 @@
 #include "diagnose/judge.h"
 
+#include "catalogue/identify.h"
 #include "catalogue/pcie.h"
 #include "diagnose/figure.h"
 #include "diagnose/wording.h"
@@ -69,7 +70,7 @@ static struct standard arithmetic_standard(const struct device *device,
     int capability = device_capability(device);
 
     enum floor_id id = known(at_clock) ? FLOOR_ARITHMETIC : FLOOR_ARITHMETIC_NO_CLOCK;
-    if (made_by_another_vendor(device))
+    if (!device_may_be_nvidia(device))
         id = FLOOR_ARITHMETIC_OTHER_VENDOR;
     else if (capability > 0 && capability <= LAST_KEPLER)
         id = FLOOR_ARITHMETIC_KEPLER;
@@ -157,7 +158,7 @@ static const char *memory_excess_cause(const struct device *device, const struct
         return NULL;
     if (figure_too_small(device, row))
         return "the cache served it, not the memory";
-    if (made_by_another_vendor(device))
+    if (!device_may_be_nvidia(device))
         return "a large last-level cache or compression can add to the memory's rate";
     if (row->value <= MEMORY_OVERCLOCK * row->peak)
         return "the memory may be overclocked, or a cache may have served a part of it";

@@ -53,7 +53,7 @@ static int compare_host_with_machine(const void *host, const void *machine)
     return compare_hosts(host, ((const struct machine *)machine)->host);
 }
 
-static struct machine_device *find_device(const struct machine *machine, const char *id)
+struct machine_device *machine_find_device(const struct machine *machine, const char *id)
 {
     return bsearch(id, machine->devices, machine->device_count, sizeof(*machine->devices),
                    compare_id_with_device);
@@ -67,19 +67,10 @@ static struct machine *find_machine(const struct machines *machines, const char 
 
 static struct device **find_gpu(const struct machine *machine, const char *id)
 {
-    if (!id || machine->gpu_count == 0)
+    if (!machine || !id || machine->gpu_count == 0)
         return NULL;
     return bsearch(id, machine->gpus, machine->gpu_count, sizeof(struct device *),
                    compare_id_with_gpu);
-}
-
-static void add_pair(struct machine *machine, struct link *link)
-{
-    struct device **from = find_gpu(machine, link->from), **to = find_gpu(machine, link->to);
-    if (from && to && from != to)
-        POOL_PUSH(machine->scratch, machine->pairs, machine->pair_count,
-                  (struct pair){link, *from, *to, (size_t)(from - machine->gpus),
-                                (size_t)(to - machine->gpus)});
 }
 
 static void add_pairs(const struct machines *machines, struct pool *scratch)
@@ -92,8 +83,12 @@ static void add_pairs(const struct machines *machines, struct pool *scratch)
     qsort(links, count, sizeof(struct link *), compare_links);
     for (size_t i = 0; i < count; i++) {
         struct machine *machine = find_machine(machines, links[i]->host);
-        if (machine)
-            add_pair(machine, links[i]);
+        struct device **from = find_gpu(machine, links[i]->from);
+        struct device **to = find_gpu(machine, links[i]->to);
+        if (from && to && from != to)
+            POOL_PUSH(scratch, machine->pairs, machine->pair_count,
+                      (struct pair){links[i], *from, *to, (size_t)(from - machine->gpus),
+                                    (size_t)(to - machine->gpus)});
     }
 }
 
@@ -141,13 +136,13 @@ struct machines machines_of(struct report *report, struct pool *scratch)
 static void file_finding(struct machine *machine, struct finding *finding)
 {
     POOL_PUSH(machine->scratch, machine->findings.items, machine->findings.count, finding);
-    struct machine_device *entry = finding->device ? find_device(machine, finding->device) : NULL;
+    struct machine_device *entry =
+        finding->device ? machine_find_device(machine, finding->device) : NULL;
     if (entry)
         POOL_PUSH(machine->scratch, entry->findings.items, entry->findings.count, finding);
 }
 
-/* A finding without a host concerns every machine. A machine without one, sorted first, takes all.
- */
+/* A finding with no host concerns every machine. A machine with none sorts first and takes all. */
 void machines_file_findings(struct machines *machines)
 {
     while (machines->findings_filed < machines->report->finding_count) {
@@ -165,16 +160,10 @@ void machines_file_findings(struct machines *machines)
     }
 }
 
-const struct machine_device *machine_entry(const struct machine *machine,
-                                           const struct device *device)
-{
-    return find_device(machine, device->id);
-}
-
 struct finding *machine_find_finding(const struct machine *machine, const char *id,
                                      const struct device *device)
 {
-    struct finding_list findings = machine_entry(machine, device)->findings;
+    struct finding_list findings = machine_find_device(machine, device->id)->findings;
     for (size_t i = 0; i < findings.count; i++)
         if (text_equal(findings.items[i]->id, id))
             return findings.items[i];
@@ -183,7 +172,7 @@ struct finding *machine_find_finding(const struct machine *machine, const char *
 
 size_t machine_like_index(const struct machine *machine, const struct device *device)
 {
-    return machine_entry(machine, device)->first_like;
+    return machine_find_device(machine, device->id)->first_like;
 }
 
 bool machine_has_like_before(const struct machine *machine, const struct device *device)

@@ -50,8 +50,7 @@ struct machines machines_of(struct report *report, struct pool *scratch);
 /* Brings the lists of findings up to date with the report. */
 void machines_file_findings(struct machines *machines);
 
-const struct machine_device *machine_entry(const struct machine *machine,
-                                           const struct device *device);
+struct machine_device *machine_find_device(const struct machine *machine, const char *id);
 
 /* The device's finding of this id that a source or an earlier rule raised; or NULL. */
 struct finding *machine_find_finding(const struct machine *machine, const char *id,

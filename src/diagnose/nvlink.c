@@ -10,7 +10,7 @@
 #define SMALLEST_BASEBOARD 4
 #define WHOLE_BASEBOARD 8
 
-#define ADVICE                                                                                     \
+#define LINKS_DOWN_ADVICE                                                                          \
     "`nvidia-smi nvlink --status` shows which links are inactive. With NVSwitch, check that "      \
     "nvidia-fabricmanager runs. If a reset does not bring them back, have the board serviced."
 
@@ -84,8 +84,8 @@ static void judge_gpu(const struct machine *machine, struct device *gpu, struct 
         expected - up, expected);
     add_evidence(machine, "The driver shows %.0f up, and %s %.0f.", up,
                  known(listed) ? "the card has" : "its like have", expected);
-    add_advice(machine,
-               optional ? "Fit every bridge that the card takes, and reseat them." : ADVICE);
+    add_advice(machine, optional ? "Fit every bridge that the card takes, and reseat them."
+                                 : LINKS_DOWN_ADVICE);
     for (size_t i = 0; i < machine->pair_count; i++)
         if (machine->pairs[i].from == gpu || machine->pairs[i].to == gpu)
             figures_mark(&machine->pairs[i].link->measurements, FAMILY_BIT(FAMILY_PEER),
@@ -118,7 +118,7 @@ static void judge_matrix(const struct machine *machine)
         if (link_nvlink_count(pair->link) < expected && pair->link->path &&
             (link_nvlink_count(pair->link) > 0 || text_equal(pair->from->name, pair->to->name) ||
              (!pair->from->name && !pair->to->name && machine->gpu_count == WHOLE_BASEBOARD)))
-            pair_set_add(machine, &fewer, pair);
+            POOL_PUSH(machine->scratch, fewer.items, fewer.count, pair);
     }
     if (!fewer.count)
         return;
@@ -130,7 +130,7 @@ static void judge_matrix(const struct machine *machine)
         pair_set_phrase(machine, &fewer));
     add_evidence(machine, "The path from %s to %s is %s, and should be NV%.0f.", first->from->id,
                  first->to->id, first->link->path, expected);
-    add_advice(machine, ADVICE);
+    add_advice(machine, LINKS_DOWN_ADVICE);
 }
 
 static void nvlink_down(const struct machine *machine)

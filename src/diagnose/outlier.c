@@ -226,16 +226,6 @@ static void weigh_series(struct pool *pool, const struct series_entry *samples, 
     }
 }
 
-/* The slots of one machine differ by design, and the rules about links say what that costs. */
-static const char *group_for(struct pool *pool, const struct device *gpu, const char *group,
-                             const char *series_id)
-{
-    if (!measurement_in(series_id, OF_HOST_LINK))
-        return group;
-    struct pcie_link link = pcie_link_of(gpu);
-    return pool_printf(pool, "%s, %.0f x%.0f", group, link.generation, link.width);
-}
-
 static void find_outliers(const struct machine *machine)
 {
     if (machine->gpu_count < 2)
@@ -247,14 +237,22 @@ static void find_outliers(const struct machine *machine)
     for (size_t g = 0; g < machine->gpu_count; g++) {
         const struct device *gpu = machine->gpus[g];
         const char *group = outlier_group_name(pool, gpu);
+        if (!group)
+            continue;
+
+        /* The slots of one machine differ by design, so host copies are grouped by link too. */
+        struct pcie_link link = pcie_link_of(gpu);
+        const char *link_group =
+            pool_printf(pool, "%s, %.0f x%.0f", group, link.generation, link.width);
         bool small_buffers = machine_find_finding(machine, FINDING_SMALL_BUFFER, gpu);
-        for (size_t m = 0; group && m < gpu->measurements.count; m++) {
+        for (size_t m = 0; m < gpu->measurements.count; m++) {
             struct measurement *row = gpu->measurements.items[m];
             const char *id = outlier_series_id(pool, gpu, row, small_buffers);
             if (id)
-                POOL_PUSH(pool, samples, count,
-                          (struct series_entry){group_for(pool, gpu, group, id), id, g, row,
-                                                outlier_figure_of(gpu, row)});
+                POOL_PUSH(
+                    pool, samples, count,
+                    (struct series_entry){measurement_in(id, OF_HOST_LINK) ? link_group : group, id,
+                                          g, row, outlier_figure_of(gpu, row)});
         }
     }
     if (!samples)

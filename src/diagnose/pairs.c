@@ -6,11 +6,6 @@
 
 #define PAIRS_NAMED 4
 
-void pair_set_add(const struct machine *machine, struct pair_set *set, const struct pair *pair)
-{
-    POOL_PUSH(machine->scratch, set->items, set->count, pair);
-}
-
 struct couple {
     size_t low, high;
 };

@@ -10,8 +10,6 @@ struct pair_set {
     size_t count;
 };
 
-void pair_set_add(const struct machine *machine, struct pair_set *set, const struct pair *pair);
-
 /* "between cuda:0 and cuda:1", "between cuda:6 and 6 other GPUs", "between any two GPUs". */
 const char *pair_set_phrase(const struct machine *machine, const struct pair_set *set);
 

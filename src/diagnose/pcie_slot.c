@@ -4,7 +4,7 @@
 #include "diagnose/rules.h"
 
 /* A copy that outran the link proves that the link was read before it had trained up. */
-static bool outrun(const struct device *device, struct pcie_link link)
+static bool copy_exceeds(const struct device *device, struct pcie_link link)
 {
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
@@ -51,7 +51,7 @@ static void pcie_narrow(const struct machine *machine, struct device *device)
         link.basis == PCIE_UNDER_LOAD ? link.width : facts_number(facts, FACT_PCIE_WIDTH);
     double expected = host_link_lanes_expected(device, width);
     if (facts_true(facts, FACT_INTEGRATED) || facts_text(facts, FACT_HOST_LINK) ||
-        outrun(device, link))
+        copy_exceeds(device, link))
         return;
 
     /* In a report with the tree, a switch that has lost lanes gets one finding for all its GPUs. */
@@ -65,7 +65,7 @@ static void pcie_narrow(const struct machine *machine, struct device *device)
                          : "The link was x%.0f when it was read. A few systems drop lanes while "
                            "idle; `gpugauge bench transfer` reads it during a copy.",
                      width);
-    } else if (hop.width < link.width && !in_tree && !outrun(device, hop)) {
+    } else if (hop.width < link.width && !in_tree && !copy_exceeds(device, hop)) {
         report_narrow(machine, device, "A hop above the card", hop.width, link.width);
         add_evidence(machine, "The switch at %s reaches the host by PCIe %.0f x%.0f.",
                      facts_text(facts, FACT_HOP_ADDRESS), hop.generation, hop.width);
@@ -105,7 +105,7 @@ static void judge_generation(const struct machine *machine, struct device *gpu,
                              const struct generations *seen)
 {
     struct pcie_link own = pcie_link_of(gpu), link = slowest_seen(gpu), best = host_link_best(gpu);
-    if (!(link.generation < best.generation) || outrun(gpu, link))
+    if (!(link.generation < best.generation) || copy_exceeds(gpu, link))
         return;
 
     double agreed = fmin(facts_number(&gpu->facts, FACT_PCIE_GENERATION_MAX),

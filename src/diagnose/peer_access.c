@@ -1,26 +1,19 @@
 /* Whether each pair of GPUs can copy directly, and whether the data arrives intact. */
+#include "diagnose/figure.h"
 #include "diagnose/pairs.h"
 #include "diagnose/rules.h"
-
-static const struct measurement *corrupt_copy(const struct link *link)
-{
-    for (size_t i = 0; i < link->measurements.count; i++)
-        if (facts_true(&link->measurements.items[i]->conditions, CONDITION_WRONG_RESULTS))
-            return link->measurements.items[i];
-    return NULL;
-}
 
 static void wrong_results(const struct machine *machine)
 {
     struct pair_set corrupt = {0};
     for (size_t i = 0; i < machine->pair_count; i++)
-        if (corrupt_copy(machine->pairs[i].link))
-            pair_set_add(machine, &corrupt, &machine->pairs[i]);
+        if (figure_wrong(&machine->pairs[i].link->measurements))
+            POOL_PUSH(machine->scratch, corrupt.items, corrupt.count, &machine->pairs[i]);
     if (!corrupt.count)
         return;
 
     const struct pair *first = corrupt.items[0];
-    const struct measurement *copy = corrupt_copy(first->link);
+    const struct measurement *copy = figure_wrong(&first->link->measurements);
     machine_add_finding(machine, FINDING_WRONG_RESULTS, SEVERITY_FAIL,
                         pair_set_common_gpu(machine, &corrupt),
                         "Data copied %s arrives changed. Programs that use several GPUs will "
@@ -35,13 +28,8 @@ static void wrong_results(const struct machine *machine)
                                 vendor_advice(first->from, ADVICE_AVOID_PEER_ACCESS)));
 }
 
-static bool is_geforce(const struct device *gpu)
-{
-    return gpu->name && (strcasestr(gpu->name, "GeForce") || strcasestr(gpu->name, "TITAN"));
-}
-
 /* Why a pair is not meant to have peer access, or NULL where its hardware should have it. */
-static const char *excuse_for_no_access(const struct machine *machine, const struct pair *pair)
+static const char *why_no_access(const struct machine *machine, const struct pair *pair)
 {
     const struct device *from = pair->from, *to = pair->to;
     if (facts_text(&from->facts, FACT_MIG_PROFILE) || facts_text(&to->facts, FACT_MIG_PROFILE))
@@ -51,7 +39,7 @@ static const char *excuse_for_no_access(const struct machine *machine, const str
         return NULL;
     if (from->name && to->name && !text_equal(from->name, to->name))
         return "The cards are of different kinds, and the driver pairs only like chips.";
-    if (is_geforce(from))
+    if (from->name && (strcasestr(from->name, "GeForce") || strcasestr(from->name, "TITAN")))
         return "NVIDIA's driver turns it off on most GeForce cards that no NVLink bridge joins.";
     if (machine_is_virtual(machine))
         return "Most hypervisors do not pass peer access over PCIe to a guest.";
@@ -77,7 +65,7 @@ static void report_no_access(const struct machine *machine, const struct pair_se
         "the other GPU's memory.",
         pair_set_phrase(machine, set), by_design ? "" : ", though the hardware should have it");
     if (by_design) {
-        add_evidence(machine, "%s", excuse_for_no_access(machine, first));
+        add_evidence(machine, "%s", why_no_access(machine, first));
         add_advice(machine, "Nothing is broken. Give work that exchanges much data to one GPU, or "
                             "to GPUs that have peer access.");
         return;
@@ -100,8 +88,10 @@ static void unavailable(const struct machine *machine)
     struct pair_set by_design = {0}, faulty = {0};
     for (size_t i = 0; i < machine->pair_count; i++) {
         const struct pair *pair = &machine->pairs[i];
-        if (pair->link->peer_access == ANSWER_NO)
-            pair_set_add(machine, excuse_for_no_access(machine, pair) ? &by_design : &faulty, pair);
+        if (pair->link->peer_access != ANSWER_NO)
+            continue;
+        struct pair_set *set = why_no_access(machine, pair) ? &by_design : &faulty;
+        POOL_PUSH(machine->scratch, set->items, set->count, pair);
     }
     report_no_access(machine, &faulty, false);
     report_no_access(machine, &by_design, true);

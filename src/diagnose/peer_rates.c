@@ -107,17 +107,6 @@ static double floor_from_other_pairs(const struct machine *machine, bool *odd)
     return ordinary >= 3 ? slowest / 2 : UNKNOWN;
 }
 
-static void judge(struct measurement *rate, const struct expectation *expected)
-{
-    if (!known(expected->floor))
-        return;
-    rate->floor = expected->floor;
-    rate->healthy_from = HEALTHY_SHARE_OF_FLOOR * rate->floor;
-    rate->peak =
-        expected->path_rate * (measurement_kind(rate->id)->direction == DIRECTION_BOTH ? 2 : 1);
-    rate->verdict = verdict_against(rate->value, rate->floor, !known(expected->path_rate));
-}
-
 static const char *advice_for_slow(const struct machine *machine, const struct pair *pair)
 {
     if (link_nvlink_count(pair->link))
@@ -167,11 +156,17 @@ static void slow(const struct machine *machine)
             known(by_others) && !(expected.floor > by_others))
             expected = (struct expectation){by_others, UNKNOWN,
                                             "half of what the slowest of the other pairs gets"};
-        judge(rate, &expected);
-        if (rate->verdict != VERDICT_WARN && rate->verdict != VERDICT_FAIL)
+        if (known(expected.floor)) {
+            double directions = measurement_kind(rate->id)->direction == DIRECTION_BOTH ? 2 : 1;
+            rate->floor = expected.floor;
+            rate->healthy_from = HEALTHY_SHARE_OF_FLOOR * rate->floor;
+            rate->peak = directions * expected.path_rate;
+            rate->verdict = verdict_against(rate->value, rate->floor, !known(expected.path_rate));
+        }
+        if (rate->verdict < VERDICT_WARN)
             continue;
 
-        pair_set_add(machine, &set, pair);
+        POOL_PUSH(machine->scratch, set.items, set.count, pair);
         if (figure_is_worse(rate, worst_rate)) {
             worst = pair;
             worst_rate = rate;

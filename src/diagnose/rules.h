@@ -44,8 +44,8 @@ struct rule {
 /* clang-format off */
 #define RULE_FILES(X) \
     X(driver) X(identity) X(board) X(display) X(faults) X(sharing) X(slow_rates) X(remarks) X(host_copies) \
-    X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(uplinks) \
-    X(gpu_count) X(outlier) X(unmeasured)
+    X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(wiring) \
+    X(outlier) X(unmeasured)
 /* clang-format on */
 
 #define DECLARE_RULES(name) extern const struct rule name##_rules[];

@@ -46,24 +46,17 @@ static struct finding *report_row(const struct machine *machine, const struct de
     return finding;
 }
 
-/* bandwidthTest shows no findings, so a copy that arrived changed must leave it incomplete. */
-static void require_right_copies(struct report *report, const struct device *device)
-{
-    for (size_t i = 0; i < device->measurements.count; i++) {
-        const struct measurement *row = device->measurements.items[i];
-        if (facts_true(&row->conditions, CONDITION_WRONG_RESULTS))
-            leave_incomplete(report, device->id,
-                             pool_printf(report->pool, "%s: %s", row->id, row->reason));
-    }
-}
-
 static void not_measured(const struct machine *machine, struct device *device)
 {
     struct report *report = machine->report;
     if (machine_find_finding(machine, FINDING_DEVICE_LOST, device) || device_is_bus_only(device))
         return;
-    if (report_type(report)->view == VIEW_BANDWIDTH_TEST)
-        require_right_copies(report, device);
+
+    /* bandwidthTest shows no findings, so a copy that arrived changed must leave it incomplete. */
+    const struct measurement *wrong = figure_wrong(&device->measurements);
+    if (wrong && report_type(report)->view == VIEW_BANDWIDTH_TEST)
+        leave_incomplete(report, device->id,
+                         pool_printf(report->pool, "%s: %s", wrong->id, wrong->reason));
 
     const struct measurement *row = first_missing(report, &device->measurements);
     if (row) {
