@@ -13,7 +13,7 @@ const char *outlier_group_name(struct pool *pool, const struct device *device);
  * `small_buffers` is whether the device has the finding `small-buffer`.
  */
 const char *outlier_series_id(struct pool *pool, const struct device *device,
-                              const struct measurement *measurement, bool small_buffers);
+                              const struct measurement *row, bool small_buffers);
 
 /* What the comparison needs of one row. */
 struct outlier_figure {
@@ -24,8 +24,7 @@ struct outlier_figure {
     bool at_own_clock; /* the card ran at its rated clock, or at its default power limit */
 };
 
-struct outlier_figure outlier_figure_of(const struct device *device,
-                                        const struct measurement *measurement);
+struct outlier_figure outlier_figure_of(const struct device *device, const struct measurement *row);
 
 /* The figures of like cards that set a norm. It starts zeroed. */
 struct outlier_sample {
