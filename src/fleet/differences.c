@@ -105,43 +105,11 @@ static struct finding *add_host_finding(struct report *report, const char *id,
     return finding;
 }
 
-static size_t usable_gpus(const struct host *host)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < host->card_count; i++)
-        count += host->cards[i]->is_usable_gpu;
-    return count;
-}
-
-static bool knows_of_missing_gpus(const struct host *host)
-{
-    for (size_t i = 0; i < host->alarms.count; i++)
-        if (text_equal(host->alarms.items[i].finding.id, FINDING_GPU_MISSING))
-            return true;
-    return false;
-}
-
-static const struct card *first_gpu(const struct host *host)
-{
-    for (size_t i = 0; i < host->card_count; i++)
-        if (host->cards[i]->is_usable_gpu)
-            return host->cards[i];
-    return NULL;
-}
-
 static const char *missing_gpu_advice(struct pool *pool, const struct host *host)
 {
-    const struct vendor *vendor = first_gpu(host) ? first_gpu(host)->vendor : &generic_vendor;
+    const struct vendor *vendor = host->first_gpu ? host->first_gpu->vendor : &generic_vendor;
     return pool_printf(pool, "Check that the job was given all of the host's GPUs. %s",
                        vendor_own_advice(vendor, ADVICE_LIST_GPUS));
-}
-
-static size_t count_above(const double *sorted, size_t count, size_t gpus)
-{
-    size_t above = 0;
-    while (above < count && sorted[count - above - 1] > (double)gpus)
-        above++;
-    return above;
 }
 
 /* A host counts in the group of its first GPU. Returns whether there were several. */
@@ -151,23 +119,25 @@ static bool compare_gpu_counts(struct pool *pool, const struct card_group *group
     const struct host **hosts = NULL;
     size_t count = 0;
     for (size_t i = 0; i < group->card_count; i++)
-        if (group->cards[i] == first_gpu(group->cards[i]->host))
+        if (group->cards[i] == group->cards[i]->host->first_gpu)
             POOL_PUSH(pool, hosts, count, group->cards[i]->host);
     if (count < 2)
         return false;
 
     double *counts = pool_alloc(pool, count * sizeof(*counts));
     for (size_t i = 0; i < count; i++)
-        counts[i] = (double)usable_gpus(hosts[i]);
+        counts[i] = (double)hosts[i]->gpu_count;
     stats_median(counts, count); /* which sorts them */
     size_t usual = (size_t)counts[(count - 1) / 2];
 
     for (size_t i = 0; i < count; i++) {
-        size_t gpus = usable_gpus(hosts[i]);
-        if (gpus >= usual || knows_of_missing_gpus(hosts[i]))
+        size_t gpus = hosts[i]->gpu_count;
+        if (gpus >= usual || host_has_finding(hosts[i], FINDING_GPU_MISSING))
             continue;
         /* Smaller machines are built with half as many, so there it takes two hosts in three. */
-        size_t with_more = count_above(counts, count, gpus);
+        size_t with_more = 0;
+        while (with_more < count && counts[count - with_more - 1] > (double)gpus)
+            with_more++;
         if (2 * gpus <= usual && 3 * with_more < 2 * count)
             continue;
         struct finding *finding = add_host_finding(
@@ -191,12 +161,13 @@ bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
 
     for (size_t i = 0; i < digest->host_count; i++) {
         const struct host *host = digest->hosts[i];
-        if (!((double)usable_gpus(host) < expected_gpus) || knows_of_missing_gpus(host))
+        if (!((double)host->gpu_count < expected_gpus) ||
+            host_has_finding(host, FINDING_GPU_MISSING))
             continue;
         struct finding *finding = add_host_finding(
             report, FINDING_GPU_MISSING, SEVERITY_FAIL, host->name,
             pool_printf(digest->pool, "This host shows %zu of the %.0f GPUs expected.",
-                        usable_gpus(host), expected_gpus));
+                        host->gpu_count, expected_gpus));
         finding->evidence = "The GPUs of all its files were counted, each once.";
         finding->advice = missing_gpu_advice(report->pool, host);
     }
@@ -248,8 +219,8 @@ static void name_stale_hosts(const struct digest *digest, const struct hostlist 
     }
 }
 
-void differences_in_attendance(const struct digest *digest, const struct hostlist *expected,
-                               struct report *report)
+void differences_in_hosts(const struct digest *digest, const struct hostlist *expected,
+                          struct report *report)
 {
     json_t *accounted_for = json_object();
     for (size_t i = 0; i < digest->host_count; i++) {

@@ -16,7 +16,7 @@ bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
                               struct report *report);
 
 /* Expected hosts that sent nothing, and stale reports. Names match with or without a domain. */
-void differences_in_attendance(const struct digest *digest, const struct hostlist *expected,
-                               struct report *report);
+void differences_in_hosts(const struct digest *digest, const struct hostlist *expected,
+                          struct report *report);
 
 #endif

@@ -6,26 +6,10 @@
 #include "base/stats.h"
 #include "base/units.h"
 #include "catalogue/pcie.h"
-#include "fleet/testimony.h"
 #include "model/kinds.h"
 #include "os/clock.h"
 
 #define STALE_AFTER_S (STALE_AFTER_DAYS * 86400.0)
-
-void digest_open(struct digest *digest, struct pool *pool)
-{
-    *digest = (struct digest){.pool = pool,
-                              .host_numbers = json_object(),
-                              .group_numbers = json_object(),
-                              .texts = json_object()};
-}
-
-void digest_close(struct digest *digest)
-{
-    json_decref(digest->host_numbers);
-    json_decref(digest->group_numbers);
-    json_decref(digest->texts);
-}
 
 size_t digest_number_of(json_t *numbers, const char *name, size_t next)
 {
@@ -37,14 +21,6 @@ size_t digest_number_of(json_t *numbers, const char *name, size_t next)
     return next;
 }
 
-const char *digest_text(struct digest *digest, const char *text)
-{
-    if (!text)
-        return NULL;
-    digest_number_of(digest->texts, text, 0);
-    return json_object_iter_key(json_object_iter_at(digest->texts, text));
-}
-
 struct host *digest_host(const struct intake *intake, const char *name)
 {
     struct digest *digest = intake->digest;
@@ -53,7 +29,7 @@ struct host *digest_host(const struct intake *intake, const char *name)
     if (number == digest->host_count) {
         struct host *host = pool_alloc(digest->pool, sizeof(*host));
         host->name = pool_strdup(digest->pool, name);
-        host->outcomes = outcomes_new(digest->pool);
+        host->outcomes = pool_alloc(digest->pool, check_kind_count * sizeof(struct check_outcome));
         POOL_PUSH(digest->pool, digest->hosts, digest->host_count, host);
     }
 
@@ -75,13 +51,14 @@ static struct card_group *group_named(struct digest *digest, const char *name)
     return digest->groups[number];
 }
 
-static struct series *series_named(struct pool *pool, struct card_group *group, const char *id)
+static struct group_series *series_named(struct pool *pool, struct card_group *group,
+                                         const char *id)
 {
     for (size_t i = 0; i < group->series_count; i++)
         if (text_equal(group->series[i]->id, id))
             return group->series[i];
 
-    struct series *series = pool_alloc(pool, sizeof(*series));
+    struct group_series *series = pool_alloc(pool, sizeof(*series));
     series->id = pool_strdup(pool, id);
     POOL_PUSH(pool, group->series, group->series_count, series);
     return series;
@@ -94,7 +71,7 @@ static bool is_later(const struct origin *origin, const struct origin *than)
 }
 
 /* Each task of a node may call a different GPU "cuda:0", so the id is the last resort. */
-static bool is_same_card(const struct card *card, const struct device *device)
+static bool is_same_card(const struct fleet_card *card, const struct device *device)
 {
     const char *uuid = facts_text(&device->facts, FACT_UUID);
     const char *address = facts_text(&device->facts, FACT_PCI_ADDRESS);
@@ -105,16 +82,17 @@ static bool is_same_card(const struct card *card, const struct device *device)
     return text_equal(device->id, card->id);
 }
 
-static struct card *card_of(const struct intake *intake, const struct device *device)
+static struct fleet_card *card_of(const struct intake *intake, const struct device *device)
 {
     struct host *host = digest_host(intake, device->host);
     for (size_t i = 0; i < host->card_count; i++)
         if (host->cards[i]->last_seen != intake->origin && is_same_card(host->cards[i], device))
             return host->cards[i];
 
-    struct card *card = pool_alloc(intake->digest->pool, sizeof(*card));
+    struct fleet_card *card = pool_alloc(intake->digest->pool, sizeof(*card));
     card->host = host;
-    card->outcomes = outcomes_new(intake->digest->pool);
+    card->outcomes =
+        pool_alloc(intake->digest->pool, check_kind_count * sizeof(struct check_outcome));
     POOL_PUSH(intake->digest->pool, host->cards, host->card_count, card);
     return card;
 }
@@ -125,7 +103,7 @@ static void keep_text(struct pool *pool, const char **kept, const char *text, bo
         *kept = pool_strdup(pool, text);
 }
 
-static void describe_card(const struct intake *intake, struct card *card,
+static void describe_card(const struct intake *intake, struct fleet_card *card,
                           const struct device *device, struct card_group *group)
 {
     struct pool *pool = intake->digest->pool;
@@ -157,44 +135,38 @@ static void describe_card(const struct intake *intake, struct card *card,
     card->last_seen = intake->origin;
 }
 
-/* `more` is how many figures of this report may follow, so that a card's array is made once. */
-static void keep_figure(struct pool *pool, struct card *card, struct figure figure, size_t more)
-{
-    for (size_t i = 0; i < card->figure_count; i++) {
-        if (card->figures[i].series == figure.series) {
-            if (is_later(figure.origin, card->figures[i].origin))
-                card->figures[i] = figure;
-            return;
-        }
-    }
-    if (card->figure_count == card->figure_capacity) {
-        card->figure_capacity += 1 + more;
-        struct figure *larger = pool_alloc(pool, card->figure_capacity * sizeof(*larger));
-        if (card->figure_count)
-            memcpy(larger, card->figures, card->figure_count * sizeof(*larger));
-        card->figures = larger;
-    }
-    card->figures[card->figure_count++] = figure;
-}
-
-static void keep_figures(const struct intake *intake, struct card *card,
+/* They are gathered in scratch memory, so that the card's own array has no room to spare. */
+static void keep_figures(const struct intake *intake, struct fleet_card *card,
                          const struct device *device, struct card_group *group)
 {
     struct pool *pool = intake->digest->pool;
-    struct figure *figures = NULL;
+    struct card_figure *figures = NULL;
     size_t count = 0;
+    for (size_t i = 0; i < card->figure_count; i++)
+        POOL_PUSH(intake->scratch, figures, count, card->figures[i]);
+
     bool small_buffers = report_find_finding(intake->report, FINDING_SMALL_BUFFER, device);
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
         const char *id = outlier_series_id(intake->scratch, device, row, small_buffers);
         card->host->measured |= row->status == STATUS_OK;
-        if (id && group)
-            POOL_PUSH(intake->scratch, figures, count,
-                      (struct figure){series_named(pool, group, id), intake->origin,
-                                      outlier_figure_of(device, row)});
+        if (!id || !group)
+            continue;
+        struct card_figure figure = {series_named(pool, group, id), intake->origin,
+                                     outlier_figure_of(device, row)};
+        size_t at = 0;
+        while (at < count && figures[at].series != figure.series)
+            at++;
+        if (at == count)
+            POOL_PUSH(intake->scratch, figures, count, figure);
+        else if (is_later(figure.origin, figures[at].origin))
+            figures[at] = figure;
     }
-    for (size_t i = 0; i < count; i++)
-        keep_figure(pool, card, figures[i], count - i - 1);
+    if (count > card->figure_count)
+        card->figures = pool_alloc(pool, count * sizeof(*figures));
+    if (figures)
+        memcpy(card->figures, figures, count * sizeof(*figures));
+    card->figure_count = count;
 }
 
 static bool holds_figures(const struct report *report)
@@ -217,7 +189,8 @@ void digest_add(struct digest *digest, const struct report *report, const char *
     if (report->device_count == 0)
         digest_host(&intake, NULL);
 
-    struct card **cards = pool_alloc(intake.scratch, (report->device_count + 1) * sizeof(void *));
+    struct fleet_card **cards =
+        pool_alloc(intake.scratch, (report->device_count + 1) * sizeof(void *));
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
         const char *name = outlier_group_name(intake.scratch, device);
@@ -229,7 +202,7 @@ void digest_add(struct digest *digest, const struct report *report, const char *
     for (size_t i = 0; i < report->link_count; i++)
         if (report->links[i]->measurements.count)
             digest_host(&intake, report->links[i]->host)->measured = true;
-    testimony_keep(&intake, cards);
+    digest_add_verdicts(&intake, cards);
     pool_free(intake.scratch);
 }
 
@@ -246,7 +219,8 @@ static int compare_groups(const void *a, const void *b)
 
 static int compare_cards(const void *left, const void *right)
 {
-    const struct card *a = *(struct card *const *)left, *b = *(struct card *const *)right;
+    const struct fleet_card *a = *(struct fleet_card *const *)left,
+                            *b = *(struct fleet_card *const *)right;
     int order = strverscmp(a->id, b->id);
     return order ? order
                  : (a->origin->file > b->origin->file) - (a->origin->file < b->origin->file);
@@ -254,7 +228,8 @@ static int compare_cards(const void *left, const void *right)
 
 static int compare_series(const void *left, const void *right)
 {
-    const char *a = (*(struct series *const *)left)->id, *b = (*(struct series *const *)right)->id;
+    const char *a = (*(struct group_series *const *)left)->id,
+               *b = (*(struct group_series *const *)right)->id;
     const struct measurement_kind *a_kind = measurement_kind(a), *b_kind = measurement_kind(b);
     return a_kind == b_kind ? strcmp(a, b) : a_kind < b_kind ? -1 : 1;
 }
@@ -266,7 +241,7 @@ static void sort_pointers(void *pointers, size_t count, int (*compare)(const voi
 }
 
 /* Tasks that were each given one GPU all call it "cuda:0". */
-static void number_namesakes(struct pool *pool, struct host *host)
+static void number_equal_ids(struct pool *pool, struct host *host)
 {
     for (size_t first = 0, end = 0; first < host->card_count; first = end) {
         const char *id = host->cards[first]->id;
@@ -298,12 +273,14 @@ bool digest_is_stale(const struct digest *digest, const struct origin *origin)
     return origin && origin->created_s < digest->median_s - STALE_AFTER_S;
 }
 
-static void enrol(const struct digest *digest, struct card *card)
+static void count_card(const struct digest *digest, struct fleet_card *card)
 {
+    if (card->is_usable_gpu && card->host->gpu_count++ == 0)
+        card->host->first_gpu = card;
     if (card->group)
         POOL_PUSH(digest->pool, card->group->cards, card->group->card_count, card);
     for (size_t i = 0; i < card->figure_count; i++) {
-        const struct figure *figure = &card->figures[i];
+        const struct card_figure *figure = &card->figures[i];
         if (!digest_is_stale(digest, figure->origin))
             outlier_sample_add(&figure->series->sample, digest->pool, &figure->figure);
     }
@@ -317,16 +294,14 @@ void digest_settle(struct digest *digest)
     for (size_t h = 0; h < digest->host_count; h++) {
         struct host *host = digest->hosts[h];
         sort_pointers(host->cards, host->card_count, compare_cards);
-        number_namesakes(digest->pool, host);
+        number_equal_ids(digest->pool, host);
         for (size_t c = 0; c < host->card_count; c++)
-            enrol(digest, host->cards[c]);
+            count_card(digest, host->cards[c]);
     }
     for (size_t g = 0; g < digest->group_count; g++) {
         struct card_group *group = digest->groups[g];
         sort_pointers(group->series, group->series_count, compare_series);
-        for (size_t s = 0; s < group->series_count; s++) {
-            struct series *series = group->series[s];
-            series->norm = outlier_norm_of(&series->sample);
-        }
+        for (size_t s = 0; s < group->series_count; s++)
+            group->series[s]->norm = outlier_norm_of(&group->series[s]->sample);
     }
 }

@@ -5,17 +5,44 @@
 #include <jansson.h>
 
 #include "diagnose/outlier.h"
-#include "fleet/outcomes.h"
+#include "model/checks.h"
 #include "vendor/vendor.h"
 
 /* A report that is this far behind the median host's says nothing of the node today. */
 #define STALE_AFTER_DAYS 7
 
+/* Which report something came from. */
+struct origin {
+    double created_s; /* since 1970; unknown for a log */
+    size_t file;
+    bool measured; /* it holds a figure */
+};
+
+/* An undated report is older than any other. Any is newer than NULL. */
+static inline bool origin_is_newer(const struct origin *origin, const struct origin *than)
+{
+    return !than || known_or(origin->created_s, -INFINITY) > known_or(than->created_s, -INFINITY);
+}
+
+/* As origin_is_newer, but a report with figures comes before any without. */
+static inline bool origin_outranks(const struct origin *origin, const struct origin *than)
+{
+    return than && origin->measured != than->measured ? origin->measured
+                                                      : origin_is_newer(origin, than);
+}
+
+/* How one check of a card or host came out, over all the files that list it. */
+struct check_outcome {
+    enum check_status worst;
+    const struct origin *passed, *lacked; /* the newest that passed it, and that needed it */
+    const char *reason;                   /* NULL unless some file left it undone */
+};
+
 /* Settings in which like cards should agree. */
 enum trait { TRAIT_DRIVER, TRAIT_LINK, TRAIT_POWER_LIMIT, TRAIT_COUNT };
 
 /* One kind of figure of one group. */
-struct series {
+struct group_series {
     const char *id;
     struct outlier_sample sample; /* without the figures of stale reports */
     struct outlier_norm norm;
@@ -23,31 +50,31 @@ struct series {
 
 struct card_group {
     const char *name;
-    struct series **series;
+    struct group_series **series;
     size_t series_count;
-    struct card **cards; /* filled when all is read, host by host */
+    struct fleet_card **cards; /* filled when all is read, host by host */
     size_t card_count;
 };
 
 /* Of two figures for one card, the later one counts. */
-struct figure {
-    struct series *series;
+struct card_figure {
+    struct group_series *series;
     const struct origin *origin;
     struct outlier_figure figure;
 };
 
 /* A finding of severity `warn` or `fail`. Its texts are in the digest's pool. */
-struct complaint {
+struct kept_finding {
     struct finding finding;
     const struct origin *last_seen;
 };
 
-struct alarms {
-    struct complaint *items;
+struct kept_findings {
+    struct kept_finding *items;
     size_t count;
 };
 
-struct card {
+struct fleet_card {
     struct host *host;
     const char *id, *name, *uuid, *pci_address;
     const struct vendor *vendor;
@@ -56,20 +83,22 @@ struct card {
     const char *traits[TRAIT_COUNT];
     const struct origin *origin; /* of all the above */
     const struct origin *last_seen;
-    struct figure *figures;
-    size_t figure_count, figure_capacity;
-    struct alarms alarms;
-    struct outcome *outcomes;
+    struct card_figure *figures;
+    size_t figure_count;
+    struct kept_findings findings;
+    struct check_outcome *outcomes; /* in the order of check_kinds */
 };
 
 struct host {
     const char *name;
-    struct card **cards;
+    struct fleet_card **cards;
     size_t card_count;
+    size_t gpu_count;                   /* of the usable ones, once settled */
+    const struct fleet_card *first_gpu; /* likewise; may be NULL */
     bool measured;
     const struct origin *newest; /* of its dated reports; one with figures comes first */
-    struct alarms alarms;
-    struct outcome *outcomes;
+    struct kept_findings findings;
+    struct check_outcome *outcomes; /* in the order of check_kinds */
 };
 
 struct digest {
@@ -79,7 +108,7 @@ struct digest {
     size_t host_count;
     struct card_group **groups;
     size_t group_count;
-    json_t *texts;   /* that many reports repeat */
+    json_t *reasons; /* of checks, each stored once */
     double median_s; /* the date of the median host, once settled; may be unknown */
 };
 
@@ -92,9 +121,6 @@ struct intake {
     struct pool *scratch;
 };
 
-void digest_open(struct digest *digest, struct pool *pool);
-void digest_close(struct digest *digest);
-
 /* Takes in a diagnosed report. `host` stands in where it names none. */
 void digest_add(struct digest *digest, const struct report *report, const char *host, size_t file);
 
@@ -106,8 +132,10 @@ bool digest_is_stale(const struct digest *digest, const struct origin *origin);
 /* The host of that name, or the report's own for NULL. It is added if it is new. */
 struct host *digest_host(const struct intake *intake, const char *name);
 
-/* A copy of `text` that lasts until the digest is closed, and is made once. NULL stays NULL. */
-const char *digest_text(struct digest *digest, const char *text);
+/* Keeps the report's own findings, checks and verdict. `cards` are those of its devices. */
+void digest_add_verdicts(const struct intake *intake, struct fleet_card *const *cards);
+
+bool host_has_finding(const struct host *host, const char *id);
 
 /* The number of `name` in the object `numbers`, which is `next` if it is new. */
 size_t digest_number_of(json_t *numbers, const char *name, size_t next);

@@ -2,8 +2,8 @@
 #ifndef GG_FLEET_FILES_H
 #define GG_FLEET_FILES_H
 
-#include "base/error.h"
-#include "base/pool.h"
+#include "fleet/digest.h"
+#include "fleet/fleet.h"
 
 struct fleet_file {
     const char *path;
@@ -26,5 +26,9 @@ struct fleet_files {
  */
 bool fleet_files_list(struct pool *pool, const char *const *paths, size_t path_count,
                       struct fleet_files *files, struct error *error);
+
+/* Reads several at a time, and marks those damaged or passed over. False if it was cancelled. */
+bool fleet_read(const struct fleet_request *request, struct fleet_files *files,
+                struct digest *digest);
 
 #endif

@@ -4,14 +4,14 @@
 #include "base/text.h"
 #include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
+#include "fleet/checks.h"
 #include "fleet/differences.h"
-#include "fleet/read.h"
-#include "fleet/roll.h"
+#include "fleet/files.h"
 #include "model/kinds.h"
 
 #define HISTOGRAM_BINS 24
 
-static struct distribution *distribution_of(struct pool *pool, const struct series *series)
+static struct distribution *distribution_of(struct pool *pool, const struct group_series *series)
 {
     double *values = series->sample.values; /* sorted with the norm */
     size_t count = series->sample.count;
@@ -59,8 +59,8 @@ static bool add_group(struct report *report, const struct card_group *cards)
     return compared;
 }
 
-static void add_complaint(struct report *report, const struct finding *own,
-                          const struct device *device, const char *host)
+static void copy_finding(struct report *report, const struct finding *own,
+                         const struct device *device, const char *host)
 {
     struct finding *finding = report_add_finding(report, own->id, own->severity, device, "%s",
                                                  own->summary ? own->summary : own->id);
@@ -69,33 +69,39 @@ static void add_complaint(struct report *report, const struct finding *own,
     finding->advice = pool_strdup(report->pool, own->advice);
 }
 
-static void add_card(struct report *report, struct pool *scratch, const struct card *card)
+static void add_card(struct report *report, struct pool *scratch, const struct fleet_card *card)
 {
     struct device *device = report_add_device(report, card->id, card->name, card->host->name);
     facts_set_text(&device->facts, FACT_PCI_ADDRESS, card->pci_address, SOURCE_DRIVER);
 
     struct outlier outlier = {0};
     for (size_t i = 0; i < card->figure_count; i++) {
-        const struct figure *figure = &card->figures[i];
+        const struct card_figure *figure = &card->figures[i];
         outlier_weigh(&outlier, scratch, figure->series->id, &figure->series->norm,
                       &figure->figure);
     }
 
     /* Where its own machine calls it an outlier too, the graver of the two is said. */
-    for (size_t i = 0; i < card->alarms.count; i++) {
-        const struct finding *own = &card->alarms.items[i].finding;
+    for (size_t i = 0; i < card->findings.count; i++) {
+        const struct finding *own = &card->findings.items[i].finding;
         if (text_equal(own->id, FINDING_OUTLIER)) {
             if (outlier.verdict >= verdict_of(own->severity))
                 continue;
             outlier = (struct outlier){0};
         }
-        add_complaint(report, own, device, card->host->name);
+        copy_finding(report, own, device, card->host->name);
     }
     outlier_report(&outlier, report, device);
 }
 
 static void add_hosts(struct report *report, const struct digest *digest)
 {
+    static const struct finding not_measured = {
+        .id = FINDING_NOT_MEASURED,
+        .severity = SEVERITY_WARN,
+        .summary = "This host reported no figure, so its speed is not judged.",
+        .evidence = "Other hosts' files hold measurements.",
+        .advice = "Run `gpugauge check` there."};
     bool any_measured = false;
     for (size_t i = 0; i < digest->host_count; i++)
         any_measured |= digest->hosts[i]->measured;
@@ -104,22 +110,16 @@ static void add_hosts(struct report *report, const struct digest *digest)
     for (size_t i = 0; i < digest->host_count; i++) {
         const struct host *host = digest->hosts[i];
         struct pool *scratch = pool_new();
-        for (size_t c = 0; c < host->alarms.count; c++)
-            add_complaint(report, &host->alarms.items[c].finding, NULL, host->name);
+        for (size_t c = 0; c < host->findings.count; c++)
+            copy_finding(report, &host->findings.items[c].finding, NULL, host->name);
         for (size_t c = 0; c < host->card_count; c++) {
             add_card(report, scratch, host->cards[c]);
             nameless += !host->cards[c]->group;
         }
         pool_free(scratch);
 
-        if (any_measured && !host->measured && !host->alarms.count) {
-            struct finding *finding =
-                report_add_finding(report, FINDING_NOT_MEASURED, SEVERITY_WARN, NULL,
-                                   "This host reported no figure, so its speed is not judged.");
-            finding->host = pool_strdup(report->pool, host->name);
-            finding->evidence = "Other hosts' files hold measurements.";
-            finding->advice = "Run `gpugauge check` there.";
-        }
+        if (any_measured && !host->measured && !host->findings.count)
+            copy_finding(report, &not_measured, NULL, host->name);
     }
     if (nameless)
         report_add_note(report,
@@ -180,12 +180,12 @@ static void conclude(const struct fleet_request *request, const struct fleet_fil
     facts_set_number(&report->facts, FACT_HOST_COUNT, (double)digest->host_count, SOURCE_DERIVED);
     add_files(report, files);
     if (!report->partial) {
-        differences_in_attendance(digest, expected, report);
+        differences_in_hosts(digest, expected, report);
         counted = differences_in_gpu_count(digest, request->expected_gpus, report);
     }
     add_hosts(report, digest);
     differences_in_traits(digest, report);
-    roll_checks(digest, counted, compared, report);
+    fleet_list_checks(digest, counted, compared, report);
     verdict_conclude(report);
 }
 
@@ -222,11 +222,14 @@ static bool judge_in(struct digest *digest, const struct fleet_request *request,
 
 bool fleet_judge(const struct fleet_request *request, struct report *report, struct error *error)
 {
-    struct pool *pool = pool_new();
-    struct digest digest;
-    digest_open(&digest, pool);
+    struct digest digest = {.pool = pool_new(),
+                            .host_numbers = json_object(),
+                            .group_numbers = json_object(),
+                            .reasons = json_object()};
     bool ok = judge_in(&digest, request, report, error);
-    digest_close(&digest);
-    pool_free(pool);
+    json_decref(digest.host_numbers);
+    json_decref(digest.group_numbers);
+    json_decref(digest.reasons);
+    pool_free(digest.pool);
     return ok;
 }

@@ -1,6 +1,5 @@
 #include "fleet/hostlist.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define SEPARATORS ", \t\r\n"

@@ -25,50 +25,45 @@ static const struct keep of_check[] = {
     {"id", all}, {"device", all}, {"status", all}, {"reason", all}, {"needed", all}, {0},
 };
 
-struct keep_list {
-    struct pool *pool;
-    struct keep *items;
-    size_t count;
-};
-
-static void keep_key(struct keep_list *list, const char *key, const struct keep *within)
-{
-    POOL_PUSH(list->pool, list->items, list->count, ((struct keep){key, within}));
-}
-
 static const struct keep *keep_facts(struct pool *pool, const struct fact_kind *kind,
                                      bool arithmetic, const struct keep *within)
 {
-    struct keep_list list = {.pool = pool};
+    struct keep *list = NULL;
+    size_t count = 0;
     for (; kind->id; kind++)
         if (kind->fleet == FLEET_READS || (arithmetic && kind->fleet == FLEET_READS_OF_ARITHMETIC))
-            keep_key(&list, kind->id, within);
-    keep_key(&list, NULL, NULL);
-    return list.items;
+            POOL_PUSH(pool, list, count, (struct keep){kind->id, within});
+    POOL_PUSH(pool, list, count, (struct keep){0});
+    return list;
 }
 
 static const struct keep *keep_row(struct pool *pool, bool arithmetic)
 {
-    static const char *const keys[] = {"status", "reason",       "value",    "spread",
-                                       "floor",  "healthy_from", "disturbed"};
-    struct keep_list list = {.pool = pool};
-    for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-        keep_key(&list, keys[i], all);
-    keep_key(&list, "peak", arithmetic ? all : NULL);
-    keep_key(&list, "conditions", keep_facts(pool, condition_kinds, arithmetic, all));
-    keep_key(&list, NULL, NULL);
-    return list.items;
+    const struct keep *conditions = keep_facts(pool, condition_kinds, arithmetic, all);
+    const struct keep *peak = arithmetic ? all : NULL;
+    const struct keep row[] = {{"status", all},
+                               {"reason", all},
+                               {"value", all},
+                               {"spread", all},
+                               {"floor", all},
+                               {"healthy_from", all},
+                               {"disturbed", all},
+                               {"peak", peak},
+                               {"conditions", conditions},
+                               {0}};
+    return memcpy(pool_alloc(pool, sizeof(row)), row, sizeof(row));
 }
 
 static const struct keep *keep_rows(struct pool *pool)
 {
     const struct keep *of_arithmetic = keep_row(pool, true);
-    struct keep_list list = {.pool = pool};
+    struct keep *list = NULL;
+    size_t count = 0;
     for (const struct measurement_kind *kind = measurement_kinds; kind->id; kind++)
         if (FAMILY_BIT(kind->family) & (OF_ARITHMETIC | FAMILY_BIT(FAMILY_STRESS)))
-            keep_key(&list, kind->id, of_arithmetic);
-    keep_key(&list, NULL, keep_row(pool, false));
-    return list.items;
+            POOL_PUSH(pool, list, count, (struct keep){kind->id, of_arithmetic});
+    POOL_PUSH(pool, list, count, (struct keep){NULL, keep_row(pool, false)});
+    return list;
 }
 
 struct skimmer {

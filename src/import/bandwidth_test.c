@@ -15,37 +15,40 @@
 #define LEAST_COPY_BYTES 1000 /* a line that starts with less, and has no figure, is prose */
 #define MOST_POINTS 2048      /* of one table, over all its devices */
 
-enum direction { NO_TABLE, TO_DEVICE, TO_HOST, WITHIN_DEVICE };
+enum table_direction { NO_TABLE, TO_DEVICE, TO_HOST, WITHIN_DEVICE };
 enum memory { MEMORY_UNSTATED, PINNED, PAGEABLE };
-enum label { UNLABELLED, IN_MB, IN_GB };
+enum unit_label { UNLABELLED, IN_MB, IN_GB };
 
-struct sample {
+struct copy_rate {
     double bytes, figure;
 };
 
-struct table {
-    enum direction direction;
+struct copy_table {
+    enum table_direction direction;
     enum memory memory;
-    enum label label;
+    enum unit_label label;
     bool write_combined;
     bool later_layout; /* names the memory on a line of its own, or is CSV */
     size_t devices;    /* whose rates it adds up */
-    struct sample *samples;
+    struct copy_rate *samples;
     size_t count;
 };
 
 static const struct {
-    const char *heading, *csv;
+    const char *heading, *csv, *pinned_id, *pageable_id;
 } directions[] = {
-    [TO_DEVICE] = {"Host to Device Bandwidth%r", "bandwidthTest-H2D%r"},
-    [TO_HOST] = {"Device to Host Bandwidth%r", "bandwidthTest-D2H%r"},
-    [WITHIN_DEVICE] = {"Device to Device Bandwidth%r", "bandwidthTest-D2D%r"},
+    [TO_DEVICE] = {"Host to Device Bandwidth%r", "bandwidthTest-H2D%r", KIND_TRANSFER_H2D_PINNED,
+                   KIND_TRANSFER_H2D_PAGEABLE},
+    [TO_HOST] = {"Device to Host Bandwidth%r", "bandwidthTest-D2H%r", KIND_TRANSFER_D2H_PINNED,
+                 KIND_TRANSFER_D2H_PAGEABLE},
+    [WITHIN_DEVICE] = {"Device to Device Bandwidth%r", "bandwidthTest-D2D%r", KIND_MEMORY_MEMCPY,
+                       KIND_MEMORY_MEMCPY},
 };
 
-static enum direction direction_of(const char *line, bool csv, const char **rest)
+static enum table_direction direction_of(const char *line, bool csv, const char **rest)
 {
     size_t devices;
-    for (enum direction direction = TO_DEVICE; direction <= WITHIN_DEVICE; direction++)
+    for (enum table_direction direction = TO_DEVICE; direction <= WITHIN_DEVICE; direction++)
         if (scan(line, csv ? directions[direction].csv : directions[direction].heading, rest) &&
             (csv || !**rest || scan(*rest, ", %u Device", &devices) ||
              scan(*rest + 1, "for %* memory$")))
@@ -67,28 +70,24 @@ static enum memory memory_named_in(const char *text)
                                       : MEMORY_UNSTATED;
 }
 
-static const char *id_of(const struct table *table)
+static const char *id_of(const struct copy_table *table)
 {
-    if (table->direction == WITHIN_DEVICE)
-        return KIND_MEMORY_MEMCPY;
-    if (table->direction == TO_HOST)
-        return table->memory == PINNED ? KIND_TRANSFER_D2H_PINNED : KIND_TRANSFER_D2H_PAGEABLE;
-    return table->memory == PINNED ? KIND_TRANSFER_H2D_PINNED : KIND_TRANSFER_H2D_PAGEABLE;
+    return table->memory == PINNED ? directions[table->direction].pinned_id
+                                   : directions[table->direction].pageable_id;
 }
 
-static double bytes_per_unit(struct reading *reading, const struct table *table)
+static double bytes_per_unit(struct parser *parser, const struct copy_table *table)
 {
     if (table->label == IN_GB)
         return GB;
-    reading_note(reading,
-                 table->later_layout
-                     ? "This bandwidthTest's \"MB/s\" are taken as 1,024,000 bytes a "
-                       "second. The oldest with its layout mean 2.4%% more."
-                     : "This bandwidthTest's \"MB/s\" are MiB/s: 1,048,576 bytes a second.");
+    parser_note(parser, table->later_layout
+                            ? "This bandwidthTest's \"MB/s\" are taken as 1,024,000 bytes a "
+                              "second. The oldest with its layout mean 2.4%% more."
+                            : "This bandwidthTest's \"MB/s\" are MiB/s: 1,048,576 bytes a second.");
     return table->later_layout ? LATER_MB : EARLY_MB;
 }
 
-static void add_row(struct reading *reading, struct device *device, const struct table *table,
+static void add_row(struct parser *parser, struct device *device, const struct copy_table *table,
                     double scale)
 {
     struct measurement sweep = {.pool = device->pool};
@@ -96,10 +95,10 @@ static void add_row(struct reading *reading, struct device *device, const struct
     for (size_t i = (table->count - 1) % stride; i < table->count; i += stride)
         measurement_add_point(&sweep, table->samples[i].bytes, table->samples[i].figure * scale);
     if (stride > 1)
-        reading_note(reading, "Long sweeps were thinned to about %d points.", MOST_POINTS);
+        parser_note(parser, "Long sweeps were thinned to about %d points.", MOST_POINTS);
 
     struct measurement *row =
-        reading_add(reading, &device->measurements, id_of(table), sweep_value(&sweep));
+        parser_add(parser, &device->measurements, id_of(table), sweep_value(&sweep));
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES,
                      table->samples[table->count - 1].bytes, NULL);
     if (table->write_combined && table->direction != WITHIN_DEVICE)
@@ -112,39 +111,33 @@ static void add_row(struct reading *reading, struct device *device, const struct
     }
 }
 
-static bool all_alike(const struct gpu_list *run)
+static void finish(struct parser *parser)
 {
-    for (size_t i = 1; i < run->count; i++)
-        if (!text_equal(run->gpus[i].device->name, run->gpus[0].device->name))
-            return false;
-    return true;
-}
-
-static void finish(struct reading *reading)
-{
-    struct table *table = reading->state;
+    struct copy_table *table = parser->state;
     if (!table->count)
         return;
-    if (!reading->run.count)
-        reading_new_gpu(reading, NO_NUMBER);
+    if (!parser->run.count)
+        parser_new_gpu(parser, NO_NUMBER);
 
-    double scale = bytes_per_unit(reading, table);
-    bool alike = all_alike(&reading->run);
-    table->devices = table->devices ? table->devices : reading->run.count;
+    double scale = bytes_per_unit(parser, table);
+    bool alike = true;
+    for (size_t i = 1; i < parser->run.count; i++)
+        alike &= text_equal(parser->run.gpus[i].device->name, parser->run.gpus[0].device->name);
+    table->devices = table->devices ? table->devices : parser->run.count;
     if (table->devices > 1 && alike)
-        reading_note(reading,
-                     "bandwidthTest added up %zu devices. Each is shown with their mean, which can "
-                     "hide a slow one, or be low because host memory is far from some.",
-                     table->devices);
+        parser_note(parser,
+                    "bandwidthTest added up %zu devices. Each is shown with their mean, which can "
+                    "hide a slow one, or be low because host memory is far from some.",
+                    table->devices);
 
-    for (size_t i = 0; i < reading->run.count; i++) {
-        struct device *device = reading->run.gpus[i].device;
+    for (size_t i = 0; i < parser->run.count; i++) {
+        struct device *device = parser->run.gpus[i].device;
         if (alike) {
-            add_row(reading, device, table, scale / (double)table->devices);
+            add_row(parser, device, table, scale / (double)table->devices);
             continue;
         }
         double sum = table->samples[table->count - 1].figure * scale;
-        measurement_give_up(reading_add(reading, &device->measurements, id_of(table), sum),
+        measurement_give_up(parser_add(parser, &device->measurements, id_of(table), sum),
                             STATUS_SKIPPED,
                             "only a sum over unlike cards is given, %s; use --device=N",
                             quantity(sum, UNIT_BYTES_PER_S).text);
@@ -153,7 +146,7 @@ static void finish(struct reading *reading)
     table->count = 0;
 }
 
-static void add_sample(struct reading *reading, struct table *table, struct sample sample)
+static void add_sample(struct parser *parser, struct copy_table *table, struct copy_rate sample)
 {
     if (table->label == UNLABELLED && sample.bytes == QUICK_BYTES_WITH_MB)
         table->label = IN_MB;
@@ -161,78 +154,76 @@ static void add_sample(struct reading *reading, struct table *table, struct samp
         table->label = IN_GB;
 
     if (table->direction == NO_TABLE) {
-        reading_reject(reading, "the heading that gives the copy's direction is missing");
+        parser_reject(parser, "the heading that gives the copy's direction is missing");
     } else if (table->label == UNLABELLED) {
-        reading_reject(reading, "the heading that gives the unit is missing");
+        parser_reject(parser, "the heading that gives the unit is missing");
     } else if (table->memory == MEMORY_UNSTATED && table->direction != WITHIN_DEVICE) {
-        reading_reject(reading, "the heading that says pinned or pageable is missing");
+        parser_reject(parser, "the heading that says pinned or pageable is missing");
     } else if (table->count && sample.bytes <= table->samples[table->count - 1].bytes) {
-        finish(reading);
+        finish(parser);
         table->direction = NO_TABLE;
-        reading_reject(reading, "it starts another table, whose heading is missing");
+        parser_reject(parser, "it starts another table, whose heading is missing");
     } else {
-        POOL_PUSH(reading->pool, table->samples, table->count, sample);
+        POOL_PUSH(parser->pool, table->samples, table->count, sample);
     }
 }
 
-static void read_csv(struct reading *reading, enum direction direction, const char *rest)
+static void read_csv(struct parser *parser, enum table_direction direction, const char *rest)
 {
-    struct table *table = reading->state;
-    struct table line = {.direction = direction, .later_layout = true};
-    struct sample sample;
+    struct copy_table *table = parser->state;
+    struct copy_rate sample;
     struct span unit;
     const char *end;
     if (!scan(rest, "%*, Bandwidth = %n %s, Time = %*, Size = %n bytes%r", &sample.figure, &unit,
               &sample.bytes, &end) ||
         !(sample.bytes >= 1) || !(span_is(unit, "GB/s") || span_is(unit, "MB/s"))) {
-        reading_reject(reading, "it is not a whole line of bandwidthTest --csv");
+        parser_reject(parser, "it is not a whole line of bandwidthTest --csv");
         return;
     }
 
-    line.label = span_is(unit, "GB/s") ? IN_GB : IN_MB;
-    line.memory = memory_named_in(rest);
-    line.write_combined = strstr(rest, "WriteCombined") != NULL;
+    struct copy_table line = {
+        direction, memory_named_in(rest), span_is(unit, "GB/s") ? IN_GB : IN_MB,
+        .write_combined = strstr(rest, "WriteCombined") != NULL, .later_layout = true};
     scan(end, ", NumDevsUsed = %u", &line.devices);
     if (!table->count || table->direction != direction || table->memory != line.memory ||
         table->label != line.label || sample.bytes <= table->samples[table->count - 1].bytes) {
-        finish(reading);
+        finish(parser);
         *table = line;
     }
-    add_sample(reading, table, sample);
+    add_sample(parser, table, sample);
 }
 
-static void read_row(struct reading *reading, struct table *table, const char *line)
+static void read_row(struct parser *parser, struct copy_table *table, const char *line)
 {
-    struct sample sample;
     double bytes = span_number(next_word(&line));
     line += *line == ' ';
     if (!(bytes >= 1) || bytes != floor(bytes) || (table->direction == NO_TABLE && !table->label))
         return;
-    if (reading_cut_short(reading, line))
+    if (parser_cut_short(parser, line))
         return;
 
-    sample.bytes = bytes;
+    struct copy_rate sample = {.bytes = bytes};
     const char *rest;
     if (scan(line, "%n%r", &sample.figure, &rest) && (!*rest || *rest == ' '))
-        add_sample(reading, table, sample);
+        add_sample(parser, table, sample);
     else if (table->count ? bytes > table->samples[table->count - 1].bytes
                           : bytes >= LEAST_COPY_BYTES)
-        reading_reject(reading, "its size is not followed by a figure");
+        parser_reject(parser, "its size is not followed by a figure");
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct table *table = reading->state;
-    enum direction direction;
+    struct copy_table *table = parser->state;
+    enum table_direction direction;
     const char *rest;
     struct span name;
     size_t number;
     if ((direction = direction_of(line, true, &rest))) {
-        read_csv(reading, direction, rest);
+        read_csv(parser, direction, rest);
     } else if ((direction = direction_of(line, false, &rest))) {
-        finish(reading);
-        *table = (struct table){direction, memory_named_in(rest), table->label,
-                                .later_layout = table->later_layout};
+        finish(parser);
+        *table = (struct copy_table){direction, memory_named_in(rest), table->label,
+                                     .later_layout = table->later_layout};
         scan(rest, ", %u Device", &table->devices);
     } else if (scan(line, "%w Memory Transfers$", &name)) {
         table->memory = memory_named_in(line);
@@ -242,13 +233,13 @@ static void read_line(struct reading *reading, const char *line)
         if (strstr(line, "B/s)"))
             table->label = strstr(line, "GB/s") ? IN_GB : strstr(line, "MB/s") ? IN_MB : UNLABELLED;
     } else if (scan(line, "Device %u: %s", &number, &name)) {
-        if (table->direction == NO_TABLE && !reading_has_figures(reading))
-            reading_named_gpu(reading, number, name);
+        if (table->direction == NO_TABLE && !parser_has_figures(parser))
+            parser_named_gpu(parser, number, name);
     } else if (scan(line, "Result =") || scan(line, "&&&& Test")) {
-        finish(reading);
-        *table = (struct table){0};
+        finish(parser);
+        *table = (struct copy_table){0};
     } else {
-        read_row(reading, table, line);
+        read_row(parser, table, line);
     }
 }
 
@@ -258,7 +249,7 @@ const struct reader bandwidth_test_reader = {
              "becomes their mean; a sum over unlike cards is shown and not judged. A sweep gives "
              "its plateau, or its largest size if it has none.",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct table),
+    .state_bytes = sizeof(struct copy_table),
     .starts = PATTERNS("[CUDA Bandwidth Test]", "CUDA Bandwidth Test]", "Running on..."),
     .marks = PATTERNS("Quick Mode$", "Range Mode$", "Shmoo Mode$", "Transfer Size (Bytes)"),
     .claim = claim,

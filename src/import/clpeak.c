@@ -1,7 +1,7 @@
 /* clpeak 1 (OpenCL) and 2 (several back ends). Of each test, the best vector width counts. */
 #include "import/reader.h"
 
-static const struct unit {
+static const struct title_unit {
     const char *suffix;
     double scale;
     bool of_tensor_cores;
@@ -47,14 +47,14 @@ static const struct mapping tensor_mappings[] = {
 static const char *const layered_platforms[] = {"clvk", "rusticl", "Clover", "OpenCLOn12",
                                                 "Portable Computing Language"};
 
-struct state {
+struct clpeak_run {
     bool counts_as_cuda, on_cpu, layered;
-    struct gpu *gpu;
+    struct log_gpu *gpu;
     const char *title; /* of the test being read, or NULL */
-    const struct unit *unit;
+    const struct title_unit *unit;
 };
 
-static const struct unit *unit_of_title(const char *line)
+static const struct title_unit *unit_of_title(const char *line)
 {
     const char *last = strrchr(line, '(');
     for (size_t i = 0; last && i < ARRAY_SIZE(units); i++)
@@ -63,7 +63,7 @@ static const struct unit *unit_of_title(const char *line)
     return NULL;
 }
 
-static const char *id_of(const struct state *state, const char *label)
+static const char *id_of(const struct clpeak_run *state, const char *label)
 {
     bool tensor = state->unit->of_tensor_cores;
     const char *card = state->gpu ? state->gpu->device->name : NULL;
@@ -79,38 +79,38 @@ static const char *id_of(const struct state *state, const char *label)
     return NULL;
 }
 
-static struct measurement *keep_best(struct reading *reading, const char *id, double value)
+static struct measurement *keep_best(struct parser *parser, const char *id, double value)
 {
-    struct state *state = reading->state;
-    if (!state->gpu && !(state->gpu = reading_new_gpu(reading, NO_NUMBER)))
+    struct clpeak_run *state = parser->state;
+    if (!state->gpu && !(state->gpu = parser_new_gpu(parser, NO_NUMBER)))
         return NULL;
 
     struct measurements *rows = &state->gpu->device->measurements;
     struct measurement *row = measurements_find(rows, id);
     if (!row)
-        return reading_add(reading, rows, id, value);
+        return parser_add(parser, rows, id, value);
     if (!(value > known_or(row->value, 0)))
         return NULL;
     row_set_figure(row, value);
     return row;
 }
 
-static void read_figure(struct reading *reading, struct span label, const char *figure)
+static void read_figure(struct parser *parser, struct span label, const char *figure)
 {
-    struct state *state = reading->state;
+    struct clpeak_run *state = parser->state;
     double value;
-    if (!scan(figure, "%n", &value) || reading_cut_short(reading, figure))
+    if (!scan(figure, "%n", &value) || parser_cut_short(parser, figure))
         return;
 
     const char *id = id_of(state, label.text);
     if (!id) {
         bool others_are_used = scan(state->title, "Transfer") || scan(state->title, "Kernel") ||
                                scan(state->title, "%*GEMM");
-        reading_leave_out(reading, others_are_used ? label : span_of(state->title));
+        parser_leave_out(parser, others_are_used ? label : span_of(state->title));
         return;
     }
 
-    struct measurement *row = keep_best(reading, id, value * state->unit->scale);
+    struct measurement *row = keep_best(parser, id, value * state->unit->scale);
     if (row && state->layered)
         facts_set_flag(&row->conditions, CONDITION_LOWER_BOUND, true, NULL);
     if (row && state->unit->of_tensor_cores)
@@ -118,19 +118,19 @@ static void read_figure(struct reading *reading, struct span label, const char *
 }
 
 /* A bug report's own "Platform:" and "Device:" lines are followed by nothing of clpeak's. */
-static void forget_bare_device(struct reading *reading)
+static void forget_bare_device(struct parser *parser)
 {
-    struct state *state = reading->state;
+    struct clpeak_run *state = parser->state;
     if (state->gpu && !state->gpu->device->measurements.count && !state->gpu->device->facts.count)
-        reading->run.count--;
+        parser->run.count--;
 }
 
-static void begin_device(struct reading *reading, size_t number, struct span name)
+static void begin_device(struct parser *parser, size_t number, struct span name)
 {
-    struct state *state = reading->state;
-    forget_bare_device(reading);
+    struct clpeak_run *state = parser->state;
+    forget_bare_device(parser);
     state->title = NULL;
-    state->gpu = reading_new_gpu(reading, state->counts_as_cuda ? number : NO_NUMBER);
+    state->gpu = parser_new_gpu(parser, state->counts_as_cuda ? number : NO_NUMBER);
     if (!state->gpu)
         return;
 
@@ -140,30 +140,25 @@ static void begin_device(struct reading *reading, size_t number, struct span nam
         gpu_make_cpu(state->gpu);
 }
 
-static void read_property(struct gpu *gpu, const char *line)
+static void read_property(struct log_gpu *gpu, const char *line)
 {
     double value;
     size_t architecture;
     bool is_gpu = gpu && !device_is_cpu(gpu->device);
-    if (scan(line, "Compute units : %n", &value) || scan(line, "SMs : %n", &value)) {
-        if (is_gpu && value > 0)
-            gpu_set_number(gpu, FACT_SM_COUNT, value);
-    } else if (scan(line, "Clock frequency : %n MHz", &value)) {
-        if (value > 0)
-            gpu_set_number(gpu, FACT_CLOCK, value * 1e6);
-    } else if (scan(line, "VRAM : %n MB", &value)) {
+    if (is_gpu && (scan(line, "Compute units : %n", &value) || scan(line, "SMs : %n", &value)) &&
+        value > 0)
+        gpu_set_number(gpu, FACT_SM_COUNT, value);
+    else if (scan(line, "Clock frequency : %n MHz", &value) && value > 0)
+        gpu_set_number(gpu, FACT_CLOCK, value * 1e6);
+    else if (scan(line, "VRAM : %n MB", &value))
         gpu_set_number(gpu, FACT_MEMORY_BYTES, value * MIB);
-    } else if (scan(line, "Arch : sm_%u", &architecture)) {
-        if (is_gpu && architecture >= 10)
-            gpu_set_text(
-                gpu, FACT_COMPUTE_CAPABILITY,
-                pool_printf(gpu->device->pool, "%zu.%zu", architecture / 10, architecture % 10));
-    }
+    else if (is_gpu && scan(line, "Arch : sm_%u", &architecture) && architecture >= 10)
+        gpu_set_capability(gpu, architecture / 10, architecture % 10);
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct clpeak_run *state = parser->state;
     struct span text;
     const char *figure;
     size_t number = NO_NUMBER;
@@ -175,22 +170,22 @@ static void read_line(struct reading *reading, const char *line)
         for (size_t i = 0; i < ARRAY_SIZE(layered_platforms); i++)
             state->layered |= strstr(line, layered_platforms[i]) != NULL;
     } else if (scan(line, "Device: %s", &text) || scan(line, "Device %u: %s", &number, &text)) {
-        begin_device(reading, number, text);
+        begin_device(parser, number, text);
     } else if (text_starts(line, "cl") && scan(line, "%w (-%u)$", &text, &number)) {
-        reading_break_off(reading, line); /* an OpenCL call, and its error */
+        parser_break_off(parser, line); /* an OpenCL call, and its error */
     } else if (unit_of_title(line)) {
         state->unit = unit_of_title(line);
-        state->title = reading_quote(reading, span_of(line));
+        state->title = parser_quote(parser, span_of(line));
     } else if (scan(line, "Kernel launch latency : %n us", &latency_us)) {
-        struct measurement *row = keep_best(reading, KIND_LATENCY_LAUNCH, latency_us * 1e-6);
+        struct measurement *row = keep_best(parser, KIND_LATENCY_LAUNCH, latency_us * 1e-6);
         if (row)
             row->counts = "from queuing a kernel to its start";
         state->title = NULL;
     } else if (!state->title) {
-        if (!reading->on_last_line) /* whose number may be cut */
+        if (!parser->on_last_line) /* whose number may be cut */
             read_property(state->gpu, line);
     } else if (scan(line, "%s : %r", &text, &figure)) {
-        read_figure(reading, text, figure);
+        read_figure(parser, text, figure);
     } else {
         state->title = NULL;
     }
@@ -203,7 +198,7 @@ const struct reader clpeak_reader = {
         "from version 1 or 2. The best vector width counts. Sparse and FP16-accumulating tensor "
         "figures are passed over. Figures through a layer such as clvk are not judged.",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct clpeak_run),
     .starts = PATTERNS("Platform: %w", "Backend: %w"),
     .marks = PATTERNS("Global memory bandwidth (", "Single-precision compute (",
                       "Double-precision compute (", "Transfer bandwidth (GBPS"),

@@ -6,14 +6,14 @@
 
 #define EMULATOR_CAPABILITY 9999 /* early SDKs list the CPU like this where there is no driver */
 
-struct state {
-    struct gpu *gpu; /* whose block this is; NULL after a corrupt one */
+struct query_run {
+    struct log_gpu *gpu; /* whose block this is; NULL after a corrupt one */
     bool in_block;
     size_t major;
 };
 
 /* A value outside its range means that program and driver disagree about the structure's layout. */
-static const struct field {
+static const struct query_field {
     const char *pattern, *fact;
     double scale, least, most;
 } fields[] = {
@@ -61,45 +61,42 @@ static enum claim claim(const char *line)
     return scan_heading(line, &number, &name) ? CLAIM_LINE : CLAIM_NONE;
 }
 
-static void reject_block(struct reading *reading, const char *line)
+static void reject_block(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
-    reading_reject(
-        reading,
-        "\"%s\" is impossible, so deviceQuery's output for this GPU is corrupt; build it "
-        "against the installed CUDA, or run `gpugauge info`",
-        reading_quote(reading, span_of(line)));
-    if (state->gpu == &reading->run.gpus[reading->run.count - 1] &&
-        !reading->run.report->link_count)
-        reading->run.count--;
+    struct query_run *state = parser->state;
+    parser_reject(parser,
+                  "\"%s\" is impossible, so deviceQuery's output for this GPU is corrupt; build it "
+                  "against the installed CUDA, or run `gpugauge info`",
+                  parser_quote(parser, span_of(line)));
+    if (state->gpu == &parser->run.gpus[parser->run.count - 1] && !parser->run.report->link_count)
+        parser->run.count--;
     else
         state->gpu->device->facts.count = 0;
     state->gpu = NULL;
 }
 
-static void set_capability(struct reading *reading, size_t major, size_t minor, const char *line)
+static void set_capability(struct parser *parser, size_t major, size_t minor, const char *line)
 {
-    struct state *state = reading->state;
+    struct query_run *state = parser->state;
     if (major == EMULATOR_CAPABILITY || major < 1 || minor > 9)
-        reject_block(reading, line);
+        reject_block(parser, line);
     else
-        facts_set_text(&state->gpu->device->facts, FACT_COMPUTE_CAPABILITY,
-                       pool_printf(reading->pool, "%zu.%zu", major, minor), SOURCE_LOG);
+        gpu_set_capability(state->gpu, major, minor);
 }
 
-static bool read_field(struct reading *reading, struct gpu *gpu, const char *line)
+static bool read_field(struct parser *parser, struct log_gpu *gpu, const char *line)
 {
-    for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+    for (const struct query_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
         double value;
         if (!scan(line, field->pattern, &value))
             continue;
         bool has_unit = field->pattern[strlen(field->pattern) - 2] != '%';
-        if (!has_unit && known(value) && reading_cut_short(reading, strpbrk(line, "0123456789")))
+        if (!has_unit && known(value) && parser_cut_short(parser, strpbrk(line, DIGITS)))
             return true;
 
         value *= field->scale;
         if (!(value >= field->least && value <= field->most))
-            reject_block(reading, line);
+            reject_block(parser, line);
         else if (value > 0) /* an integrated GPU gives 0 for what it does not know */
             gpu_set_number(gpu, field->fact, round(value));
         return true;
@@ -107,43 +104,39 @@ static bool read_field(struct reading *reading, struct gpu *gpu, const char *lin
     return false;
 }
 
-static void read_block_line(struct reading *reading, struct state *state, const char *line)
+static void read_block_line(struct parser *parser, struct query_run *state, const char *line)
 {
-    struct gpu *gpu = state->gpu;
+    struct log_gpu *gpu = state->gpu;
     size_t domain = 0, bus, slot, major, minor;
     struct span word;
-    if (read_field(reading, gpu, line))
+    if (read_field(parser, gpu, line))
         return;
 
-    for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-        if (!scan(line, flags[i].pattern, &word))
-            continue;
-        bool yes;
-        if (span_answer(word, &yes))
+    bool yes;
+    for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+        if (scan(line, flags[i].pattern, &word) && span_answer(word, &yes))
             gpu_set_flag(gpu, flags[i].fact, yes);
-        return;
-    }
 
     if (scan(line, "CUDA Capability Major/Minor version number: %u.%u", &major, &minor)) {
-        set_capability(reading, major, minor, line);
+        set_capability(parser, major, minor, line);
     } else if (scan(line, "CUDA Capability Major revision number: %u", &major) ||
                scan(line, "Major revision number: %u", &major)) {
         state->major = major;
     } else if (scan(line, "CUDA Capability Minor revision number: %u", &minor) ||
                scan(line, "Minor revision number: %u", &minor)) {
-        set_capability(reading, state->major, minor, line);
+        set_capability(parser, state->major, minor, line);
     } else if (scan(line, "CUDA Driver Version / Runtime Version %u.%u /", &major, &minor) ||
                scan(line, "CUDA Driver Version: %u.%u", &major, &minor)) {
         /* SDK 2 and 3 print 2.3 as "2.30". */
-        reading->cuda_version = pool_printf(reading->pool, "%zu.%zu", major,
-                                            major < 4 && minor >= 10 ? minor / 10 : minor);
+        parser->cuda_version = pool_printf(parser->pool, "%zu.%zu", major,
+                                           major < 4 && minor >= 10 ? minor / 10 : minor);
     } else if (scan(line, "Device PCI Domain ID %*: %u / %u / %u", &domain, &bus, &slot) ||
                scan(line, "Device PCI Bus ID %*: %u / %u", &bus, &slot)) {
         gpu_set_address(gpu, domain, bus, slot);
     }
 }
 
-static bool read_peer_access(struct reading *reading, const char *line)
+static bool read_peer_access(struct parser *parser, const char *line)
 {
     struct span from_name, to_name, answer;
     size_t from, to;
@@ -151,36 +144,35 @@ static bool read_peer_access(struct reading *reading, const char *line)
               &to, &answer))
         return false;
 
-    struct gpu *first = reading_named_gpu(reading, from, from_name);
-    struct link *link = reading_link(reading, first, reading_named_gpu(reading, to, to_name));
+    struct log_gpu *first = parser_named_gpu(parser, from, from_name);
+    struct link *link = parser_link(parser, first, parser_named_gpu(parser, to, to_name));
     if (link && (span_is(answer, "Yes") || span_is(answer, "No")))
         link->peer_access = span_is(answer, "Yes") ? ANSWER_YES : ANSWER_NO;
     return true;
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct query_run *state = parser->state;
     size_t number;
     struct span name;
     if (scan_heading(line, &number, &name) ||
-        (!reading->run.count && scan(line, "Device %u: %s", &number, &name) &&
-         !strchr(line, '"'))) {
-        state->gpu = reading_named_gpu(reading, number, name);
+        (!parser->run.count && scan(line, "Device %u: %s", &number, &name) && !strchr(line, '"'))) {
+        state->gpu = parser_named_gpu(parser, number, name);
         state->in_block = true;
     } else if (scan(line, "Detected %u CUDA Capable", &number) ||
                scan(line, "Found %u CUDA Capable", &number)) {
-        reading->gpus_announced = number;
-    } else if (scan(line, "Result =") || read_peer_access(reading, line)) {
+        parser->gpus_announced = number;
+    } else if (scan(line, "Result =") || read_peer_access(parser, line)) {
         state->gpu = NULL;
         state->in_block = false;
     } else {
         if (!state->in_block && scan(line, "CUDA Capability M")) {
-            state->gpu = reading_new_gpu(reading, NO_NUMBER);
+            state->gpu = parser_new_gpu(parser, NO_NUMBER);
             state->in_block = true;
         }
         if (state->gpu)
-            read_block_line(reading, state, line);
+            read_block_line(parser, state, line);
     }
 }
 
@@ -189,7 +181,7 @@ const struct reader device_query_reader = {
     .about = "Identity, clocks, bus, ECC and peer access. Cores come from the architecture, "
              "because the sample guesses them for cards newer than itself.",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct query_run),
     .starts = PATTERNS("CUDA Device Query ("),
     .marks = PATTERNS("CUDA Capability M", "CUDA Driver Version / Runtime",
                       "Detected %u CUDA Capable", "Peer access from"),

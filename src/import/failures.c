@@ -1,4 +1,7 @@
-#include "import/failures.h"
+/* The messages with which any of the tools gives up. */
+#include "import/reader.h"
+
+#define LOST_GPU "Unable to determine the device handle for GPU %r"
 
 #define ADVICE_NOT_VISIBLE                                                                         \
     "Causes that fit: no driver, a container started without the NVIDIA runtime (`--gpus all`), "  \
@@ -63,54 +66,45 @@ static bool stops_the_tool(const char *line)
            strstr(line, "(core dumped)");
 }
 
-static bool scan_lost_gpu(const char *line, const char **place)
-{
-    return scan(line, "Unable to determine the device handle for GPU %r", place);
-}
-
 bool is_failure(const char *line)
 {
     const char *place;
-    return advice_for_no_driver(line) || scan_lost_gpu(line, &place) || stops_the_tool(line);
+    return advice_for_no_driver(line) || scan(line, LOST_GPU, &place) || stops_the_tool(line);
 }
 
-static void add_lost_gpu(struct reading *reading, struct gpu_list *paste, const char *line,
+static void add_lost_gpu(struct parser *parser, struct gpu_list *paste, const char *line,
                          const char *place)
 {
     struct gpu_list alone = {.report = report_new("explain")};
-    struct gpu *gpu = gpu_list_add(&alone, "cuda");
+    struct log_gpu *gpu = gpu_list_add(&alone, "cuda");
     size_t number;
     const char *address;
     if (scan(place, "%u: %r", &number, &address) && gpu_scan_address(gpu, address))
         gpu->numbers[BY_BUS] = number;
     else
         gpu_scan_address(gpu, place);
-    gpu->task = reading->task;
-    gpu->lost = pool_printf(alone.report->pool, "nvidia-smi says: %s",
-                            reading_quote(reading, span_of(line)));
+    gpu->task = parser->task;
+    gpu->lost =
+        pool_printf(alone.report->pool, "nvidia-smi says: %s", parser_quote(parser, span_of(line)));
     gpu_list_join(paste, &alone);
     report_free(alone.report);
 }
 
-bool failure_read(struct reading *reading, struct gpu_list *paste, const char *line)
+bool failure_read(struct parser *parser, struct gpu_list *paste, const char *line)
 {
     const char *advice = advice_for_no_driver(line), *place;
     if (advice) {
-        const char *seen = pool_printf(reading->report->pool, "Line %zu: %s", reading->line_number,
-                                       reading_quote(reading, span_of(line)));
-        reading_fail(reading,
-                     (struct incident){.kind = INCIDENT_NO_DRIVER, .seen = seen, .remedy = advice});
-        return true;
-    }
-    if (scan_lost_gpu(line, &place)) {
-        add_lost_gpu(reading, paste, line, place);
-        return true;
-    }
-    if (!stops_the_tool(line))
+        const char *seen = pool_printf(parser->report->pool, "Line %zu: %s", parser->line_number,
+                                       parser_quote(parser, span_of(line)));
+        parser_fail(parser,
+                    (struct incident){.kind = INCIDENT_NO_DRIVER, .seen = seen, .remedy = advice});
+    } else if (scan(line, LOST_GPU, &place)) {
+        add_lost_gpu(parser, paste, line, place);
+    } else if (!stops_the_tool(line)) {
         return false;
-
-    /* A tool may say in several lines that it failed, and the first says most. */
-    if (reading->reader || !reading->follows_failure)
-        reading_break_off(reading, line);
+    } else if (parser->reader || !parser->follows_failure) {
+        /* A tool may say in several lines that it failed, and the first says most. */
+        parser_break_off(parser, line);
+    }
     return true;
 }

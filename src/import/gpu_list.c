@@ -1,18 +1,19 @@
 #include "import/gpu_list.h"
 
-struct gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend)
+struct log_gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend)
 {
     if (gpu_list->count == MOST_GPUS) {
         gpu_list->omissions.unread++;
         return NULL;
     }
-    struct gpu *gpu = &gpu_list->gpus[gpu_list->count++];
-    *gpu = (struct gpu){report_add_device(gpu_list->report, NULL, NULL, NULL), backend,
-                        .numbers = {NO_NUMBER, NO_NUMBER}, .address = NO_ADDRESS};
+    struct log_gpu *gpu = &gpu_list->gpus[gpu_list->count++];
+    *gpu = (struct log_gpu){report_add_device(gpu_list->report, NULL, NULL, NULL), backend,
+                            .numbers = {NO_NUMBER, NO_NUMBER}, .address = NO_ADDRESS};
     return gpu;
 }
 
-struct link *gpu_list_link(struct gpu_list *gpu_list, struct gpu *from, const struct gpu *to)
+struct link *gpu_list_link(struct gpu_list *gpu_list, struct log_gpu *from,
+                           const struct log_gpu *to)
 {
     if (!from->links)
         from->links = pool_alloc(gpu_list->report->pool, MOST_GPUS * sizeof(*from->links));
@@ -37,12 +38,12 @@ static bool names_agree(const char *a, const char *b)
 
 enum likeness { DIFFERENT, POSSIBLE, SAME_NUMBER_IN_OTHER_ORDER, SAME_NUMBER, SAME_ADDRESS };
 
-static size_t any_number(const struct gpu *gpu)
+static size_t any_number(const struct log_gpu *gpu)
 {
     return gpu->numbers[gpu->numbers[BY_CUDA] != NO_NUMBER ? BY_CUDA : BY_BUS];
 }
 
-static enum likeness likeness_by_place(const struct gpu *a, const struct gpu *b)
+static enum likeness likeness_by_place(const struct log_gpu *a, const struct log_gpu *b)
 {
     if (a->address != NO_ADDRESS && b->address != NO_ADDRESS)
         return a->address == b->address ? SAME_ADDRESS : DIFFERENT;
@@ -55,7 +56,7 @@ static enum likeness likeness_by_place(const struct gpu *a, const struct gpu *b)
 }
 
 /* Whether a UUID or a serial number is the same. One of the two may have been cut short. */
-static enum answer same_mark(const struct gpu *a, const struct gpu *b, const char *fact)
+static enum answer same_fact(const struct log_gpu *a, const struct log_gpu *b, const char *fact)
 {
     const char *of_a = facts_text(&a->device->facts, fact),
                *of_b = facts_text(&b->device->facts, fact);
@@ -64,18 +65,18 @@ static enum answer same_mark(const struct gpu *a, const struct gpu *b, const cha
     return text_starts(of_a, of_b) || text_starts(of_b, of_a) ? ANSWER_YES : ANSWER_NO;
 }
 
-static bool are_two_cards(const struct gpu *a, const struct gpu *b)
+static bool are_two_cards(const struct log_gpu *a, const struct log_gpu *b)
 {
-    return same_mark(a, b, FACT_UUID) == ANSWER_NO || same_mark(a, b, FACT_SERIAL) == ANSWER_NO;
+    return same_fact(a, b, FACT_UUID) == ANSWER_NO || same_fact(a, b, FACT_SERIAL) == ANSWER_NO;
 }
 
 /* `a` was seen before `b`. */
-static enum likeness likeness_of(const struct gpu *a, const struct gpu *b)
+static enum likeness likeness_of(const struct log_gpu *a, const struct log_gpu *b)
 {
     enum likeness likeness = likeness_by_place(a, b);
     if (likeness == DIFFERENT || are_two_cards(a, b) ||
-        (a->displaced && same_mark(a, b, FACT_UUID) != ANSWER_YES &&
-         same_mark(a, b, FACT_SERIAL) != ANSWER_YES))
+        (a->displaced && same_fact(a, b, FACT_UUID) != ANSWER_YES &&
+         same_fact(a, b, FACT_SERIAL) != ANSWER_YES))
         return DIFFERENT;
     /* Each task of a job may call a different GPU "device 0". */
     if (a->task && b->task && !text_equal(a->task, b->task) && likeness != SAME_ADDRESS)
@@ -105,7 +106,7 @@ static void infer_bus_numbers(struct gpu_list *run)
 }
 
 /* Good matches are made first, so that a guess never takes a GPU from one. */
-static void pair_up(struct gpu_list *whole, const struct gpu_list *run, struct gpu **partners)
+static void pair_up(struct gpu_list *whole, const struct gpu_list *run, struct log_gpu **partners)
 {
     static const enum likeness rounds[] = {SAME_NUMBER, SAME_NUMBER_IN_OTHER_ORDER, POSSIBLE};
     bool taken[MOST_GPUS] = {false};
@@ -125,7 +126,7 @@ static void pair_up(struct gpu_list *whole, const struct gpu_list *run, struct g
     }
 }
 
-static void join_gpu(struct gpu_list *whole, struct gpu *to, const struct gpu *from)
+static void join_gpu(struct gpu_list *whole, struct log_gpu *to, const struct log_gpu *from)
 {
     struct device *device = to->device;
     const char *name = from->device->name;
@@ -149,14 +150,14 @@ static void join_gpu(struct gpu_list *whole, struct gpu *to, const struct gpu *f
     merge_rows(&device->measurements, &from->device->measurements, &whole->omissions);
 
     /* What follows without a UUID is about the card that was last seen there. */
-    for (struct gpu *gpu = whole->gpus; gpu < whole->gpus + whole->count; gpu++)
+    for (struct log_gpu *gpu = whole->gpus; gpu < whole->gpus + whole->count; gpu++)
         if (from->address != NO_ADDRESS && gpu->address == from->address)
             gpu->displaced = gpu != to && (gpu->displaced || are_two_cards(gpu, to));
 }
 
 void gpu_list_join(struct gpu_list *whole, struct gpu_list *run)
 {
-    struct gpu *partners[MOST_GPUS] = {NULL};
+    struct log_gpu *partners[MOST_GPUS] = {NULL};
     infer_bus_numbers(run);
     pair_up(whole, run, partners);
 
@@ -174,7 +175,7 @@ void gpu_list_join(struct gpu_list *whole, struct gpu_list *run)
                             &whole->omissions);
 }
 
-static bool try_id(struct gpu_list *gpu_list, struct gpu *gpu, size_t number)
+static bool try_id(struct gpu_list *gpu_list, struct log_gpu *gpu, size_t number)
 {
     const char *id = pool_printf(gpu_list->report->pool, "%s:%zu", gpu->backend, number);
     for (size_t i = 0; i < gpu_list->count; i++)
@@ -186,13 +187,13 @@ static bool try_id(struct gpu_list *gpu_list, struct gpu *gpu, size_t number)
 
 static void give_ids(struct gpu_list *gpu_list)
 {
-    struct gpu *end = gpu_list->gpus + gpu_list->count;
+    struct log_gpu *end = gpu_list->gpus + gpu_list->count;
     for (size_t order = 0; order < NUMBERING_COUNT; order++)
-        for (struct gpu *gpu = gpu_list->gpus; gpu < end; gpu++)
+        for (struct log_gpu *gpu = gpu_list->gpus; gpu < end; gpu++)
             if (!gpu->device->id && gpu->numbers[order] != NO_NUMBER)
                 try_id(gpu_list, gpu, gpu->numbers[order]);
 
-    for (struct gpu *gpu = gpu_list->gpus; gpu < end; gpu++) {
+    for (struct log_gpu *gpu = gpu_list->gpus; gpu < end; gpu++) {
         if (gpu->device->id)
             continue;
         for (size_t number = 0; !try_id(gpu_list, gpu, number);)
@@ -207,7 +208,7 @@ void gpu_list_close(struct gpu_list *gpu_list, const char *host)
 {
     give_ids(gpu_list);
     host = pool_strdup(gpu_list->report->pool, host);
-    for (struct gpu *gpu = gpu_list->gpus; gpu < gpu_list->gpus + gpu_list->count; gpu++) {
+    for (struct log_gpu *gpu = gpu_list->gpus; gpu < gpu_list->gpus + gpu_list->count; gpu++) {
         gpu->device->host = host;
         if (gpu->task)
             device_add_note(gpu->device, "The text shows it under task %s.", gpu->task);

@@ -17,7 +17,7 @@ enum numbering {
     NUMBERING_COUNT
 };
 
-struct gpu {
+struct log_gpu {
     struct device *device;
     const char *backend; /* the first half of its id */
     size_t numbers[NUMBERING_COUNT];
@@ -31,16 +31,17 @@ struct gpu {
 
 struct gpu_list {
     struct report *report; /* holds the devices and links */
-    struct gpu gpus[MOST_GPUS];
+    struct log_gpu gpus[MOST_GPUS];
     size_t count;
     struct omissions omissions;
 };
 
 /* Returns NULL when the gpu_list is full, and counts that among its omissions. */
-struct gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend);
+struct log_gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend);
 
 /* Adds the link if it is new. */
-struct link *gpu_list_link(struct gpu_list *gpu_list, struct gpu *from, const struct gpu *to);
+struct link *gpu_list_link(struct gpu_list *gpu_list, struct log_gpu *from,
+                           const struct log_gpu *to);
 
 /* Adds what `run` says of each of its GPUs to the same GPU of `whole`, or to a new one. */
 void gpu_list_join(struct gpu_list *whole, struct gpu_list *run);

@@ -1,61 +1,47 @@
 #include "import/hosts.h"
 
 #include <jansson.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "import/reader.h"
+#include "import/scan.h"
 
 #define MOST_OUTPUTS 10000
 #define LABEL_MOST_BYTES 255
 #define SHARED_LABEL_LEAST_LINES 3
-#define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define NAME_CHARACTERS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "-_."
 
 /* What stands before a line. */
-struct label {
+struct line_label {
     size_t length;
     struct span host, task; /* either may be empty */
 };
 
 struct split {
     struct pool *pool;
-    struct hosts *hosts;
-    struct output **outputs;
+    struct host_texts *hosts;
+    struct task_output **outputs;
     size_t output_count;
     size_t shared_length; /* of a word that starts every line, or 0 */
     json_t *stems;        /* of the labels in use */
     json_t *host_numbers, *output_numbers;
 };
 
-/* `srun --label` writes "3: ". */
-static bool scan_task(const char *line, struct label *label)
-{
-    size_t length = strspn(line, DIGITS);
-    *label = (struct label){length + 1, .task = {line, length}};
-    return length && line[length] == ':';
-}
-
-/* pdsh and clush write "gpu03: ". A word such as "Error:" is a label that names nothing. */
-static bool scan_host(const char *line, struct label *label)
+/* `srun --label` writes "3: ", and pdsh and clush "gpu03: ". A word like "Error:" names no host. */
+static bool scan_label(const char *line, struct line_label *label)
 {
     size_t length = strspn(line, NAME_CHARACTERS);
+    if (!length || length >= LABEL_MOST_BYTES || line[length] != ':' ||
+        !strchr(" ", line[length + 1]))
+        return false;
+
     bool is_prose = *line >= 'A' && *line <= 'Z' && strspn(line + 1, LOWER_CASE) + 1 == length;
-    *label = (struct label){length + 1, .host = {line, is_prose ? 0 : length}};
-    return length && line[length] == ':';
-}
-
-/* The first that fits decides. */
-static bool (*const label_forms[])(const char *line, struct label *label) = {scan_task, scan_host};
-
-static bool scan_label(const char *line, struct label *label)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(label_forms); i++)
-        if (label_forms[i](line, label))
-            return label->length <= LABEL_MOST_BYTES &&
-                   (!line[label->length] || line[label->length] == ' ');
-    return false;
+    *label = (struct line_label){.length = length + 1};
+    if (strspn(line, DIGITS) == length)
+        label->task = (struct span){line, length};
+    else if (!is_prose)
+        label->host = (struct span){line, length};
+    return true;
 }
 
 static const char *after_label(const char *line, size_t length)
@@ -64,7 +50,7 @@ static const char *after_label(const char *line, size_t length)
 }
 
 /* "gpu01:" and "gpu02:" share a stem, so a host that printed nothing of use is still seen. */
-static size_t stem_length(const char *line, const struct label *label)
+static size_t stem_length(const char *line, const struct line_label *label)
 {
     size_t length = label->length - 1;
     while (length && strchr(DIGITS, line[length - 1]))
@@ -81,7 +67,7 @@ static void put(json_t *table, const char *key, size_t length, size_t number)
 static void find_stems(struct split *split, const struct lines *lines,
                        bool (*is_output)(const char *line))
 {
-    struct label label;
+    struct line_label label;
     for (const char *line = lines->first; line < lines->end; line = line_after(line))
         if (*line && scan_label(line, &label) && json_object_size(split->stems) <= MOST_OUTPUTS &&
             !json_object_getn(split->stems, line, stem_length(line, &label)) &&
@@ -106,13 +92,13 @@ static size_t shared_label_length(const struct lines *lines)
     return count >= SHARED_LABEL_LEAST_LINES ? length : 0;
 }
 
-static struct label label_of(const struct split *split, const char *line)
+static struct line_label label_of(const struct split *split, const char *line)
 {
-    struct label label;
+    struct line_label label;
     if (json_object_size(split->stems) && scan_label(line, &label) &&
         json_object_getn(split->stems, line, stem_length(line, &label)))
         return label;
-    return (struct label){.length = *line ? split->shared_length : 0};
+    return (struct line_label){.length = *line ? split->shared_length : 0};
 }
 
 static const char *next_with_text(const char *line, const char *end)
@@ -155,7 +141,7 @@ static size_t host_number(struct split *split, struct span name)
     return split->hosts->count - 1;
 }
 
-static struct output *output_of(struct split *split, size_t host_index, struct span task)
+static struct task_output *output_of(struct split *split, size_t host_index, struct span task)
 {
     char key[LABEL_MOST_BYTES + 32];
     size_t length = (size_t)snprintf(key, sizeof(key), "%zu %.*s", host_index, (int)task.length,
@@ -165,7 +151,7 @@ static struct output *output_of(struct split *split, size_t host_index, struct s
         return split->outputs[json_integer_value(number)];
 
     struct host_text *host = split->hosts->items[host_index];
-    struct output *output = pool_alloc(split->pool, sizeof(*output));
+    struct task_output *output = pool_alloc(split->pool, sizeof(*output));
     output->task = task.length ? pool_strndup(split->pool, task.text, task.length) : NULL;
     put(split->output_numbers, key, length, split->output_count);
     POOL_PUSH(split->pool, split->outputs, split->output_count, output);
@@ -173,18 +159,10 @@ static struct output *output_of(struct split *split, size_t host_index, struct s
     return output;
 }
 
-static void begin_passage(struct pool *pool, struct output *output, const char *line, size_t number)
-{
-    struct passage *passage = pool_alloc(pool, sizeof(*passage));
-    *passage = (struct passage){.first = line, .line_number = number};
-    *(output->last ? &output->last->next : &output->first) = passage;
-    output->last = passage;
-}
-
 static void sort_lines(struct split *split, struct lines *lines)
 {
     size_t host = host_number(split, span_of("")), number = 0;
-    struct output *plain = output_of(split, host, span_of("")), *previous = NULL;
+    struct task_output *plain = output_of(split, host, span_of("")), *previous = NULL;
     char *to = lines->first;
     const char *end = lines->end;
     lines->end = to;
@@ -196,8 +174,8 @@ static void sort_lines(struct split *split, struct lines *lines)
         if (heading.length)
             plain = output_of(split, host = host_number(split, heading), span_of(""));
 
-        struct label label = label_of(split, line);
-        struct output *output = plain;
+        struct line_label label = label_of(split, line);
+        struct task_output *output = plain;
         if (label.host.length || label.task.length)
             output = output_of(split, label.host.length ? host_number(split, label.host) : host,
                                label.task);
@@ -207,17 +185,21 @@ static void sort_lines(struct split *split, struct lines *lines)
         to += next - rest;
         if (!*moved)
             continue;
-        if (!previous || output != previous)
-            begin_passage(split->pool, output, moved, number);
+        if (!previous || output != previous) {
+            struct line_range *passage = pool_alloc(split->pool, sizeof(*passage));
+            *passage = (struct line_range){.first = moved, .line_number = number};
+            *(output->last ? &output->last->next : &output->first) = passage;
+            output->last = passage;
+        }
         lines->end = output->last->end = to;
         previous = output;
     }
 }
 
-bool hosts_split(struct hosts *hosts, struct pool *pool, struct lines *lines,
+bool hosts_split(struct host_texts *hosts, struct pool *pool, struct lines *lines,
                  bool (*is_output)(const char *line), struct error *error)
 {
-    *hosts = (struct hosts){0};
+    *hosts = (struct host_texts){0};
     struct split split = {pool,
                           hosts,
                           .shared_length = shared_label_length(lines),
@@ -240,13 +222,13 @@ bool hosts_split(struct hosts *hosts, struct pool *pool, struct lines *lines,
                 MOST_OUTPUTS);
 }
 
-struct place place_at_start(const struct passage *passage)
+struct line_cursor place_at_start(const struct line_range *passage)
 {
-    return passage ? (struct place){passage, passage->first, passage->line_number}
-                   : (struct place){0};
+    return passage ? (struct line_cursor){passage, passage->first, passage->line_number}
+                   : (struct line_cursor){0};
 }
 
-struct place place_after(struct place place)
+struct line_cursor place_after(struct line_cursor place)
 {
     do {
         place.line = line_after(place.line);

@@ -9,26 +9,26 @@
 #include "import/lines.h"
 
 /* Lines that follow one another in the text. The first and the last are not blank. */
-struct passage {
+struct line_range {
     const char *first, *end;
     size_t line_number; /* of the first */
-    struct passage *next;
+    struct line_range *next;
 };
 
 /* What was printed under one label, or under none, however it was interleaved with the rest. */
-struct output {
+struct task_output {
     const char *task; /* its number, or NULL */
-    struct passage *first, *last;
+    struct line_range *first, *last;
 };
 
 struct host_text {
     const char *name; /* NULL for the machine that the whole text is taken to be from */
-    struct output **outputs;
+    struct task_output **outputs;
     size_t output_count;
 };
 
 /* The first has no name. Others follow only if the text names two or more. */
-struct hosts {
+struct host_texts {
     struct host_text **items;
     size_t count;
 };
@@ -37,17 +37,17 @@ struct hosts {
  * Rewrites `lines` in place. A word is taken for a label where `is_output` knows a line only
  * without it. Fails with ERROR_INPUT if there are too many labels.
  */
-bool hosts_split(struct hosts *hosts, struct pool *pool, struct lines *lines,
+bool hosts_split(struct host_texts *hosts, struct pool *pool, struct lines *lines,
                  bool (*is_output)(const char *line), struct error *error);
 
 /* A line of an output. */
-struct place {
-    const struct passage *passage;
+struct line_cursor {
+    const struct line_range *passage;
     const char *line; /* NULL past the end */
     size_t line_number;
 };
 
-struct place place_at_start(const struct passage *passage); /* accepts NULL */
-struct place place_after(struct place place);               /* passes over blank lines */
+struct line_cursor place_at_start(const struct line_range *passage); /* accepts NULL */
+struct line_cursor place_after(struct line_cursor place);            /* passes over blank lines */
 
 #endif

@@ -4,26 +4,38 @@
 
 #include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
-#include "import/failures.h"
 #include "import/hosts.h"
+#include "import/reader.h"
 #include "model/json.h"
 
 #define SHORTEST_CLAIMED_LINE 6
 
+/* A line goes to the first that claims it. */
+#define READERS(X)                                                                                 \
+    X(device_query)                                                                                \
+    X(bandwidth_test)                                                                              \
+    X(nvbandwidth)                                                                                 \
+    X(nvbandwidth_json) X(p2p) X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo)
+
+#define DECLARE(name) extern const struct reader name##_reader;
+#define ADDRESS(name) &name##_reader,
+READERS(DECLARE)
+static const struct reader *const readers[] = {READERS(ADDRESS) NULL};
+
 struct paste {
     struct lines lines;
     struct gpu_list gpu_list; /* of the host being read */
-    struct reading reading;
+    struct parser parser;
     const char *first_tool;
-    const char *last_words; /* of one of this host's runs that showed no GPU */
+    const char *fatal_error; /* of one of this host's runs that showed no GPU */
     size_t repeats_left_out;
     bool in_device_list, saw_failure;
 };
 
-/* Without a GPU to bear the row, one of no name stands for those that the host may have. */
+/* The row goes to the first GPU. If the text shows none, a nameless one is added for it. */
 static void mark_unfinished(struct gpu_list *gpu_list, const char *tool, const char *reason)
 {
-    struct gpu *gpu = gpu_list->count ? gpu_list->gpus : gpu_list_add(gpu_list, "cuda");
+    struct log_gpu *gpu = gpu_list->count ? gpu_list->gpus : gpu_list_add(gpu_list, "cuda");
     if (measurements_find(&gpu->device->measurements, KIND_LOG_REST))
         return;
     struct measurement *row = measurements_add(&gpu->device->measurements, KIND_LOG_REST);
@@ -33,40 +45,40 @@ static void mark_unfinished(struct gpu_list *gpu_list, const char *tool, const c
 
 static void end_run(struct paste *paste)
 {
-    struct reading *reading = &paste->reading;
-    if (reading->reader && reading->reader->finish)
-        reading->reader->finish(reading);
-    if (reading->reader && reading->run.count && reading->run.count < reading->gpus_announced)
-        reading_note(reading, "%.*s found %zu GPUs, and the text shows %zu.",
-                     (int)strcspn(reading->reader->tool, " "), reading->reader->tool,
-                     reading->gpus_announced, reading->run.count);
-    if (reading->last_words && reading->reader && reading->run.count)
-        mark_unfinished(&reading->run, reading->reader->tool, reading->last_words);
-    else if (reading->last_words && !paste->last_words)
-        paste->last_words = pool_strdup(reading->report->pool, reading->last_words);
+    struct parser *parser = &paste->parser;
+    if (parser->reader && parser->reader->finish)
+        parser->reader->finish(parser);
+    if (parser->reader && parser->run.count && parser->run.count < parser->gpus_announced)
+        parser_note(parser, "%.*s found %zu GPUs, and the text shows %zu.",
+                    (int)strcspn(parser->reader->tool, " "), parser->reader->tool,
+                    parser->gpus_announced, parser->run.count);
+    if (parser->fatal_error && parser->reader && parser->run.count)
+        mark_unfinished(&parser->run, parser->reader->tool, parser->fatal_error);
+    else if (parser->fatal_error && !paste->fatal_error)
+        paste->fatal_error = pool_strdup(parser->report->pool, parser->fatal_error);
 
-    for (size_t i = 0; i < reading->run.count; i++) {
-        struct facts *facts = &reading->run.gpus[i].device->facts;
-        facts_set_text(facts, FACT_DRIVER_VERSION, reading->driver_version, SOURCE_LOG);
-        facts_set_text(facts, FACT_CUDA_VERSION, reading->cuda_version, SOURCE_LOG);
+    for (size_t i = 0; i < parser->run.count; i++) {
+        struct facts *facts = &parser->run.gpus[i].device->facts;
+        facts_set_text(facts, FACT_DRIVER_VERSION, parser->driver_version, SOURCE_LOG);
+        facts_set_text(facts, FACT_CUDA_VERSION, parser->cuda_version, SOURCE_LOG);
     }
-    gpu_list_join(&paste->gpu_list, &reading->run);
-    report_free(reading->run.report);
+    gpu_list_join(&paste->gpu_list, &parser->run);
+    report_free(parser->run.report);
 }
 
 /* With no `reader`, for text that is no tool's. */
 static void begin_run(struct paste *paste, const struct reader *reader)
 {
-    struct reading *reading = &paste->reading;
-    reading->reader = reader;
-    reading->run.report = report_new("explain");
-    reading->run.count = reading->row_count = reading->gpus_announced = 0;
-    reading->run.omissions = (struct omissions){0};
-    reading->follows_failure = false;
-    reading->spare_row = NULL;
-    reading->pool = reading->run.report->pool;
-    reading->state = reader ? pool_alloc(reading->pool, reader->state_bytes) : NULL;
-    reading->driver_version = reading->cuda_version = reading->last_words = NULL;
+    struct parser *parser = &paste->parser;
+    parser->reader = reader;
+    parser->run.report = report_new("explain");
+    parser->run.count = parser->row_count = parser->gpus_announced = 0;
+    parser->run.omissions = (struct omissions){0};
+    parser->follows_failure = false;
+    parser->spare_row = NULL;
+    parser->pool = parser->run.report->pool;
+    parser->state = reader ? pool_alloc(parser->pool, reader->state_bytes) : NULL;
+    parser->driver_version = parser->cuda_version = parser->fatal_error = NULL;
     if (reader && !paste->first_tool)
         paste->first_tool = reader->tool;
 }
@@ -105,7 +117,7 @@ static bool lists_device(const char *line)
 }
 
 /* Several tools print "Device 0: NAME". Where the banner is cut off, what follows tells which. */
-static const struct reader *owner_of_device_list(struct place place)
+static const struct reader *owner_of_device_list(struct line_cursor place)
 {
     while (place.line && lists_device(place.line))
         place = place_after(place);
@@ -115,15 +127,15 @@ static const struct reader *owner_of_device_list(struct place place)
     return reader && reader->lists_devices && claim == CLAIM_LINE ? reader : NULL;
 }
 
-static void choose_reader(struct paste *paste, struct place place)
+static void choose_reader(struct paste *paste, struct line_cursor place)
 {
     const char *line = place.line;
-    const struct reader *present = paste->reading.reader, *reader;
+    const struct reader *present = paste->parser.reader, *reader;
     bool was_in_list = paste->in_device_list, starts_anew;
     paste->in_device_list = lists_device(line);
     if (paste->in_device_list) {
         reader = was_in_list ? NULL : owner_of_device_list(place);
-        starts_anew = paste->reading.run.count > 0;
+        starts_anew = paste->parser.run.count > 0;
     } else {
         enum claim claim = CLAIM_NONE;
         reader = claimant(present, line, &claim);
@@ -145,71 +157,71 @@ static bool is_output(const char *line)
     return is_long_enough(line) && (is_failure(line) || claimant(NULL, line, &claim));
 }
 
-static void read_output(struct paste *paste, const struct output *output)
+static void read_output(struct paste *paste, const struct task_output *output)
 {
-    struct reading *reading = &paste->reading;
-    reading->task = output->task;
+    struct parser *parser = &paste->parser;
+    parser->task = output->task;
     paste->in_device_list = false;
     begin_run(paste, NULL);
-    for (struct place place = place_at_start(output->first), next; place.line; place = next) {
+    for (struct line_cursor place = place_at_start(output->first), next; place.line; place = next) {
         next = place_after(place);
-        reading->line_number = place.line_number;
-        reading->on_last_line = !next.line;
+        parser->line_number = place.line_number;
+        parser->on_last_line = !next.line;
         if (is_long_enough(place.line)) {
-            if (failure_read(reading, &paste->gpu_list, place.line)) {
+            if (failure_read(parser, &paste->gpu_list, place.line)) {
                 next_run(paste, NULL);
-                reading->follows_failure = paste->saw_failure = true;
+                parser->follows_failure = paste->saw_failure = true;
                 continue;
             }
             choose_reader(paste, place);
         }
-        if (reading->reader)
-            reading->reader->read(reading, place.line);
+        if (parser->reader)
+            parser->reader->read(parser, place.line);
     }
     end_run(paste);
 }
 
 static bool shows_something(const struct paste *paste)
 {
-    for (const struct gpu *gpu = paste->gpu_list.gpus;
-         gpu < paste->gpu_list.gpus + paste->gpu_list.count; gpu++)
+    const struct gpu_list *list = &paste->gpu_list;
+    for (const struct log_gpu *gpu = list->gpus; gpu < list->gpus + list->count; gpu++)
         if (gpu->device->measurements.count || gpu->links || gpu->lost || gpu->device->facts.count)
             return true;
-    return paste->reading.report->incident_count > paste->reading.first_incident;
+    return paste->parser.report->incident_count > paste->parser.first_incident;
 }
 
 /* Why the report may lack a fault of the host just read, or NULL. */
 static const char *unfinished_because(const struct paste *paste)
 {
-    if (paste->last_words)
-        return paste->last_words;
+    if (paste->fatal_error)
+        return paste->fatal_error;
     if (paste->gpu_list.omissions.unread)
-        return pool_printf(paste->reading.report->pool,
+        return pool_printf(paste->parser.report->pool,
                            "the text holds too much for one machine, and %zu GPUs or figures were "
                            "not read; give each machine its own file",
                            paste->gpu_list.omissions.unread);
-    return paste->reading.gap;
+    return paste->parser.gap;
 }
 
 /* Returns whether the host has anything to report. One that the text names always has. */
 static bool read_host(struct paste *paste, const struct host_text *host, const char *default_name)
 {
-    struct reading *reading = &paste->reading;
-    paste->gpu_list = (struct gpu_list){.report = reading->report};
-    paste->last_words = reading->gap = NULL;
-    reading->host = host->name ? host->name : default_name;
-    reading->first_incident = reading->report->incident_count;
+    struct parser *parser = &paste->parser;
+    paste->gpu_list = (struct gpu_list){.report = parser->report};
+    paste->fatal_error = parser->gap = NULL;
+    parser->host = host->name ? host->name : default_name;
+    parser->first_incident = parser->report->incident_count;
     for (size_t i = 0; i < host->output_count; i++)
         read_output(paste, host->outputs[i]);
 
     /* Damaged output that ends in a crash is refused for its damage, which says more. */
     bool shown = shows_something(paste);
-    bool usable = shown || host->name || (paste->last_words && !reading->gap);
+    bool usable = shown || host->name || (paste->fatal_error && !parser->gap);
     const char *reason = unfinished_because(paste);
     if (usable && (reason || !shown))
         mark_unfinished(&paste->gpu_list, paste->first_tool,
                         reason ? reason : "this host printed nothing that could be read");
-    gpu_list_close(&paste->gpu_list, reading->host);
+    gpu_list_close(&paste->gpu_list, parser->host);
     paste->repeats_left_out += paste->gpu_list.omissions.harmless;
     return usable;
 }
@@ -218,8 +230,8 @@ static bool refuse(const struct paste *paste, struct error *error)
 {
     if (paste->lines.end == paste->lines.first)
         return fail(error, ERROR_INPUT, "it is empty");
-    if (paste->reading.cause)
-        return fail(error, ERROR_INPUT, "%s", paste->reading.cause);
+    if (paste->parser.cause)
+        return fail(error, ERROR_INPUT, "%s", paste->parser.cause);
     if (report_json_likely(paste->lines.first, (size_t)(paste->lines.end - paste->lines.first)))
         return fail(error, ERROR_INPUT,
                     "it is a gpugauge report, and --encoding is for logs; save it as UTF-8");
@@ -229,33 +241,33 @@ static bool refuse(const struct paste *paste, struct error *error)
                     "lost its line breaks",
                     paste->first_tool);
     return fail(error, ERROR_INPUT, "it holds no output of %s",
-                import_tool_names(paste->reading.report->pool));
+                import_tool_names(paste->parser.report->pool));
 }
 
 static void note_omissions(const struct paste *paste, struct report *report)
 {
-    if (paste->reading.left_out)
+    if (paste->parser.left_out)
         report_add_note(report, "Passed over, having no counterpart in the report: %s.",
-                        paste->reading.left_out);
+                        paste->parser.left_out);
     if (paste->repeats_left_out)
         report_add_note(report,
                         "After %d figures of one kind, only the lowest and the highest are kept: "
                         "%zu later figures between them were left out.",
                         REPEATS_KEPT_WHOLE, paste->repeats_left_out);
-    if (paste->reading.notes_left_out)
+    if (paste->parser.notes_left_out)
         report_add_note(report, "%zu more remarks on the text are not shown.",
-                        paste->reading.notes_left_out);
+                        paste->parser.notes_left_out);
 }
 
 bool import_log(struct report *report, const char *host, const char *text, size_t length,
                 const char *encoding, struct error *error)
 {
-    struct paste paste = {.reading.report = report};
+    struct paste paste = {.parser.report = report};
     if (!lines_read(&paste.lines, text, length, encoding, error))
         return false;
 
     struct pool *pool = pool_new();
-    struct hosts hosts;
+    struct host_texts hosts;
     bool usable = false;
     if (hosts_split(&hosts, pool, &paste.lines, is_output, error)) {
         for (size_t i = 0; i < hosts.count; i++)
@@ -281,4 +293,22 @@ bool import_diagnosed(struct report *report, const char *text, size_t length, co
         catalogue_apply(report->devices[i]);
     diagnose(report);
     return true;
+}
+
+const char *import_tool_at(size_t index, const char **about)
+{
+    for (size_t i = 0; readers[i]; i++) {
+        *about = readers[i]->about;
+        if (*about && index-- == 0)
+            return readers[i]->listed_as ? readers[i]->listed_as : readers[i]->tool;
+    }
+    return NULL;
+}
+
+const char *import_tool_names(struct pool *pool)
+{
+    const char *names = NULL, *name, *about;
+    for (size_t i = 0; (name = import_tool_at(i, &about)); i++)
+        names = pool_join(pool, names, import_tool_at(i + 1, &about) ? ", " : " or ", name);
+    return names;
 }

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "import/scan.h"
 #include "os/locale.h"
-
-#define DIGITS "0123456789"
 
 static char *to_utf8(const char *bytes, size_t length, const char *encoding, struct error *error)
 {
@@ -163,35 +162,27 @@ size_t quoting_length(const char *line)
     return (size_t)(at - line);
 }
 
-/* Blank lines at the end are left out of `lines`. */
-static void split_and_clean(struct lines *lines)
+bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
+                struct error *error)
 {
-    char *line = lines->first;
-    const char *at = line;
-    lines->end = line;
-    while (*at) {
+    char *line = to_utf8(bytes, length, encoding ? encoding : "UTF-8", error);
+    if (!line)
+        return false;
+
+    *lines = (struct lines){line, line};
+    for (const char *at = line; *at;) {
         char *end = before_remark(line, copy_plainly(line, &at));
         size_t returns = *at == '\r' && at[1] == '\r' && at[2] == '\n' ? 2 : *at == '\r';
         at += returns;
         at += *at == '\n';
         *end = '\0';
 
-        size_t quoting = quoting_length(line), length = (size_t)(end - line) - quoting;
+        size_t quoting = quoting_length(line), kept = (size_t)(end - line) - quoting;
         if (quoting)
-            memmove(line, line + quoting, length + 1);
-        line += length + 1;
-        if (length)
+            memmove(line, line + quoting, kept + 1);
+        line += kept + 1;
+        if (kept)
             lines->end = line;
     }
-}
-
-bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
-                struct error *error)
-{
-    lines->first = to_utf8(bytes, length, encoding ? encoding : "UTF-8", error);
-    if (!lines->first)
-        return false;
-
-    split_and_clean(lines);
     return true;
 }

@@ -17,21 +17,21 @@ static bool is_absent(struct span word)
 }
 
 /* Returns false for a line with words of another kind, such as a sentence that starts with "2". */
-static bool read_cells(struct reading *reading, const char *words, double *cells, size_t *count)
+static bool read_cells(struct parser *parser, const char *words, double *cells, size_t *count)
 {
     for (struct span word; (word = next_word(&words)).length; ++*count) {
         double value = span_number(word);
         if (!known(value) && !is_absent(word))
             return *count > 0;
-        reading->run.omissions.unread += *count == MOST_GPUS;
-        if (*count == MOST_GPUS || reading_cut_short(reading, word.text))
+        parser->run.omissions.unread += *count == MOST_GPUS;
+        if (*count == MOST_GPUS || parser_cut_short(parser, word.text))
             break;
         cells[*count] = value;
     }
     return *count > 0;
 }
 
-void matrix_read(struct reading *reading, struct matrix *matrix, const char *line)
+void matrix_read(struct parser *parser, struct log_matrix *matrix, const char *line)
 {
     const char *rest = line;
     double number = span_number(next_word(&rest));
@@ -44,24 +44,24 @@ void matrix_read(struct reading *reading, struct matrix *matrix, const char *lin
     double cells[MOST_GPUS];
     size_t count = 0;
     if (!(number >= 0 && number < MOST_GPUS && number == floor(number)) ||
-        !read_cells(reading, rest, cells, &count))
+        !read_cells(parser, rest, cells, &count))
         return;
 
     matrix->columns = matrix->columns ? matrix->columns : count;
     if (matrix->row_count && (size_t)number <= matrix->rows[matrix->row_count - 1].number) {
-        reading_reject(reading, "it is a row of a matrix whose title is missing");
-    } else if (count > matrix->columns || (count < matrix->columns && !reading->on_last_line)) {
-        reading_reject(reading, "it has %zu figures in a matrix of %zu columns", count,
-                       matrix->columns);
+        parser_reject(parser, "it is a row of a matrix whose title is missing");
+    } else if (count > matrix->columns || (count < matrix->columns && !parser->on_last_line)) {
+        parser_reject(parser, "it has %zu figures in a matrix of %zu columns", count,
+                      matrix->columns);
     } else {
         double *kept =
-            memcpy(pool_alloc(reading->pool, count * sizeof(*kept)), cells, count * sizeof(*kept));
-        POOL_PUSH(reading->pool, matrix->rows, matrix->row_count,
+            memcpy(pool_alloc(parser->pool, count * sizeof(*kept)), cells, count * sizeof(*kept));
+        POOL_PUSH(parser->pool, matrix->rows, matrix->row_count,
                   (struct matrix_row){(size_t)number, kept, count});
     }
 }
 
-double matrix_cell(const struct matrix *matrix, size_t row, size_t column)
+double matrix_cell(const struct log_matrix *matrix, size_t row, size_t column)
 {
     for (size_t i = 0; i < matrix->row_count; i++)
         if (matrix->rows[i].number == row && column < matrix->rows[i].count)

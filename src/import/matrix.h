@@ -11,16 +11,16 @@ struct matrix_row {
 };
 
 /* Starts zeroed. Its rows are in the run's pool. */
-struct matrix {
+struct log_matrix {
     size_t columns; /* 0 until the heading or a row shows it */
     struct matrix_row *rows;
     size_t row_count;
 };
 
 /* Takes a line of column numbers or a row, and passes over any other. */
-void matrix_read(struct reading *reading, struct matrix *matrix, const char *line);
+void matrix_read(struct parser *parser, struct log_matrix *matrix, const char *line);
 
 /* UNKNOWN if there is no such cell. */
-double matrix_cell(const struct matrix *matrix, size_t row, size_t column);
+double matrix_cell(const struct log_matrix *matrix, size_t row, size_t column);
 
 #endif

@@ -117,7 +117,7 @@ static bool taken_alike(const struct measurement *a, const struct measurement *b
     return true;
 }
 
-/* The rows that one more of their id is held against. */
+/* The earlier rows of an id, with which a new one is compared. */
 struct repeats {
     size_t count, by_its_tool;
     bool has_copy, has_alike;
@@ -151,7 +151,7 @@ static struct repeats repeats_of(const struct measurements *rows, const struct m
     return repeats;
 }
 
-/* A figure that is there already was quoted in a reply. Too high can be as wrong as too low. */
+/* An exact copy is taken for a quotation. Both extremes are kept, as either can be a fault. */
 static void merge_row(struct measurements *rows, const struct measurement *row,
                       struct omissions *omissions)
 {
@@ -159,7 +159,7 @@ static void merge_row(struct measurements *rows, const struct measurement *row,
     if (repeats.has_copy)
         return;
     if (repeats.count >= REPEATS_KEPT_WHOLE && repeats.has_alike) {
-        bool lower = row->value<repeats.least, higher = row->value> repeats.most;
+        bool lower = row->value < repeats.least, higher = repeats.most < row->value;
         struct measurement *outdone = lower ? repeats.lowest : higher ? repeats.highest : NULL;
         bool replaces = outdone && repeats.least < repeats.most;
         if (replaces)

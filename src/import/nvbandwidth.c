@@ -3,7 +3,7 @@
 #define GB 1e9
 #define NS 1e-9
 
-enum shape {
+enum matrix_shape {
     PER_GPU,    /* one row, with a column for each GPU */
     ROW_WRITES, /* the data goes from the row's GPU to the column's */
     ROW_READS,  /* the other way, whatever the arrow in the description says */
@@ -11,9 +11,9 @@ enum shape {
 };
 
 /* A test that reads follows the one that writes. */
-static const struct test {
+static const struct nvb_test {
     const char *name, *id;
-    enum shape shape;
+    enum matrix_shape shape;
     double scale;
 } tests[] = {
     {"host_to_device_memcpy_ce", KIND_TRANSFER_H2D_PINNED, PER_GPU, GB},
@@ -45,43 +45,44 @@ static const struct test {
     {"device_to_device_latency_sm", KIND_PEER_LATENCY_KERNEL, ROW_WRITES, NS},
 };
 
-void nvbandwidth_add_device(struct reading *reading, const char *entry)
+void nvbandwidth_add_device(struct parser *parser, const char *entry)
 {
     size_t number;
     struct span name;
     const char *address;
     if (scan(entry, "%u: %s (0000%r", &number, &name, &address))
-        gpu_scan_address(reading_named_gpu(reading, number, name), address - strlen("0000"));
+        gpu_scan_address(parser_named_gpu(parser, number, name), address - strlen("0000"));
     else if (scan(entry, "%u: %s: (", &number, &name) || scan(entry, "%u: %s", &number, &name))
-        reading_named_gpu(reading, number, name);
+        parser_named_gpu(parser, number, name);
 }
 
-static void add_to_gpu(struct reading *reading, const struct test *test, size_t number, double cell)
+static void add_to_gpu(struct parser *parser, const struct nvb_test *test, size_t number,
+                       double cell)
 {
-    struct gpu *gpu = reading_gpu(reading, number);
+    struct log_gpu *gpu = parser_gpu(parser, number);
     if (!gpu)
         return;
     struct measurement *row =
-        reading_add(reading, &gpu->device->measurements, test->id, cell * test->scale);
+        parser_add(parser, &gpu->device->measurements, test->id, cell * test->scale);
     if (!known(cell))
         measurement_give_up(row, STATUS_SKIPPED, "nvbandwidth gives N/A");
     else if (text_equal(test->id, KIND_MEMORY_MEMCPY))
-        reading_note(reading, "nvbandwidth counts each byte of a local copy once. Its figure is "
-                              "doubled here, to count reads and writes as the peak does.");
+        parser_note(parser, "nvbandwidth counts each byte of a local copy once. Its figure is "
+                            "doubled here, to count reads and writes as the peak does.");
 }
 
-static void add_to_pair(struct reading *reading, const struct test *test, size_t row, size_t column,
-                        double cell)
+static void add_to_pair(struct parser *parser, const struct nvb_test *test, size_t row,
+                        size_t column, double cell)
 {
-    struct gpu *of_column = reading_gpu(reading, column), *of_row = reading_gpu(reading, row);
-    struct link *link = test->shape == ROW_READS ? reading_link(reading, of_column, of_row)
-                                                 : reading_link(reading, of_row, of_column);
+    struct log_gpu *of_column = parser_gpu(parser, column), *of_row = parser_gpu(parser, row);
+    struct link *link = test->shape == ROW_READS ? parser_link(parser, of_column, of_row)
+                                                 : parser_link(parser, of_row, of_column);
     if (!link)
         return;
 
     /* It passes over a pair without peer access, and early versions print that as 0.00. */
     struct measurement *figure =
-        reading_add(reading, &link->measurements, test->id, cell * test->scale);
+        parser_add(parser, &link->measurements, test->id, cell * test->scale);
     if (test->scale == NS)
         figure->counts = "one dependent load";
     if (!known(cell) || cell == 0)
@@ -90,14 +91,14 @@ static void add_to_pair(struct reading *reading, const struct test *test, size_t
         link->peer_access = ANSWER_YES;
 }
 
-void nvbandwidth_add_result(struct reading *reading, struct span name, const char *description,
-                            const struct matrix *matrix)
+void nvbandwidth_add_result(struct parser *parser, struct span name, const char *description,
+                            const struct log_matrix *matrix)
 {
-    const struct test *test = tests;
+    const struct nvb_test *test = tests;
     while (test < tests + ARRAY_SIZE(tests) && !span_is(name, test->name))
         test++;
     if (test == tests + ARRAY_SIZE(tests)) {
-        reading_leave_out(reading, name);
+        parser_leave_out(parser, name);
         return;
     }
 
@@ -112,28 +113,28 @@ void nvbandwidth_add_result(struct reading *reading, struct span name, const cha
         for (size_t column = 0; column < row->count; column++) {
             double other_half = is_half ? matrix_cell(matrix, column, row->number) : 0;
             if (test->shape == PER_GPU)
-                add_to_gpu(reading, test, column, row->cells[column]);
+                add_to_gpu(parser, test, column, row->cells[column]);
             else
-                add_to_pair(reading, test, row->number, column, row->cells[column] + other_half);
+                add_to_pair(parser, test, row->number, column, row->cells[column] + other_half);
         }
     }
 }
 
-bool nvbandwidth_check_failed(struct reading *reading, struct span test, const char *message)
+bool nvbandwidth_check_failed(struct parser *parser, struct span test, const char *message)
 {
     if (!scan(message, "Invalid value when checking the pattern"))
         return false;
 
-    const char *seen = pool_printf(reading->report->pool, "In %s: %s.",
-                                   test.length ? reading_quote(reading, test) : "one of its tests",
-                                   reading_quote(reading, span_of(message)));
+    const char *seen = pool_printf(parser->report->pool, "In %s: %s.",
+                                   test.length ? parser_quote(parser, test) : "one of its tests",
+                                   parser_quote(parser, span_of(message)));
     const char *remedy = "Causes that fit: peer copies that ACS or the IOMMU spoil, or failing "
                          "memory. `gpugauge topo --measure` names the pair, and `gpugauge stress` "
                          "tests each card.";
-    reading_fail(reading, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
-                                            .subject = "nvbandwidth's copies",
-                                            .seen = seen,
-                                            .remedy = remedy});
+    parser_fail(parser, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
+                                          .subject = "nvbandwidth's copies",
+                                          .seen = seen,
+                                          .remedy = remedy});
     return true;
 }
 
@@ -146,14 +147,14 @@ static bool any_link_has(const struct report *run, const char *id)
 }
 
 /* Where only the reading variant of a test was run, that is the pairs' figure. */
-static void promote_reads(struct reading *reading, const struct test *test)
+static void promote_reads(struct parser *parser, const struct nvb_test *test)
 {
-    const struct report *run = reading->run.report;
+    const struct report *run = parser->run.report;
     if (!text_equal(measurement_variant(test->id), "reads") || !any_link_has(run, test->id) ||
         any_link_has(run, test[-1].id))
         return;
-    reading_note(reading, "The text has no %s, so %s is from the test that reads.", test[-1].name,
-                 test[-1].id);
+    parser_note(parser, "The text has no %s, so %s is from the test that reads.", test[-1].name,
+                test[-1].id);
     for (size_t i = 0; i < run->link_count; i++) {
         struct measurement *row = measurements_find(&run->links[i]->measurements, test->id);
         if (row)
@@ -161,16 +162,16 @@ static void promote_reads(struct reading *reading, const struct test *test)
     }
 }
 
-void nvbandwidth_conclude(struct reading *reading)
+void nvbandwidth_conclude(struct parser *parser)
 {
-    const struct report *run = reading->run.report;
+    const struct report *run = parser->run.report;
     for (size_t i = 0; i < run->device_count; i++) {
         struct measurements *rows = &run->devices[i]->measurements;
         double both = measurements_value(rows, KIND_LINK_H2D_DUPLEX) +
                       measurements_value(rows, KIND_LINK_D2H_DUPLEX);
         if (known(both))
-            reading_add(reading, rows, KIND_TRANSFER_DUPLEX_PINNED, both);
+            parser_add(parser, rows, KIND_TRANSFER_DUPLEX_PINNED, both);
     }
     for (size_t i = 1; i < ARRAY_SIZE(tests); i++)
-        promote_reads(reading, &tests[i]);
+        promote_reads(parser, &tests[i]);
 }

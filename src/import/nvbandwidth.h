@@ -5,15 +5,15 @@
 #include "import/matrix.h"
 
 /* Takes "0: NAME" with any address after it. */
-void nvbandwidth_add_device(struct reading *reading, const char *entry);
+void nvbandwidth_add_device(struct parser *parser, const char *entry);
 
-void nvbandwidth_add_result(struct reading *reading, struct span name, const char *description,
-                            const struct matrix *matrix);
+void nvbandwidth_add_result(struct parser *parser, struct span name, const char *description,
+                            const struct log_matrix *matrix);
 
 /* Raises `wrong-results` if `message` is that of a failed data check, and returns whether it is. */
-bool nvbandwidth_check_failed(struct reading *reading, struct span test, const char *message);
+bool nvbandwidth_check_failed(struct parser *parser, struct span test, const char *message);
 
 /* Adds the figures that come from several tests. */
-void nvbandwidth_conclude(struct reading *reading);
+void nvbandwidth_conclude(struct parser *parser);
 
 #endif

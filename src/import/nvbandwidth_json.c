@@ -7,7 +7,7 @@
 #define LIST_DEPTH 3
 #define CLOSING "]}}"
 
-struct state {
+struct nvb_json {
     char *text;
     size_t length;
     size_t depth, whole_tests_length;
@@ -25,38 +25,30 @@ static enum claim claim(const char *line)
     return key_in(line) ? CLAIM_START : CLAIM_NONE;
 }
 
-static void append(struct reading *reading, char c)
-{
-    struct state *state = reading->state;
-    POOL_PUSH(reading->pool, state->text, state->length, c);
-}
-
 static const char *text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
 }
 
-static void read_test(struct reading *reading, const json_t *test)
+static void read_test(struct parser *parser, const json_t *test)
 {
     struct span name = span_of(text_at(test, "name"));
     const char *error = text_at(test, "error");
-    if (*error && !nvbandwidth_check_failed(reading, name, error + strspn(error, " ")))
-        reading_break_off(reading, error);
+    if (*error && !nvbandwidth_check_failed(parser, name, error + strspn(error, " ")))
+        parser_break_off(parser, error);
     if (!*error && scan(text_at(test, "status"), "Error"))
-        reading_break_off(reading, pool_printf(reading->pool, "%s ended in an error", name.text));
+        parser_break_off(parser, pool_printf(parser->pool, "%s ended in an error", name.text));
 
-    /*
-     * A test with three matrices puts all their rows in one list, under the last one's description.
-     */
+    /* A test with three matrices lists all their rows together, and describes the last. */
     const json_t *rows = json_object_get(test, "bandwidth_matrix");
-    struct matrix matrix = {.columns =
-                                min_size(json_array_size(json_array_get(rows, 0)), MOST_GPUS)};
-    reading->run.omissions.unread += json_array_size(json_array_get(rows, 0)) > MOST_GPUS;
+    size_t columns = json_array_size(json_array_get(rows, 0));
+    struct log_matrix matrix = {.columns = min_size(columns, MOST_GPUS)};
+    parser->run.omissions.unread += columns > MOST_GPUS;
     size_t count = min_size(json_array_size(rows), matrix.columns);
     for (size_t i = 0; i < count; i++) {
         const json_t *cells = json_array_get(rows, json_array_size(rows) - count + i);
-        struct matrix_row row = {i, pool_alloc(reading->pool, matrix.columns * sizeof(double)),
+        struct matrix_row row = {i, pool_alloc(parser->pool, matrix.columns * sizeof(double)),
                                  min_size(json_array_size(cells), matrix.columns)};
         for (size_t column = 0; column < row.count; column++) {
             const json_t *cell = json_array_get(cells, column);
@@ -64,49 +56,49 @@ static void read_test(struct reading *reading, const json_t *test)
                                 : json_is_number(cell) ? json_number_value(cell)
                                                        : UNKNOWN;
         }
-        POOL_PUSH(reading->pool, matrix.rows, matrix.row_count, row);
+        POOL_PUSH(parser->pool, matrix.rows, matrix.row_count, row);
     }
     if (count)
-        nvbandwidth_add_result(reading, name, text_at(test, "bandwidth_description"), &matrix);
+        nvbandwidth_add_result(parser, name, text_at(test, "bandwidth_description"), &matrix);
 }
 
-static void read_document(struct reading *reading, const json_t *document)
+static void read_document(struct parser *parser, const json_t *document)
 {
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(document, "GPU Device list"), i, item)
         if (json_is_string(item))
-            nvbandwidth_add_device(reading, json_string_value(item));
+            nvbandwidth_add_device(parser, json_string_value(item));
     json_array_foreach (json_object_get(document, "testcases"), i, item)
-        read_test(reading, item);
+        read_test(parser, item);
 
     const char *driver = text_at(document, "Driver Version"), *error = text_at(document, "error");
     if (*driver)
-        reading->driver_version = reading_quote(reading, span_of(driver));
+        parser->driver_version = parser_quote(parser, span_of(driver));
     const char *check = strstr(error, "Invalid value");
-    if (*error && !(check && nvbandwidth_check_failed(reading, span_of(""), check)))
-        reading_break_off(reading, error);
-    nvbandwidth_conclude(reading);
+    if (*error && !(check && nvbandwidth_check_failed(parser, span_of(""), check)))
+        parser_break_off(parser, error);
+    nvbandwidth_conclude(parser);
 }
 
-static void parse(struct reading *reading)
+static void parse(struct parser *parser)
 {
-    struct state *state = reading->state;
+    struct nvb_json *state = parser->state;
     json_error_t error;
     json_t *root = json_loadb(state->text, state->length, 0, &error);
     if (root)
-        read_document(reading, json_object_get(root, "nvbandwidth"));
+        read_document(parser, json_object_get(root, "nvbandwidth"));
     else
-        reading_reject(reading, "nvbandwidth's JSON, which ends here, is damaged: %s",
-                       reading_quote(reading, span_of(error.text)));
+        parser_reject(parser, "nvbandwidth's JSON, which ends here, is damaged: %s",
+                      parser_quote(parser, span_of(error.text)));
     json_decref(root);
     state->done = true;
 }
 
-static void take(struct reading *reading, char c)
+static void take(struct parser *parser, char c)
 {
-    struct state *state = reading->state;
-    append(reading, c);
+    struct nvb_json *state = parser->state;
+    POOL_PUSH(parser->pool, state->text, state->length, c);
     if (state->in_string) {
         state->in_string = state->escaped || c != '"';
         state->escaped = !state->escaped && c == '\\';
@@ -118,42 +110,42 @@ static void take(struct reading *reading, char c)
         if (--state->depth == LIST_DEPTH)
             state->whole_tests_length = state->length;
         else if (state->depth == 0)
-            parse(reading);
+            parse(parser);
     }
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct nvb_json *state = parser->state;
     if (!state->length) { /* the opening brace may have been on the line before */
-        take(reading, '{');
+        take(parser, '{');
         line = key_in(line);
     }
     for (; line && *line && !state->done; line++)
-        take(reading, *line);
+        take(parser, *line);
 }
 
-static void finish(struct reading *reading)
+static void finish(struct parser *parser)
 {
-    struct state *state = reading->state;
+    struct nvb_json *state = parser->state;
     if (state->done)
         return;
     if (!state->whole_tests_length) {
-        reading_reject(reading, "nvbandwidth's JSON is cut short before its first result");
+        parser_reject(parser, "nvbandwidth's JSON is cut short before its first result");
         return;
     }
 
-    reading_note(reading, "nvbandwidth's JSON is cut short. Its whole tests were read.");
+    parser_note(parser, "nvbandwidth's JSON is cut short. Its whole tests were read.");
     state->length = state->whole_tests_length;
     for (const char *c = CLOSING; *c; c++)
-        append(reading, *c);
-    parse(reading);
+        POOL_PUSH(parser->pool, state->text, state->length, *c);
+    parse(parser);
 }
 
 const struct reader nvbandwidth_json_reader = {
     .tool = "nvbandwidth",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct nvb_json),
     .claim = claim,
     .read = read_line,
     .finish = finish,

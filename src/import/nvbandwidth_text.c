@@ -1,10 +1,10 @@
 /* nvbandwidth's text: "Running TEST.", a description, a matrix, and "SUM TEST". */
 #include "import/nvbandwidth.h"
 
-struct state {
+struct nvb_text {
     struct span test;
     const char *description; /* of the matrix being read, or NULL */
-    struct matrix matrix;
+    struct log_matrix matrix;
 };
 
 static bool scan_test(const char *line, struct span *test)
@@ -25,53 +25,53 @@ static enum claim claim(const char *line)
     return scan_test(line, &test) || is_description(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
-static void end_matrix(struct reading *reading)
+static void end_matrix(struct parser *parser)
 {
-    struct state *state = reading->state;
+    struct nvb_text *state = parser->state;
     if (state->matrix.row_count && state->test.length)
-        nvbandwidth_add_result(reading, state->test, state->description, &state->matrix);
+        nvbandwidth_add_result(parser, state->test, state->description, &state->matrix);
     else if (state->matrix.row_count)
-        reading_reject(reading, "the matrix before it lacks the line that names its test");
-    state->matrix = (struct matrix){0};
+        parser_reject(parser, "the matrix before it lacks the line that names its test");
+    state->matrix = (struct log_matrix){0};
     state->description = NULL;
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct nvb_text *state = parser->state;
     struct span word;
     const char *entry;
     size_t number, major, minor;
     if (scan_test(line, &word)) {
-        end_matrix(reading);
+        end_matrix(parser);
         state->test = word;
     } else if (is_description(line)) {
-        end_matrix(reading);
+        end_matrix(parser);
         state->description = line;
     } else if (scan(line, "SUM %w %r", &word, &entry) && *entry) {
         /* Tests with several matrices add "_read1" or "_total" to the name here. */
         state->test = state->test.length ? state->test : word;
-        end_matrix(reading);
+        end_matrix(parser);
         if (word.length == state->test.length)
             state->test.length = 0;
     } else if (scan(line, "Device %r%u:", &entry, &number)) {
-        if (!reading_has_figures(reading))
-            nvbandwidth_add_device(reading, entry);
+        if (!parser_has_figures(parser))
+            nvbandwidth_add_device(parser, entry);
     } else if (scan(line, "Driver Version: %w", &word)) {
-        reading->driver_version = reading_quote(reading, word);
+        parser->driver_version = parser_quote(parser, word);
     } else if (scan(line, "CUDA Driver Version (API): %u.%u", &major, &minor)) {
-        reading->cuda_version = pool_printf(reading->pool, "%zu.%zu", major, minor);
+        parser->cuda_version = pool_printf(parser->pool, "%zu.%zu", major, minor);
     } else if (text_starts(line, "ERROR:")) {
-        reading_break_off(reading, line);
-    } else if (!nvbandwidth_check_failed(reading, state->test, line) && state->description) {
-        matrix_read(reading, &state->matrix, line);
+        parser_break_off(parser, line);
+    } else if (!nvbandwidth_check_failed(parser, state->test, line) && state->description) {
+        matrix_read(parser, &state->matrix, line);
     }
 }
 
-static void finish(struct reading *reading)
+static void finish(struct parser *parser)
 {
-    end_matrix(reading);
-    nvbandwidth_conclude(reading);
+    end_matrix(parser);
+    nvbandwidth_conclude(parser);
 }
 
 const struct reader nvbandwidth_reader = {
@@ -80,7 +80,7 @@ const struct reader nvbandwidth_reader = {
              "doubled, to count reads and writes. The two directions of a bidirectional test are "
              "added. `N/A` is not measured.",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct nvb_text),
     .starts = PATTERNS("nvbandwidth Version:"),
     .marks = PATTERNS("Invalid value when checking the pattern"),
     .claim = claim,

@@ -17,9 +17,9 @@ static const struct title {
     {"P2P=Enabled Latency", KIND_PEER_LATENCY, 1e-6, false},
 };
 
-struct state {
+struct p2p_run {
     const struct title *title; /* of the matrix being read, or NULL */
-    struct matrix matrix;
+    struct log_matrix matrix;
     double local_rates[MOST_GPUS]; /* the best of each GPU's cells on the diagonal */
     size_t local_counts[MOST_GPUS];
     bool early_layout;
@@ -38,15 +38,15 @@ static enum claim claim(const char *line)
     return title_of(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
-static void take_cell(struct reading *reading, size_t row, size_t column, double value)
+static void take_cell(struct parser *parser, size_t row, size_t column, double value)
 {
-    struct state *state = reading->state;
+    struct p2p_run *state = parser->state;
     const struct title *title = state->title;
-    struct gpu *of_column = reading_gpu(reading, column), *of_row = reading_gpu(reading, row);
-    struct link *link = title->from_column ? reading_link(reading, of_column, of_row)
-                                           : reading_link(reading, of_row, of_column);
+    struct log_gpu *of_column = parser_gpu(parser, column), *of_row = parser_gpu(parser, row);
+    struct link *link = title->from_column ? parser_link(parser, of_column, of_row)
+                                           : parser_link(parser, of_row, of_column);
     if (link && title->id)
-        reading_add(reading, &link->measurements, title->id, value * title->scale);
+        parser_add(parser, &link->measurements, title->id, value * title->scale);
     else if (link)
         link->peer_access = value > 0 ? ANSWER_YES : ANSWER_NO;
     if (row == column && title->scale > 1) {
@@ -55,55 +55,55 @@ static void take_cell(struct reading *reading, size_t row, size_t column, double
     }
 }
 
-static void end_matrix(struct reading *reading)
+static void end_matrix(struct parser *parser)
 {
-    struct state *state = reading->state;
-    const struct matrix *matrix = &state->matrix;
+    struct p2p_run *state = parser->state;
+    const struct log_matrix *matrix = &state->matrix;
     for (size_t i = 0; i < matrix->row_count; i++)
         for (size_t column = 0; column < matrix->rows[i].count; column++)
-            take_cell(reading, matrix->rows[i].number, column, matrix->rows[i].cells[column]);
-    state->matrix = (struct matrix){0};
+            take_cell(parser, matrix->rows[i].number, column, matrix->rows[i].cells[column]);
+    state->matrix = (struct log_matrix){0};
     state->title = NULL;
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct p2p_run *state = parser->state;
     const struct title *title = title_of(line);
     size_t number, peer, domain, bus, slot;
     struct span name, answer;
     if (title) {
-        end_matrix(reading);
+        end_matrix(parser);
         state->title = title;
         state->early_layout |= scan(line, "Unidirectional P2P=Enabled Bandwidth Matrix");
     } else if (scan(line, "Device: %u, %s, pciBusID: %x, pciDeviceID: %x, pciDomainID: %x", &number,
                     &name, &bus, &slot, &domain)) {
-        gpu_set_address(reading_named_gpu(reading, number, name), domain, bus, slot);
+        gpu_set_address(parser_named_gpu(parser, number, name), domain, bus, slot);
     } else if (scan(line, "Device=%u %w Access Peer Device=%u", &number, &answer, &peer)) {
-        struct gpu *from = reading_gpu(reading, number);
-        struct link *link = reading_link(reading, from, reading_gpu(reading, peer));
+        struct log_gpu *from = parser_gpu(parser, number);
+        struct link *link = parser_link(parser, from, parser_gpu(parser, peer));
         if (link)
             link->peer_access = span_is(answer, "CAN") ? ANSWER_YES : ANSWER_NO;
     } else if (scan(line, "CPU 0")) {
-        end_matrix(reading);
-        reading_leave_out(reading, span_of("the CPU's time to queue a peer copy"));
+        end_matrix(parser);
+        parser_leave_out(parser, span_of("the CPU's time to queue a peer copy"));
     } else if (scan(line, "NOTE:") || scan(line, "P2P Cliques")) {
-        end_matrix(reading);
+        end_matrix(parser);
     } else if (state->title) {
-        matrix_read(reading, &state->matrix, line);
+        matrix_read(parser, &state->matrix, line);
     }
 }
 
-static void finish(struct reading *reading)
+static void finish(struct parser *parser)
 {
-    struct state *state = reading->state;
-    end_matrix(reading);
+    struct p2p_run *state = parser->state;
+    end_matrix(parser);
     for (size_t number = 0; number < MOST_GPUS; number++) {
-        struct gpu *gpu = state->local_counts[number] ? reading_gpu(reading, number) : NULL;
+        struct log_gpu *gpu = state->local_counts[number] ? parser_gpu(parser, number) : NULL;
         if (!gpu)
             continue;
-        struct measurement *row = reading_add(reading, &gpu->device->measurements,
-                                              KIND_MEMORY_MEMCPY, state->local_rates[number]);
+        struct measurement *row = parser_add(parser, &gpu->device->measurements, KIND_MEMORY_MEMCPY,
+                                             state->local_rates[number]);
         /*
          * The early layout does not say whether it counts reads and writes or each byte once, and
          * one cell alone may be from before the clock had risen.
@@ -118,7 +118,7 @@ const struct reader p2p_reader = {
     .about = "`peer.*`, peer access and `memory.memcpy`. `P2P=Disabled` gives the `.staged` ids. "
              "The local copy is the best cell of the diagonals.",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct p2p_run),
     .starts = PATTERNS("[P2P (Peer-to-Peer) GPU Bandwidth"),
     .marks = PATTERNS("Device: %u, %*, pciBusID", "Device=%u CAN"),
     .claim = claim,

@@ -1,7 +1,5 @@
 #include "import/reader.h"
 
-#include <stdio.h>
-
 #include "base/text.h"
 #include "base/units.h"
 
@@ -30,47 +28,47 @@ static const char *shortened(struct pool *pool, struct span text, size_t most_by
     return text_printable(pool, pool_strndup(pool, text.text, length));
 }
 
-const char *reading_quote(struct reading *reading, struct span text)
+const char *parser_quote(struct parser *parser, struct span text)
 {
-    return shortened(reading->pool, text, QUOTE_MOST_BYTES);
+    return shortened(parser->pool, text, QUOTE_MOST_BYTES);
 }
 
-struct gpu *reading_new_gpu(struct reading *reading, size_t number)
+struct log_gpu *parser_new_gpu(struct parser *parser, size_t number)
 {
-    struct gpu *gpu = gpu_list_add(&reading->run, "cuda");
+    struct log_gpu *gpu = gpu_list_add(&parser->run, "cuda");
     if (gpu) {
-        gpu->numbers[reading->reader->numbering] = number;
-        gpu->task = reading->task;
+        gpu->numbers[parser->reader->numbering] = number;
+        gpu->task = parser->task;
     }
     return gpu;
 }
 
-struct gpu *reading_gpu(struct reading *reading, size_t number)
+struct log_gpu *parser_gpu(struct parser *parser, size_t number)
 {
-    for (size_t i = reading->run.count; i-- > 0;)
-        if (reading->run.gpus[i].numbers[reading->reader->numbering] == number)
-            return &reading->run.gpus[i];
-    return reading_new_gpu(reading, number);
+    for (size_t i = parser->run.count; i-- > 0;)
+        if (parser->run.gpus[i].numbers[parser->reader->numbering] == number)
+            return &parser->run.gpus[i];
+    return parser_new_gpu(parser, number);
 }
 
-struct gpu *reading_named_gpu(struct reading *reading, size_t number, struct span name)
+struct log_gpu *parser_named_gpu(struct parser *parser, size_t number, struct span name)
 {
-    struct gpu *gpu = reading_gpu(reading, number);
+    struct log_gpu *gpu = parser_gpu(parser, number);
     if (gpu && gpu->device->name) {
         if (span_is(name, gpu->device->name))
             return gpu;
-        gpu = reading_new_gpu(reading, number);
+        gpu = parser_new_gpu(parser, number);
     }
     gpu_set_name(gpu, name);
     return gpu;
 }
 
-struct link *reading_link(struct reading *reading, struct gpu *from, struct gpu *to)
+struct link *parser_link(struct parser *parser, struct log_gpu *from, struct log_gpu *to)
 {
-    return from && to && from != to ? gpu_list_link(&reading->run, from, to) : NULL;
+    return from && to && from != to ? gpu_list_link(&parser->run, from, to) : NULL;
 }
 
-void gpu_set_name(struct gpu *gpu, struct span name)
+void gpu_set_name(struct log_gpu *gpu, struct span name)
 {
     if (!gpu || !name.length)
         return;
@@ -86,7 +84,7 @@ void gpu_set_name(struct gpu *gpu, struct span name)
         facts_set_text(&device->facts, FACT_MIG_PROFILE, slice + strlen(" MIG "), SOURCE_LOG);
 }
 
-void gpu_set_address(struct gpu *gpu, size_t domain, size_t bus, size_t slot)
+void gpu_set_address(struct log_gpu *gpu, size_t domain, size_t bus, size_t slot)
 {
     if (!gpu || bus > 0xFF || slot > 0x1F)
         return;
@@ -96,7 +94,7 @@ void gpu_set_address(struct gpu *gpu, size_t domain, size_t bus, size_t slot)
                    SOURCE_LOG);
 }
 
-bool gpu_scan_address(struct gpu *gpu, const char *text)
+bool gpu_scan_address(struct log_gpu *gpu, const char *text)
 {
     size_t domain, bus, slot;
     if (!scan(text, "%x:%x:%x", &domain, &bus, &slot))
@@ -105,35 +103,39 @@ bool gpu_scan_address(struct gpu *gpu, const char *text)
     return true;
 }
 
-void gpu_set_number(struct gpu *gpu, const char *fact, double number)
+void gpu_set_number(struct log_gpu *gpu, const char *fact, double number)
 {
     if (gpu && known(number) && number >= 0)
         merge_fact(&gpu->device->facts,
                    &(struct fact){fact, FACT_IS_NUMBER, number, NULL, SOURCE_LOG});
 }
 
-void gpu_add_to_number(struct gpu *gpu, const char *fact, double number)
+void gpu_add_to_number(struct log_gpu *gpu, const char *fact, double number)
 {
     if (gpu)
         gpu_set_number(gpu, fact, number + known_or(facts_number(&gpu->device->facts, fact), 0));
 }
 
-void gpu_set_text(struct gpu *gpu, const char *fact, const char *text)
+void gpu_set_text(struct log_gpu *gpu, const char *fact, const char *text)
 {
     if (gpu)
         merge_fact(&gpu->device->facts, &(struct fact){fact, FACT_IS_TEXT, 0, text, SOURCE_LOG});
 }
 
-void gpu_set_flag(struct gpu *gpu, const char *fact, bool flag)
+void gpu_set_flag(struct log_gpu *gpu, const char *fact, bool flag)
 {
     if (gpu)
         merge_fact(&gpu->device->facts, &(struct fact){fact, FACT_IS_FLAG, flag, NULL, SOURCE_LOG});
 }
 
-void gpu_make_cpu(struct gpu *gpu)
+void gpu_set_capability(struct log_gpu *gpu, size_t major, size_t minor)
 {
-    if (!gpu)
-        return;
+    gpu_set_text(gpu, FACT_COMPUTE_CAPABILITY,
+                 pool_printf(gpu->device->pool, "%zu.%zu", major, minor));
+}
+
+void gpu_make_cpu(struct log_gpu *gpu)
+{
     gpu->backend = "cpu";
     facts_set_text(&gpu->device->facts, FACT_KIND, "cpu", SOURCE_LOG);
 }
@@ -145,9 +147,9 @@ static double impossible_from(const char *unit)
     return text_equal(unit, UNIT_BYTES_PER_S) ? IMPOSSIBLE_BYTES_PER_S : IMPOSSIBLE_OPS_PER_S;
 }
 
-bool reading_has_figures(const struct reading *reading)
+bool parser_has_figures(const struct parser *parser)
 {
-    const struct gpu_list *run = &reading->run;
+    const struct gpu_list *run = &parser->run;
     return run->count && (run->gpus[0].device->measurements.count || run->gpus[0].links);
 }
 
@@ -163,40 +165,36 @@ void row_set_figure(struct measurement *row, double value)
                             "%s printed an impossible figure, not a finite number", row->tool);
 }
 
-struct measurement *reading_add(struct reading *reading, struct measurements *rows, const char *id,
-                                double value)
+struct measurement *parser_add(struct parser *parser, struct measurements *rows, const char *id,
+                               double value)
 {
-    if (reading->spare_row) {
-        reading->run.omissions.unread++;
-        return reading->spare_row;
+    if (++parser->row_count > MOST_ROWS) {
+        if (!parser->spare_row)
+            parser->spare_row = measurements_add(&(struct measurements){.pool = rows->pool}, id);
+        parser->run.omissions.unread++;
+        return parser->spare_row;
     }
-
-    struct measurements alone = {.pool = rows->pool};
-    struct measurement *row = measurements_add(&alone, id);
-    row->tool = reading->reader->tool;
+    struct measurement *row = measurements_add(&(struct measurements){.pool = rows->pool}, id);
+    row->tool = parser->reader->tool;
     row_set_figure(row, value);
-    if (++reading->row_count <= MOST_ROWS)
-        POOL_PUSH(rows->pool, rows->items, rows->count, row);
-    else
-        reading->spare_row = row;
-    reading->run.omissions.unread += reading->spare_row != NULL;
+    POOL_PUSH(rows->pool, rows->items, rows->count, row);
     return row;
 }
 
-bool reading_cut_short(struct reading *reading, const char *figure)
+bool parser_cut_short(struct parser *parser, const char *figure)
 {
-    if (!reading->on_last_line)
+    if (!parser->on_last_line)
         return false;
     size_t digits = strspn(figure, "0123456789,");
     if (figure[digits + (figure[digits] == '.')] || memchr(figure, ',', digits))
         return false;
-    reading_reject(reading, "the text ends in the middle of a figure");
+    parser_reject(parser, "the text ends in the middle of a figure");
     return true;
 }
 
-void reading_note(struct reading *reading, const char *format, ...)
+void parser_note(struct parser *parser, const char *format, ...)
 {
-    struct report *report = reading->report;
+    struct report *report = parser->report;
     char note[512];
     va_list arguments;
     va_start(arguments, format);
@@ -209,58 +207,56 @@ void reading_note(struct reading *reading, const char *format, ...)
     if (report->note_count < MOST_NOTES)
         report_add_note(report, "%s", note);
     else
-        reading->notes_left_out++;
+        parser->notes_left_out++;
 }
 
-void reading_reject(struct reading *reading, const char *why_format, ...)
+void parser_reject(struct parser *parser, const char *why_format, ...)
 {
-    if (reading->cause && reading->gap && reading->report->note_count >= MOST_NOTES) {
-        reading->notes_left_out++;
+    if (parser->cause && parser->gap && parser->report->note_count >= MOST_NOTES) {
+        parser->notes_left_out++;
         return;
     }
 
     va_list arguments;
     va_start(arguments, why_format);
-    const char *why = pool_vprintf(reading->pool, why_format, arguments);
+    const char *why = pool_vprintf(parser->pool, why_format, arguments);
     va_end(arguments);
 
-    reading_note(reading, "Line %zu was not used: %s.", reading->line_number, why);
-    const char *cause =
-        pool_printf(reading->report->pool, "line %zu: %s", reading->line_number, why);
-    if (!reading->cause)
-        reading->cause = cause;
-    if (!reading->gap && !reading->on_last_line)
-        reading->gap = cause;
+    parser_note(parser, "Line %zu was not used: %s.", parser->line_number, why);
+    const char *cause = pool_printf(parser->report->pool, "line %zu: %s", parser->line_number, why);
+    if (!parser->cause)
+        parser->cause = cause;
+    if (!parser->gap && !parser->on_last_line)
+        parser->gap = cause;
 }
 
-void reading_break_off(struct reading *reading, const char *message)
+void parser_break_off(struct parser *parser, const char *message)
 {
-    if (reading->last_words)
+    if (parser->fatal_error)
         return;
-    reading->last_words = reading_quote(reading, span_of(message));
-    reading_note(reading, "Line %zu: %s failed: %s.", reading->line_number,
-                 reading->reader ? reading->reader->tool : "a program", reading->last_words);
+    parser->fatal_error = parser_quote(parser, span_of(message));
+    parser_note(parser, "Line %zu: %s failed: %s.", parser->line_number,
+                parser->reader ? parser->reader->tool : "a program", parser->fatal_error);
 }
 
-void reading_leave_out(struct reading *reading, struct span what)
+void parser_leave_out(struct parser *parser, struct span what)
 {
-    const char *list = reading->left_out;
+    const char *list = parser->left_out;
     if (list && memmem(list, strlen(list), what.text, min_size(what.length, QUOTE_MOST_BYTES)))
         return;
     if (list && strlen(list) > LEFT_OUT_MOST_BYTES)
-        reading->notes_left_out++;
+        parser->notes_left_out++;
     else
-        reading->left_out =
-            pool_join(reading->report->pool, list, "; ", reading_quote(reading, what));
+        parser->left_out = pool_join(parser->report->pool, list, "; ", parser_quote(parser, what));
 }
 
-void reading_fail(struct reading *reading, struct incident incident)
+void parser_fail(struct parser *parser, struct incident incident)
 {
-    struct report *report = reading->report;
-    for (size_t i = reading->first_incident; i < report->incident_count; i++)
+    struct report *report = parser->report;
+    for (size_t i = parser->first_incident; i < report->incident_count; i++)
         if (report->incidents[i].kind == incident.kind)
             return;
-    incident.host = pool_strdup(report->pool, reading->host);
+    incident.host = pool_strdup(report->pool, parser->host);
     incident.seen = pool_strdup(report->pool, incident.seen);
     report_add_incident(report, incident);
 }

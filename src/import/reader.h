@@ -8,15 +8,15 @@
 #include "import/gpu_list.h"
 #include "import/scan.h"
 
-struct reading {
+struct parser {
     const struct reader *reader;
     void *state;       /* the reader's own, zeroed at the start of each run */
     struct pool *pool; /* lasts as long as the run */
     struct gpu_list run;
     const char *driver_version, *cuda_version; /* of every GPU of the run */
-    size_t gpus_announced;  /* by the tool, which a note holds against the text; or 0 */
-    const char *last_words; /* with which the tool gave up, or NULL */
-    bool follows_failure;   /* the run began where another ended in one */
+    size_t gpus_announced;   /* by the tool, to be compared with those shown; or 0 */
+    const char *fatal_error; /* with which the tool gave up, or NULL */
+    bool follows_failure;    /* the run began where another ended in one */
     size_t row_count;
     struct measurement *spare_row; /* stands in for the rows of a run that has too many */
 
@@ -37,7 +37,7 @@ enum claim {
     CLAIM_START, /* and only at the start of a run */
 };
 
-/* Declare it as NAME_reader, and add NAME to the list in readers.c. */
+/* Declare it as NAME_reader, and add NAME to the list in import.c. */
 struct reader {
     const char *tool;
     const char *listed_as; /* in help and messages, where that is not `tool` */
@@ -51,74 +51,74 @@ struct reader {
     bool lists_devices;                       /* the tool prints "Device 0: NAME", as several do */
 
     /* Gets every line that is not blank until another run starts, people's own words included. */
-    void (*read)(struct reading *reading, const char *line);
-    void (*finish)(struct reading *reading); /* or NULL */
+    void (*read)(struct parser *parser, const char *line);
+    void (*finish)(struct parser *parser); /* or NULL */
 };
 
-extern const struct reader *const readers[]; /* NULL follows the last */
-
-/*
- * The GPU that the tool gives this number, added if it is new. NULL past the limit.
- */
-struct gpu *reading_gpu(struct reading *reading, size_t number);
+/* The GPU that the tool gives this number, added if it is new. NULL past the limit. */
+struct log_gpu *parser_gpu(struct parser *parser, size_t number);
 
 /* The same, with its name. One of that number and another name is another GPU. */
-struct gpu *reading_named_gpu(struct reading *reading, size_t number, struct span name);
+struct log_gpu *parser_named_gpu(struct parser *parser, size_t number, struct span name);
 
 /* Always a new one. */
-struct gpu *reading_new_gpu(struct reading *reading, size_t number);
+struct log_gpu *parser_new_gpu(struct parser *parser, size_t number);
 
 /* NULL if either is, or if they are one GPU. */
-struct link *reading_link(struct reading *reading, struct gpu *from, struct gpu *to);
+struct link *parser_link(struct parser *parser, struct log_gpu *from, struct log_gpu *to);
 
 /* These do nothing to a NULL `gpu`. A name may show a MIG slice or a CPU. */
-void gpu_set_name(struct gpu *gpu, struct span name);
-void gpu_set_address(struct gpu *gpu, size_t domain, size_t bus, size_t slot);
-void gpu_set_number(struct gpu *gpu, const char *fact, double number);
-void gpu_add_to_number(struct gpu *gpu, const char *fact, double number);
-void gpu_set_text(struct gpu *gpu, const char *fact, const char *text);
-void gpu_set_flag(struct gpu *gpu, const char *fact, bool flag);
-void gpu_make_cpu(struct gpu *gpu);
+void gpu_set_name(struct log_gpu *gpu, struct span name);
+void gpu_set_address(struct log_gpu *gpu, size_t domain, size_t bus, size_t slot);
+void gpu_set_number(struct log_gpu *gpu, const char *fact, double number);
+void gpu_add_to_number(struct log_gpu *gpu, const char *fact, double number);
+void gpu_set_text(struct log_gpu *gpu, const char *fact, const char *text);
+void gpu_set_flag(struct log_gpu *gpu, const char *fact, bool flag);
+
+/* These need a GPU. */
+void gpu_set_capability(struct log_gpu *gpu, size_t major, size_t minor);
+void gpu_make_cpu(struct log_gpu *gpu);
 
 /* Takes "0000:3B:00.0", "00000000:3b:00" or "0:2:0". With a NULL `gpu` it only checks. */
-bool gpu_scan_address(struct gpu *gpu, const char *text);
+bool gpu_scan_address(struct log_gpu *gpu, const char *text);
 
-bool reading_has_figures(const struct reading *reading);
+bool parser_has_figures(const struct parser *parser);
 
 /* An impossible value makes the row an error. */
 void row_set_figure(struct measurement *row, double value);
 
 /* Adds a row, even if there is one of that id. */
-struct measurement *reading_add(struct reading *reading, struct measurements *rows, const char *id,
-                                double value);
+struct measurement *parser_add(struct parser *parser, struct measurements *rows, const char *id,
+                               double value);
 
 /* Whether `figure`, which its tool prints with decimals, has lost them to the end of the text. */
-bool reading_cut_short(struct reading *reading, const char *figure);
+bool parser_cut_short(struct parser *parser, const char *figure);
 
 /* A sentence for the report. It is said once, however often it applies. */
-void reading_note(struct reading *reading, const char *format, ...) PRINTF_LIKE(2, 3);
+void parser_note(struct parser *parser, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /*
  * The present line should have given a figure, so its host cannot pass, unless the text merely ends
  * there. `why` is also the error if nothing else gives one.
  */
-void reading_reject(struct reading *reading, const char *why_format, ...) PRINTF_LIKE(2, 3);
+void parser_reject(struct parser *parser, const char *why_format, ...) PRINTF_LIKE(2, 3);
 
 /* The tool gave up with `message`. Its figures so far stand, but cannot make a card pass. */
-void reading_break_off(struct reading *reading, const char *message);
+void parser_break_off(struct parser *parser, const char *message);
 
 /* Names figures that the report has no place for. */
-void reading_leave_out(struct reading *reading, struct span what);
+void parser_leave_out(struct parser *parser, struct span what);
 
 /* Records an incident of no one GPU, unless its host has one of that kind. Copies `seen`. */
-void reading_fail(struct reading *reading, struct incident incident);
+void parser_fail(struct parser *parser, struct incident incident);
 
-/* A copy in the run's pool that is short enough to show, and safe to. */
-const char *reading_quote(struct reading *reading, struct span text);
+/* A copy in the run's pool that is shortened and safe to print. */
+const char *parser_quote(struct parser *parser, struct span text);
 
-static inline struct span span_of(const char *text)
-{
-    return (struct span){text, strlen(text)};
-}
+/* Whether `line` is a message with which a tool gives up: no driver, a lost GPU or a crash. */
+bool is_failure(const char *line);
+
+/* The same, and records the failure. A GPU that it names as lost is added to `paste`. */
+bool failure_read(struct parser *parser, struct gpu_list *paste, const char *line);
 
 #endif

@@ -62,7 +62,7 @@ static const char *take_number(const char *at, double *value)
 
 static const char *take_whole(const char *at, int base, size_t *value)
 {
-    size_t length = strspn(at, base == 16 ? "0123456789abcdefABCDEF" : "0123456789");
+    size_t length = strspn(at, base == 16 ? "0123456789abcdefABCDEF" : DIGITS);
     if (!length || length > (base == 16 ? 8U : 9U))
         return NULL;
     *value = 0;

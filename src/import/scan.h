@@ -4,11 +4,18 @@
 
 #include "base/common.h"
 
+#define DIGITS "0123456789"
+
 /* A piece of a line. */
 struct span {
     const char *text;
     size_t length;
 };
+
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, strlen(text)};
+}
 
 /*
  * Whether `line` starts as `pattern` says. Letters match in either case, and a space matches a
@@ -31,9 +38,7 @@ struct span {
 
 bool scan_fully(const char *line, const char *pattern, ...);
 
-/*
- * Nearly every attempt ends at its first character, so this decides how fast a large file is read.
- */
+/* Nearly every attempt ends at its first character, so this sets the speed on a large file. */
 static inline bool scan_may_match(const char *line, const char *pattern)
 {
     const int case_bit = 'a' - 'A';

@@ -4,9 +4,9 @@
  */
 #include "import/reader.h"
 
-#define ANY NULL
+#define ANY NULL /* heading */
 
-static const struct field {
+static const struct smi_field {
     const char *heading, *pattern, *fact;
     double scale;
 } fields[] = {
@@ -44,10 +44,8 @@ static const struct field {
     {"Max Clocks", "SM : %n MHz", FACT_CLOCK_MAX, 1e6},
 };
 
-/*
- * Counters that add up to one fact. Errors count only under "Volatile": since the driver's start.
- */
-static const struct counter {
+/* Counters that add up to one fact. "Volatile" errors are those since the driver's start. */
+static const struct smi_counter {
     const char *heading, *pattern, *fact;
     bool is_volatile;
 } counters[] = {
@@ -60,7 +58,7 @@ static const struct counter {
     {"Remapped Rows", "Uncorrectable Error : %n", FACT_REMAPPED_ROWS, false},
 };
 
-static const struct flag {
+static const struct smi_flag {
     const char *heading, *pattern, *fact;
 } flags[] = {
     {ANY, "Display Active : %w", FACT_DISPLAY_ACTIVE},
@@ -124,8 +122,8 @@ static const char *const marks[] = {
     "Drain and Reset Recommended : ",
 };
 
-struct state {
-    struct gpu *gpu;
+struct smi_run {
+    struct log_gpu *gpu;
     bool addressed; /* its block began with "GPU <address>" */
     bool in_volatile;
     struct span heading;
@@ -151,74 +149,74 @@ static enum claim claim(const char *line)
     return scan_block_start(line, &address) ? CLAIM_LINE : CLAIM_NONE;
 }
 
-static bool under(const struct state *state, const char *heading)
+static bool under(const struct smi_run *state, const char *heading)
 {
     return heading == ANY || span_is(state->heading, heading);
 }
 
-static struct gpu *next_gpu(struct reading *reading)
+static struct log_gpu *next_gpu(struct parser *parser)
 {
-    struct state *state = reading->state;
-    return state->gpu = reading_new_gpu(reading, state->addressed ? reading->run.count : NO_NUMBER);
+    struct smi_run *state = parser->state;
+    return state->gpu = parser_new_gpu(parser, state->addressed ? parser->run.count : NO_NUMBER);
 }
 
 /* In the output of `nvidia-smi -q | grep`, a `fact` that comes again is the next GPU's. */
-static struct gpu *gpu_for(struct reading *reading, const char *fact)
+static struct log_gpu *gpu_for(struct parser *parser, const char *fact)
 {
-    struct state *state = reading->state;
+    struct smi_run *state = parser->state;
     bool repeats = state->gpu && fact && facts_find(&state->gpu->device->facts, fact);
-    return state->addressed || (state->gpu && !repeats) ? state->gpu : next_gpu(reading);
+    return state->addressed || (state->gpu && !repeats) ? state->gpu : next_gpu(parser);
 }
 
-static bool read_number(struct reading *reading, const char *line)
+static bool read_number(struct parser *parser, const char *line)
 {
-    const struct state *state = reading->state;
+    const struct smi_run *state = parser->state;
     double value;
-    for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+    for (const struct smi_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
         if (scan(line, field->pattern, &value) && under(state, field->heading)) {
-            gpu_set_number(gpu_for(reading, field->fact), field->fact, value * field->scale);
+            gpu_set_number(gpu_for(parser, field->fact), field->fact, value * field->scale);
             return true;
         }
     }
-    for (const struct counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
+    for (const struct smi_counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
          counter++) {
         if (!under(state, counter->heading) || (counter->is_volatile && !state->in_volatile) ||
             !scan(line, counter->pattern, &value))
             continue;
-        gpu_add_to_number(gpu_for(reading, NULL), counter->fact, value);
+        gpu_add_to_number(gpu_for(parser, NULL), counter->fact, value);
         return true;
     }
     return false;
 }
 
-static bool read_flag(struct reading *reading, const char *line)
+static bool read_flag(struct parser *parser, const char *line)
 {
     struct span word;
-    for (const struct flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++) {
-        if (!scan(line, flag->pattern, &word) || !under(reading->state, flag->heading))
+    for (const struct smi_flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++) {
+        if (!scan(line, flag->pattern, &word) || !under(parser->state, flag->heading))
             continue;
         /* The second of two lines that give one fact is not the next GPU's. */
         bool continues =
             flag > flags && text_equal(flag[-1].fact, flag->fact) && flag->heading == ANY;
         bool yes;
         if (span_answer(word, &yes))
-            gpu_set_flag(gpu_for(reading, continues ? NULL : flag->fact), flag->fact, yes);
+            gpu_set_flag(gpu_for(parser, continues ? NULL : flag->fact), flag->fact, yes);
         return true;
     }
     return false;
 }
 
 /* A reason that is newer than the table is named by its own words. NULL if `key` is no reason. */
-static const char *throttle_word(struct reading *reading, struct span key)
+static const char *throttle_word(struct parser *parser, struct span key)
 {
     for (size_t i = 0; i < ARRAY_SIZE(throttles); i++)
         if (span_is(key, throttles[i].key))
             return throttles[i].word;
-    if (!under(reading->state, "Clocks Throttle Reasons") &&
-        !under(reading->state, "Clocks Event Reasons"))
+    if (!under(parser->state, "Clocks Throttle Reasons") &&
+        !under(parser->state, "Clocks Event Reasons"))
         return NULL;
 
-    char *word = pool_strdup(reading->pool, reading_quote(reading, key));
+    char *word = pool_strdup(parser->pool, parser_quote(parser, key));
     for (char *c = word; *c; c++) {
         if (*c == ' ' || *c == ',')
             *c = '-';
@@ -228,10 +226,11 @@ static const char *throttle_word(struct reading *reading, struct span key)
     return word;
 }
 
-static void read_throttle(struct reading *reading, struct span key, bool active)
+static void read_throttle(struct parser *parser, struct span key, bool active)
 {
-    const char *word = throttle_word(reading, key);
-    struct gpu *gpu = word ? gpu_for(reading, span_is(key, "Idle") ? FACT_THROTTLE : NULL) : NULL;
+    const char *word = throttle_word(parser, key);
+    struct log_gpu *gpu =
+        word ? gpu_for(parser, span_is(key, "Idle") ? FACT_THROTTLE : NULL) : NULL;
     if (!gpu)
         return;
     struct facts *facts = &gpu->device->facts;
@@ -241,9 +240,9 @@ static void read_throttle(struct reading *reading, struct span key, bool active)
         merge_throttle(facts, active ? word : THROTTLE_NONE);
 }
 
-static void set_text(struct reading *reading, const char *fact, const char *text)
+static void set_text(struct parser *parser, const char *fact, const char *text)
 {
-    gpu_set_text(gpu_for(reading, fact), fact, reading_quote(reading, span_of(text)));
+    gpu_set_text(gpu_for(parser, fact), fact, parser_quote(parser, span_of(text)));
 }
 
 static bool shows_loss(struct span key, const char *value)
@@ -261,91 +260,91 @@ static bool asks_for_action(const char *value)
            !scan(value, "Insufficient Permissions");
 }
 
-static void read_recovery(struct reading *reading, struct span key, const char *value)
+static void read_recovery(struct parser *parser, struct span key, const char *value)
 {
     if (span_is(key, "GPU Recovery Action") && scan(value, RECOVERY_NONE))
-        set_text(reading, FACT_RECOVERY_ACTION, RECOVERY_NONE);
+        set_text(parser, FACT_RECOVERY_ACTION, RECOVERY_NONE);
     else if (span_is(key, "GPU Recovery Action") && asks_for_action(value))
-        set_text(reading, FACT_RECOVERY_ACTION, value);
+        set_text(parser, FACT_RECOVERY_ACTION, value);
     else if (span_is(key, "Reset Required") && scan(value, "Yes"))
-        set_text(reading, FACT_RECOVERY_ACTION, "Reset");
+        set_text(parser, FACT_RECOVERY_ACTION, "Reset");
     else if (span_is(key, "Drain and Reset Recommended") && scan(value, "Yes"))
-        set_text(reading, FACT_RECOVERY_ACTION, "Drain and Reset");
+        set_text(parser, FACT_RECOVERY_ACTION, "Drain and Reset");
 }
 
-static void read_text(struct reading *reading, struct span key, const char *value)
+static void read_text(struct parser *parser, struct span key, const char *value)
 {
-    struct state *state = reading->state;
+    struct smi_run *state = parser->state;
     size_t number;
     double version;
     if (span_is(key, "Product Name")) {
         if (state->gpu && state->gpu->device->name && !state->addressed)
-            next_gpu(reading);
-        gpu_set_name(gpu_for(reading, NULL), span_of(value));
+            next_gpu(parser);
+        gpu_set_name(gpu_for(parser, NULL), span_of(value));
     } else if (span_is(key, "Bus Id") && !state->addressed && gpu_scan_address(NULL, value)) {
-        gpu_scan_address(gpu_for(reading, FACT_PCI_ADDRESS), value);
+        gpu_scan_address(gpu_for(parser, FACT_PCI_ADDRESS), value);
     } else if (span_is(key, "Device Id") &&
                (scan(value, "0x%x$", &number) || scan(value, "%x$", &number))) {
-        if (number > 0xFFFF && !reading->on_last_line)
-            set_text(reading, FACT_PCI_ID,
-                     pool_printf(reading->pool, "%04zx:%04zx", number & 0xFFFF, number >> 16));
+        if (number > 0xFFFF && !parser->on_last_line)
+            set_text(parser, FACT_PCI_ID,
+                     pool_printf(parser->pool, "%04zx:%04zx", number & 0xFFFF, number >> 16));
     } else if (span_is(key, "Board ID") && state->gpu && scan(value, "0x%x", &number)) {
         if (facts_true(&state->gpu->device->facts, FACT_MULTI_GPU_BOARD))
             gpu_set_number(state->gpu, FACT_BOARD_ID, (double)number);
     } else if (span_is(key, "GPU UUID") && scan(value, "GPU-")) {
-        set_text(reading, FACT_UUID, value);
+        set_text(parser, FACT_UUID, value);
     } else if (span_is(key, "Serial Number") && scan(value, "%n$", &version)) {
-        set_text(reading, FACT_SERIAL, value);
+        set_text(parser, FACT_SERIAL, value);
     } else if (span_is(key, "Driver Version") || span_is(key, "KMD Version")) {
         if (scan(value, "%n", &version))
-            reading->driver_version = reading_quote(reading, next_word(&value));
+            parser->driver_version = parser_quote(parser, next_word(&value));
     } else if (span_is(key, "CUDA Version") || span_is(key, "CUDA UMD Version")) {
         if (scan(value, "%n", &version))
-            reading->cuda_version = reading_quote(reading, next_word(&value));
+            parser->cuda_version = parser_quote(parser, next_word(&value));
     } else if (span_is(key, "Attached GPUs")) {
-        scan(value, "%u", &reading->gpus_announced);
+        scan(value, "%u", &parser->gpus_announced);
     } else if (span_is(key, "Virtualization Mode") &&
                (scan(value, "Pass-Through") || scan(value, "VGPU"))) {
-        facts_set_flag(&reading->report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_LOG);
+        facts_set_flag(&parser->report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_LOG);
         if (scan(value, "VGPU"))
-            gpu_set_flag(gpu_for(reading, FACT_VGPU), FACT_VGPU, true);
+            gpu_set_flag(gpu_for(parser, FACT_VGPU), FACT_VGPU, true);
     } else if (span_is(key, "Total") && under(state, "Conf Compute Protected Memory Usage")) {
         if (scan(value, "%u M", &number) && number > 0)
-            gpu_set_flag(gpu_for(reading, FACT_CONFIDENTIAL), FACT_CONFIDENTIAL, true);
+            gpu_set_flag(gpu_for(parser, FACT_CONFIDENTIAL), FACT_CONFIDENTIAL, true);
     } else {
-        read_recovery(reading, key, value);
+        read_recovery(parser, key, value);
     }
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct smi_run *state = parser->state;
     struct span key;
     const char *value;
     if (scan_block_start(line, &value)) {
         state->addressed = true;
-        gpu_scan_address(next_gpu(reading), value);
+        gpu_scan_address(next_gpu(parser), value);
         state->heading.length = 0;
     } else if (!scan(line, "%s : %r", &key, &value)) {
         state->heading = span_of(line);
         if (!under(state, "Single Bit") && !under(state, "Double Bit"))
             state->in_volatile = under(state, "Volatile");
     } else if (shows_loss(key, value)) {
-        struct gpu *gpu = gpu_for(reading, NULL);
+        struct log_gpu *gpu = gpu_for(parser, NULL);
         if (gpu && !gpu->lost)
-            gpu->lost = pool_printf(reading->pool, "nvidia-smi says: %s",
-                                    reading_quote(reading, span_of(line)));
+            gpu->lost = pool_printf(parser->pool, "nvidia-smi says: %s",
+                                    parser_quote(parser, span_of(line)));
     } else if (scan(value, "Active$") || scan(value, "Not Active$")) {
-        read_throttle(reading, key, scan(value, "Active"));
-    } else if (!scan(value, "N/A") && !read_number(reading, line) && !read_flag(reading, line)) {
-        read_text(reading, key, value);
+        read_throttle(parser, key, scan(value, "Active"));
+    } else if (!scan(value, "N/A") && !read_number(parser, line) && !read_flag(parser, line)) {
+        read_text(parser, key, value);
     }
 }
 
-static void finish(struct reading *reading)
+static void finish(struct parser *parser)
 {
     /* The oldest drivers show no enforced limit. */
-    for (struct gpu *gpu = reading->run.gpus; gpu < reading->run.gpus + reading->run.count; gpu++)
+    for (struct log_gpu *gpu = parser->run.gpus; gpu < parser->run.gpus + parser->run.count; gpu++)
         if (!facts_find(&gpu->device->facts, FACT_POWER_LIMIT))
             gpu_set_number(gpu, FACT_POWER_LIMIT,
                            facts_number(&gpu->device->facts, FACT_POWER_LIMIT_SET));
@@ -356,7 +355,7 @@ const struct reader smi_query_reader = {
     .about = "Also the link, throttle reasons, clocks, power limits, memory repairs, recovery "
              "actions and virtualization, whole or grepped. Only volatile ECC counts are used.",
     .numbering = BY_BUS,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct smi_run),
     .claim = claim,
     .read = read_line,
     .finish = finish,

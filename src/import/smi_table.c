@@ -4,8 +4,8 @@
 /* These stand between the name and the address: the persistence mode, or Windows' driver model. */
 static const char *const modes[] = {"On", "Off", "N/A", "TCC", "WDDM", "MCDM", "ERR!"};
 
-struct state {
-    struct gpu *gpu; /* whose second line comes next */
+struct smi_table {
+    struct log_gpu *gpu; /* whose second line comes next */
     bool in_processes, lists_only_compute;
 };
 
@@ -43,22 +43,22 @@ static enum claim claim(const char *line)
     return scan_first_line(line, &first) ? CLAIM_LINE : CLAIM_NONE;
 }
 
-static void read_banner(struct reading *reading, const char *line)
+static void read_banner(struct parser *parser, const char *line)
 {
     struct span version;
     if (scan(line, "*Driver Version: %w", &version) || scan(line, "*KMD Version: %w", &version))
-        reading->driver_version = reading_quote(reading, version);
+        parser->driver_version = parser_quote(parser, version);
     if ((scan(line, "*CUDA Version: %w", &version) ||
          scan(line, "*CUDA UMD Version: %w", &version)) &&
         known(span_number(version)))
-        reading->cuda_version = reading_quote(reading, version);
+        parser->cuda_version = parser_quote(parser, version);
 }
 
-static struct gpu *read_first_line(struct reading *reading, const struct first_line *first)
+static struct log_gpu *read_first_line(struct parser *parser, const struct first_line *first)
 {
     bool nameless = span_is(first->name, "ERR!") || span_is(first->name, "Unknown Error");
-    struct gpu *gpu = nameless ? reading_gpu(reading, first->number)
-                               : reading_named_gpu(reading, first->number, first->name);
+    struct log_gpu *gpu = nameless ? parser_gpu(parser, first->number)
+                                   : parser_named_gpu(parser, first->number, first->name);
     if (!gpu)
         return NULL;
     if (nameless)
@@ -81,7 +81,7 @@ static struct gpu *read_first_line(struct reading *reading, const struct first_l
     return gpu;
 }
 
-static void read_second_line(struct gpu *gpu, const char *line)
+static void read_second_line(struct log_gpu *gpu, const char *line)
 {
     double first, second;
     struct span fan;
@@ -108,7 +108,7 @@ static void read_second_line(struct gpu *gpu, const char *line)
 }
 
 /* Only compute processes count: a desktop's graphics clients are there on every idle card. */
-static void read_process(struct reading *reading, const struct state *state, const char *line)
+static void read_process(struct parser *parser, const struct smi_table *state, const char *line)
 {
     size_t number;
     const char *rest;
@@ -116,21 +116,21 @@ static void read_process(struct reading *reading, const struct state *state, con
         !(state->lists_only_compute || strstr(rest, " C ") || strstr(rest, " M+C ")))
         return;
 
-    for (struct gpu *gpu = reading->run.gpus; gpu < reading->run.gpus + reading->run.count; gpu++)
+    for (struct log_gpu *gpu = parser->run.gpus; gpu < parser->run.gpus + parser->run.count; gpu++)
         if (gpu->numbers[BY_BUS] == number)
             gpu_add_to_number(gpu, FACT_OTHER_PROCESSES, 1);
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
-    struct gpu *awaiting = state->gpu;
+    struct smi_table *state = parser->state;
+    struct log_gpu *awaiting = state->gpu;
     struct first_line first;
     state->gpu = NULL;
-    if (scan_any(line, reading->reader->starts)) {
-        read_banner(reading, line);
+    if (scan_any(line, parser->reader->starts)) {
+        read_banner(parser, line);
     } else if (scan_first_line(line, &first)) {
-        state->gpu = read_first_line(reading, &first);
+        state->gpu = read_first_line(parser, &first);
         state->in_processes = false;
     } else if (awaiting) {
         read_second_line(awaiting, line);
@@ -138,7 +138,7 @@ static void read_line(struct reading *reading, const char *line)
         state->in_processes = true;
         state->lists_only_compute = scan(line, "Compute");
     } else if (state->in_processes) {
-        read_process(reading, state, line);
+        read_process(parser, state, line);
     }
 }
 
@@ -146,7 +146,7 @@ const struct reader smi_table_reader = {
     .tool = "nvidia-smi",
     .about = "Names, addresses, load, power, ECC errors and lost GPUs.",
     .numbering = BY_BUS,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct smi_table),
     .starts = PATTERNS("NVIDIA-SMI %u."),
     .claim = claim,
     .read = read_line,

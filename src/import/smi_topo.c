@@ -1,12 +1,10 @@
-/*
- * The matrices of nvidia-smi topo -m and topo -p2p. Rows name their GPU, and headings may be fused.
- */
+/* nvidia-smi topo -m and topo -p2p. Rows name their GPU, and headings may run together. */
 #include "import/reader.h"
 
 /* A host with this many GPUs on one bridge and no switch is a virtual machine's invention. */
 #define FLAT_FROM_GPUS 5
 
-static const struct cell {
+static const struct topo_cell {
     const char *word, *path;
     enum answer peer_access;
 } cells[] = {
@@ -19,37 +17,37 @@ static const struct cell {
     {"U", NULL, ANSWER_UNKNOWN},
 };
 
-struct row {
+static const struct topo_cell nvlink = {"NV", NULL, ANSWER_UNKNOWN};
+
+struct topo_row {
     size_t number;
     const char *words;
 };
 
-struct state {
+struct topo_run {
     size_t gpu_count; /* by the heading, or by the highest row */
-    struct row *rows;
+    struct topo_row *rows;
     size_t row_count;
 };
 
-static bool read_cell(struct span word, struct cell *cell)
+/* NULL if the word is no cell. That of an NVLink has no path, since the word itself is one. */
+static const struct topo_cell *cell_of(struct span word)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(cells); i++) {
-        if (span_is(word, cells[i].word)) {
-            *cell = cells[i];
-            return true;
-        }
-    }
-    *cell = (struct cell){"NV", NULL, ANSWER_UNKNOWN};
-    return text_starts(word.text, "NV") && word.length > 2 && word.length <= strlen("NV999") &&
-           strspn(word.text + 2, "0123456789") == word.length - 2;
+    for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
+        if (span_is(word, cells[i].word))
+            return &cells[i];
+    bool is_nvlink = text_starts(word.text, "NV") && word.length > 2 &&
+                     word.length <= strlen("NV999") &&
+                     strspn(word.text + 2, DIGITS) == word.length - 2;
+    return is_nvlink ? &nvlink : NULL;
 }
 
-static bool scan_row(const char *line, struct row *row)
+static bool scan_row(const char *line, struct topo_row *row)
 {
-    struct cell cell;
     if (!scan(line, "GPU%u %r", &row->number, &row->words))
         return false;
     const char *words = row->words;
-    return read_cell(next_word(&words), &cell);
+    return cell_of(next_word(&words)) != NULL;
 }
 
 static bool is_heading(const char *line)
@@ -59,35 +57,35 @@ static bool is_heading(const char *line)
 
 static enum claim claim(const char *line)
 {
-    struct row row;
+    struct topo_row row;
     return scan_row(line, &row) ? CLAIM_LINE : is_heading(line) ? CLAIM_START : CLAIM_NONE;
 }
 
 /* The cells of a row that is whole have their "X" in the row's own column. */
-static bool is_aligned(const struct row *row)
+static bool is_aligned(const struct topo_row *row)
 {
     const char *words = row->words;
-    struct cell cell;
-    for (size_t column = 0; read_cell(next_word(&words), &cell); column++)
-        if (text_equal(cell.word, "X"))
+    const struct topo_cell *cell;
+    for (size_t column = 0; (cell = cell_of(next_word(&words))); column++)
+        if (text_equal(cell->word, "X"))
             return column == row->number;
     return false;
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
-    struct row row;
+    struct topo_run *state = parser->state;
+    struct topo_row row;
     if (scan_row(line, &row)) {
         if (!is_aligned(&row) || row.number >= MOST_GPUS) {
-            reading_reject(reading, "this row of the topology has lost a cell");
+            parser_reject(parser, "this row of the topology has lost a cell");
             return;
         }
         /* "NV1" at the very end may be what is left of "NV12". */
         const char *last = strrchr(row.words, ' ');
-        if (reading->on_last_line && last && text_equal(last, " NV1"))
-            row.words = pool_strndup(reading->pool, row.words, (size_t)(last - row.words));
-        POOL_PUSH(reading->pool, state->rows, state->row_count, row);
+        if (parser->on_last_line && last && text_equal(last, " NV1"))
+            row.words = pool_strndup(parser->pool, row.words, (size_t)(last - row.words));
+        POOL_PUSH(parser->pool, state->rows, state->row_count, row);
         state->gpu_count = max_size(state->gpu_count, row.number + 1);
     } else if (is_heading(line)) {
         size_t number;
@@ -97,25 +95,25 @@ static void read_line(struct reading *reading, const char *line)
     }
 }
 
-static void add_row(struct reading *reading, const struct row *row, size_t gpu_count)
+static void add_row(struct parser *parser, const struct topo_row *row, size_t gpu_count)
 {
-    struct gpu *gpu = reading_gpu(reading, row->number);
+    struct log_gpu *gpu = parser_gpu(parser, row->number);
     const char *words = row->words;
     struct span word;
-    struct cell cell;
-    for (size_t column = 0; read_cell(word = next_word(&words), &cell); column++) {
+    const struct topo_cell *cell;
+    for (size_t column = 0; (cell = cell_of(word = next_word(&words))); column++) {
         if (column >= gpu_count) {
-            reading_leave_out(reading, span_of("the paths to network cards"));
+            parser_leave_out(parser, span_of("the paths to network cards"));
             continue;
         }
-        struct link *link = reading_link(reading, gpu, reading_gpu(reading, column));
+        struct link *link = parser_link(parser, gpu, parser_gpu(parser, column));
         if (!link)
             continue;
-        if (text_equal(cell.word, "NV"))
-            link->path = pool_strndup(reading->pool, word.text, word.length);
-        else if (cell.path)
-            link->path = cell.path;
-        link->peer_access = cell.peer_access;
+        if (cell == &nvlink)
+            link->path = pool_strndup(parser->pool, word.text, word.length);
+        else if (cell->path)
+            link->path = cell->path;
+        link->peer_access = cell->peer_access;
     }
 
     /* `word` is the GPU's CPUs, and its NUMA node may follow. */
@@ -124,21 +122,21 @@ static void add_row(struct reading *reading, const struct row *row, size_t gpu_c
         gpu_set_number(gpu, FACT_NUMA_NODE, node);
 }
 
-static void finish(struct reading *reading)
+static void finish(struct parser *parser)
 {
-    const struct state *state = reading->state;
+    const struct topo_run *state = parser->state;
     for (size_t number = 0; state->row_count && number < state->gpu_count; number++)
-        reading_gpu(reading, number);
+        parser_gpu(parser, number);
     for (size_t i = 0; i < state->row_count; i++)
-        add_row(reading, &state->rows[i], state->gpu_count);
+        add_row(parser, &state->rows[i], state->gpu_count);
 
-    const struct report *run = reading->run.report;
+    const struct report *run = parser->run.report;
     bool flat = state->gpu_count >= FLAT_FROM_GPUS && run->link_count;
     for (size_t i = 0; i < run->link_count; i++)
         flat &= text_equal(run->links[i]->path, "PHB");
     if (flat)
-        reading_note(reading, "Every pair is PHB, which is what a virtual machine shows whatever "
-                              "the real wiring is.");
+        parser_note(parser, "Every pair is PHB, which is what a virtual machine shows whatever "
+                            "the real wiring is.");
 }
 
 const struct reader smi_topo_reader = {
@@ -146,7 +144,7 @@ const struct reader smi_topo_reader = {
     .listed_as = "nvidia-smi topo -m",
     .about = "Paths, NUMA nodes and peer access, also from `topo -p2p`. `SOC` is `SYS`.",
     .numbering = BY_BUS,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct topo_run),
     .claim = claim,
     .read = read_line,
     .finish = finish,

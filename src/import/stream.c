@@ -1,10 +1,9 @@
 /* McCalpin's STREAM, its ports to CUDA, and BabelStream (once GPU-STREAM), as a table or as CSV. */
-
 #include "import/reader.h"
 
 #define CSV_FIELDS 5 /* the kernel, repetitions, elements, their size, and the rate */
 
-static const struct kernel {
+static const struct stream_test {
     const char *name, *id;
 } kernels[] = {
     {"Copy", KIND_MEMORY_COPY}, {"Scale", KIND_MEMORY_SCALE}, {"Mul", KIND_MEMORY_SCALE},
@@ -20,26 +19,26 @@ static const struct {
     {"KB", 1e3},  {"MB", 1e6},  {"GB", 1e9},  {"TB", 1e12},
 };
 
-enum place { ON_GPU, ON_CPU, ON_EITHER };
+enum runs_on { ON_GPU, ON_CPU, ON_EITHER };
 
 /* Where an implementation runs. One that is not listed, such as Kokkos, does not say. */
 static const struct {
     const char *name;
-    enum place place;
+    enum runs_on place;
 } models[] = {
     {"CUDA", ON_GPU},     {"HIP", ON_GPU},    {"OpenCL", ON_GPU}, {"SYCL", ON_GPU},
     {"AMDGPU", ON_GPU},   {"OpenMP", ON_CPU}, {"TBB", ON_CPU},    {"Serial", ON_CPU},
     {"Threaded", ON_CPU}, {"Plain", ON_CPU},
 };
 
-struct state {
+struct stream_run {
     struct span name;
     const char *backend;
     size_t number;
-    enum place place;
+    enum runs_on place;
     bool is_babel, rows_lack_times;
     double array_bytes, element_bytes, unit_bytes; /* each 0 until it is known */
-    struct gpu *gpu;
+    struct log_gpu *gpu;
 };
 
 static bool is_heading(const char *line)
@@ -67,7 +66,7 @@ static double bytes_of_unit_in(const char *text)
     return 0;
 }
 
-static enum place place_of(const char *implementation)
+static enum runs_on place_of(const char *implementation)
 {
     for (size_t i = 0; i < ARRAY_SIZE(models); i++)
         if (strcasestr(implementation, models[i].name))
@@ -75,10 +74,10 @@ static enum place place_of(const char *implementation)
     return ON_EITHER;
 }
 
-static struct gpu *device_of(struct reading *reading, struct state *state)
+static struct log_gpu *device_of(struct parser *parser, struct stream_run *state)
 {
     if (state->gpu ||
-        !(state->gpu = reading_new_gpu(reading, state->name.length ? state->number : NO_NUMBER)))
+        !(state->gpu = parser_new_gpu(parser, state->name.length ? state->number : NO_NUMBER)))
         return state->gpu;
 
     if (state->name.length) {
@@ -86,24 +85,24 @@ static struct gpu *device_of(struct reading *reading, struct state *state)
         gpu_set_name(state->gpu, state->name);
     } else if (state->place == ON_CPU) {
         gpu_make_cpu(state->gpu);
-        reading_note(reading, "This STREAM run names no GPU, so it is taken as the CPU's.");
+        parser_note(parser, "This STREAM run names no GPU, so it is taken as the CPU's.");
     } else if (state->place == ON_EITHER) {
         state->gpu->may_be_cpu = true;
-        reading_note(reading, "This STREAM run does not say whether it used a GPU or the CPU.");
+        parser_note(parser, "This STREAM run does not say whether it used a GPU or the CPU.");
     }
     return state->gpu;
 }
 
-static void add_rate(struct reading *reading, const struct kernel *kernel, double rate)
+static void add_rate(struct parser *parser, const struct stream_test *kernel, double rate)
 {
-    struct state *state = reading->state;
-    struct gpu *gpu = kernel->id ? device_of(reading, state) : NULL;
+    struct stream_run *state = parser->state;
+    struct log_gpu *gpu = kernel->id ? device_of(parser, state) : NULL;
     if (!kernel->id)
-        reading_leave_out(reading, span_of(kernel->name));
+        parser_leave_out(parser, span_of(kernel->name));
     if (!gpu)
         return;
 
-    struct measurement *row = reading_add(reading, &gpu->device->measurements, kernel->id, rate);
+    struct measurement *row = parser_add(parser, &gpu->device->measurements, kernel->id, rate);
     if (state->is_babel)
         row->tool = "BabelStream";
     if (state->array_bytes > 0)
@@ -114,35 +113,35 @@ static void add_rate(struct reading *reading, const struct kernel *kernel, doubl
  * A rate that fills its column touches the time after it: "3.314891033e60.00024" is 3.314891033e6
  * and 0.00024, and "12345678.9010.00024" has three decimals.
  */
-static double rate_in(struct reading *reading, struct span word)
+static double rate_in(struct parser *parser, struct span word)
 {
     const char *second_point = memrchr(word.text, '.', word.length);
     if (second_point && memchr(word.text, '.', (size_t)(second_point - word.text)))
         word =
-            span_of(pool_strndup(reading->pool, word.text, (size_t)(second_point - word.text) - 1));
+            span_of(pool_strndup(parser->pool, word.text, (size_t)(second_point - word.text) - 1));
     return span_number(word);
 }
 
-static void read_csv_row(struct reading *reading, const struct kernel *kernel, const char *line)
+static void read_csv_row(struct parser *parser, const struct stream_test *kernel, const char *line)
 {
-    struct state *state = reading->state;
-    char *rest = pool_strdup(reading->pool, line);
+    struct stream_run *state = parser->state;
+    char *rest = pool_strdup(parser->pool, line);
     double fields[CSV_FIELDS];
     for (size_t i = 0; i < CSV_FIELDS; i++)
         fields[i] = rest ? span_number(span_of(strsep(&rest, ","))) : UNKNOWN;
     if (!rest) {
-        reading_reject(reading, "it is not a whole row of BabelStream --csv");
+        parser_reject(parser, "it is not a whole row of BabelStream --csv");
         return;
     }
     state->array_bytes = fields[2] * fields[3];
-    add_rate(reading, kernel, fields[4] * state->unit_bytes);
+    add_rate(parser, kernel, fields[4] * state->unit_bytes);
 }
 
-static bool read_row(struct reading *reading, const char *line)
+static bool read_row(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct stream_run *state = parser->state;
     struct span name = {line, strcspn(line, " :,")};
-    const struct kernel *kernel = kernels;
+    const struct stream_test *kernel = kernels;
     while (kernel < kernels + ARRAY_SIZE(kernels) && !span_is(name, kernel->name))
         kernel++;
     if (kernel == kernels + ARRAY_SIZE(kernels))
@@ -150,25 +149,24 @@ static bool read_row(struct reading *reading, const char *line)
 
     const char *rest = line + name.length + strspn(line + name.length, " :,");
     struct span rate = next_word(&rest);
-    double unused;
-    if (!scan(rate.text, "%n", &unused))
+    if (!scan_any(rate.text, PATTERNS("%n")))
         return false;
 
     if (!state->unit_bytes)
-        reading_reject(reading, "the heading that gives the unit is missing");
+        parser_reject(parser, "the heading that gives the unit is missing");
     else if (line[name.length] == ',')
-        read_csv_row(reading, kernel, line);
-    else if (reading->on_last_line && !*rest && !state->rows_lack_times)
-        reading_reject(reading, "the text ends in the middle of a figure");
-    else if (*rest || !reading_cut_short(reading, rate.text))
-        add_rate(reading, kernel, rate_in(reading, rate) * state->unit_bytes);
+        read_csv_row(parser, kernel, line);
+    else if (parser->on_last_line && !*rest && !state->rows_lack_times)
+        parser_reject(parser, "the text ends in the middle of a figure");
+    else if (*rest || !parser_cut_short(parser, rate.text))
+        add_rate(parser, kernel, rate_in(parser, rate) * state->unit_bytes);
     state->rows_lack_times = !*rest;
     return true;
 }
 
-static bool read_device(struct reading *reading, const char *line)
+static bool read_device(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct stream_run *state = parser->state;
     struct span name, model = {0};
     size_t number = NO_NUMBER;
     if (!scan(line, "Device Selected %u: \"%s\"", &number, &name) &&
@@ -179,18 +177,17 @@ static bool read_device(struct reading *reading, const char *line)
         !scan(line, "Using %w device %s", &model, &name))
         return false;
 
-    if (model.length && place_of(reading_quote(reading, model)) != ON_GPU)
+    if (model.length && place_of(parser_quote(parser, model)) != ON_GPU)
         return false; /* somebody's "using the device ..." */
 
     state->name = name;
-
     state->number = number;
     state->backend = !model.length || span_is(model, "CUDA") ? "cuda" : "opencl";
     state->gpu = NULL;
     return true;
 }
 
-static void read_size(struct state *state, const char *line)
+static void read_size(struct stream_run *state, const char *line)
 {
     double size;
     struct span unit;
@@ -209,31 +206,31 @@ static void read_size(struct state *state, const char *line)
     }
 }
 
-static void report_failed_check(struct reading *reading, const char *line)
+static void report_failed_check(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct stream_run *state = parser->state;
     /* The sum's tolerance is too tight for single precision, and healthy cards miss it. */
     if (strstr(line, "sum") || strstr(line, "Sum")) {
-        reading_note(reading, "The check of the dot product failed, as rounding alone can cause.");
+        parser_note(parser, "The check of the dot product failed, as rounding alone can cause.");
         return;
     }
 
-    const char *seen = reading_quote(reading, span_of(line));
+    const char *seen = parser_quote(parser, span_of(line));
     const char *remedy = state->place == ON_CPU
                              ? "Test the machine's memory, and the compiler's options."
                              : "`gpugauge stress` shows whether the card is at fault.";
-    reading_fail(reading, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
-                                            .subject = "STREAM's arrays",
-                                            .seen = seen,
-                                            .remedy = remedy});
+    parser_fail(parser, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
+                                          .subject = "STREAM's arrays",
+                                          .seen = seen,
+                                          .remedy = remedy});
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct parser *parser, const char *line)
 {
-    struct state *state = reading->state;
+    struct stream_run *state = parser->state;
     const char *rest;
     double rate;
-    if (read_row(reading, line) || read_device(reading, line))
+    if (read_row(parser, line) || read_device(parser, line))
         return;
 
     if (is_heading(line)) {
@@ -244,12 +241,12 @@ static void read_line(struct reading *reading, const char *line)
     } else if (scan(line, "Implementation: %r", &rest)) {
         state->place = place_of(rest);
     } else if (scan(line, "Bandwidth (%r%*): %n", &rest, &rate)) { /* of --triad-only */
-        add_rate(reading, &(struct kernel){"Triad", KIND_MEMORY_TRIAD},
+        add_rate(parser, &(struct stream_test){"Triad", KIND_MEMORY_TRIAD},
                  rate * bytes_of_unit_in(rest));
     } else if (is_failed_check(line)) {
-        report_failed_check(reading, line);
+        report_failed_check(parser, line);
     } else if (text_starts(line, "Error: ")) { /* BabelStream's word for any error of CUDA or HIP */
-        reading_break_off(reading, line);
+        parser_break_off(parser, line);
     } else {
         read_size(state, line);
     }
@@ -261,7 +258,7 @@ const struct reader stream_reader = {
     .about = "`memory.*`, from a table or CSV in any of its units. An OpenMP run that names no GPU "
              "is the CPU's. Columns that touch are parted.",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct state),
+    .state_bytes = sizeof(struct stream_run),
     .starts =
         PATTERNS("BabelStream$", "GPU-STREAM$", "STREAM version $", "STREAM version %*Revision"),
     .marks = PATTERNS("STREAM Benchmark implementation", "Device Selected %u:", "Using CUDA device",

@@ -1,10 +1,10 @@
-#include "fleet/testimony.h"
-
+/* What a host's own report concludes: its findings, checks and verdict. */
 #include "diagnose/figure.h"
+#include "fleet/checks.h"
 
 /* The card that a finding or a check is about, or NULL. */
-static struct card *card_named(const struct report *report, struct card *const *cards,
-                               const char *id, const char *host)
+static struct fleet_card *card_named(const struct report *report, struct fleet_card *const *cards,
+                                     const char *id, const char *host)
 {
     const struct device *device = id ? report_find_device(report, id, host) : NULL;
     for (size_t i = 0; device && i < report->device_count; i++)
@@ -14,18 +14,18 @@ static struct card *card_named(const struct report *report, struct card *const *
 }
 
 /* Of several runs' findings of one id, the gravest is kept. One run's are all kept. */
-static void complain(const struct intake *intake, struct alarms *alarms,
-                     const struct finding *finding)
+static void keep_finding(const struct intake *intake, struct kept_findings *findings,
+                         const struct finding *finding)
 {
     struct pool *pool = intake->digest->pool;
     size_t at = 0;
-    while (at < alarms->count && (alarms->items[at].last_seen == intake->origin ||
-                                  !text_equal(alarms->items[at].finding.id, finding->id)))
+    while (at < findings->count && (findings->items[at].last_seen == intake->origin ||
+                                    !text_equal(findings->items[at].finding.id, finding->id)))
         at++;
-    if (at == alarms->count)
-        POOL_PUSH(pool, alarms->items, alarms->count, (struct complaint){0});
+    if (at == findings->count)
+        POOL_PUSH(pool, findings->items, findings->count, (struct kept_finding){0});
 
-    struct complaint *kept = &alarms->items[at];
+    struct kept_finding *kept = &findings->items[at];
     kept->last_seen = intake->origin;
     if (finding->severity > kept->finding.severity)
         kept->finding = (struct finding){
@@ -38,7 +38,7 @@ static void complain(const struct intake *intake, struct alarms *alarms,
 }
 
 /* Returns the gravest severity. */
-static enum severity keep_findings(const struct intake *intake, struct card *const *cards)
+static enum severity keep_findings(const struct intake *intake, struct fleet_card *const *cards)
 {
     const struct report *report = intake->report;
     enum severity gravest = SEVERITY_INFO;
@@ -50,26 +50,32 @@ static enum severity keep_findings(const struct intake *intake, struct card *con
         if (finding.severity == SEVERITY_INFO || !finding.id)
             continue;
 
-        struct card *card = card_named(report, cards, finding.device, finding.host);
-        complain(intake, card ? &card->alarms : &digest_host(intake, finding.host)->alarms,
-                 &finding);
+        struct fleet_card *card = card_named(report, cards, finding.device, finding.host);
+        keep_finding(intake, card ? &card->findings : &digest_host(intake, finding.host)->findings,
+                     &finding);
         gravest = finding.severity > gravest ? finding.severity : gravest;
     }
     return gravest;
 }
 
-static void complain_of_run(const struct intake *intake, struct host *host, const char *evidence)
+bool host_has_finding(const struct host *host, const char *id)
 {
-    for (size_t i = 0; i < host->alarms.count; i++)
-        if (text_equal(host->alarms.items[i].finding.id, FINDING_NOT_MEASURED))
-            return;
-    complain(intake, &host->alarms,
-             &(struct finding){.id = FINDING_NOT_MEASURED,
-                               .severity = SEVERITY_FAIL,
-                               .summary =
-                                   "The run on this host did not measure all that it was asked to.",
-                               .evidence = evidence,
-                               .advice = "Run gpugauge there by hand."});
+    for (size_t i = 0; i < host->findings.count; i++)
+        if (text_equal(host->findings.items[i].finding.id, id))
+            return true;
+    return false;
+}
+
+static void keep_not_measured(const struct intake *intake, struct host *host, const char *evidence)
+{
+    const char *summary = "The run on this host did not measure all that it was asked to.";
+    if (!host_has_finding(host, FINDING_NOT_MEASURED))
+        keep_finding(intake, &host->findings,
+                     &(struct finding){.id = FINDING_NOT_MEASURED,
+                                       .severity = SEVERITY_FAIL,
+                                       .summary = summary,
+                                       .evidence = evidence,
+                                       .advice = "Run gpugauge there by hand."});
 }
 
 static bool host_has_failure(const struct report *report, const char *host)
@@ -89,9 +95,9 @@ static void keep_errors(const struct intake *intake, const struct measurements *
     for (size_t i = 0; i < rows->count; i++) {
         const struct measurement *row = rows->items[i];
         if (row->status == STATUS_ERROR && !host_has_failure(intake->report, host))
-            complain_of_run(intake, digest_host(intake, host),
-                            pool_printf(intake->scratch, "%s: %s", row->id,
-                                        row->reason ? row->reason : "an error"));
+            keep_not_measured(intake, digest_host(intake, host),
+                              pool_printf(intake->scratch, "%s: %s", row->id,
+                                          row->reason ? row->reason : "an error"));
     }
 }
 
@@ -100,8 +106,8 @@ static void keep_unfinished_run(const struct intake *intake)
     const struct report *report = intake->report;
     if ((report->incomplete || report->partial) &&
         !report_find_finding(report, FINDING_NOT_MEASURED, NULL))
-        complain_of_run(intake, digest_host(intake, NULL),
-                        report->incomplete ? report->incomplete : "It was interrupted.");
+        keep_not_measured(intake, digest_host(intake, NULL),
+                          report->incomplete ? report->incomplete : "It was interrupted.");
     for (size_t i = 0; i < report->device_count; i++)
         keep_errors(intake, &report->devices[i]->measurements, report->devices[i]->host);
     for (size_t i = 0; i < report->link_count; i++)
@@ -109,14 +115,18 @@ static void keep_unfinished_run(const struct intake *intake)
 }
 
 /* Returns whether a needed check is undone. */
-static bool keep_checks(const struct intake *intake, struct card *const *cards)
+static bool keep_checks(const struct intake *intake, struct fleet_card *const *cards)
 {
     const struct report *report = intake->report;
     bool undone = false;
     for (size_t i = 0; i < report->check_count; i++) {
         struct check check = *report->checks[i];
-        struct card *card = card_named(report, cards, check.device, check.host);
-        check.reason = digest_text(intake->digest, check.reason);
+        struct fleet_card *card = card_named(report, cards, check.device, check.host);
+        if (check.reason) { /* many reports give the same one, so it is stored once, as a key */
+            json_t *reasons = intake->digest->reasons;
+            digest_number_of(reasons, check.reason, 0);
+            check.reason = json_object_iter_key(json_object_iter_at(reasons, check.reason));
+        }
         outcomes_add(card ? card->outcomes : digest_host(intake, check.host)->outcomes, &check,
                      intake->origin);
         undone |= check.status == CHECK_NOT_CHECKED && check.needed;
@@ -126,7 +136,7 @@ static bool keep_checks(const struct intake *intake, struct card *const *cards)
 
 /* A report from before there were checks has only its verdict to vouch for its figures. */
 static void pass_figures(const struct intake *intake, const struct measurements *rows,
-                         struct outcome *outcomes)
+                         struct check_outcome *outcomes)
 {
     for (size_t i = 0; i < rows->count; i++) {
         const struct measurement *row = rows->items[i];
@@ -142,7 +152,7 @@ static void pass_figures(const struct intake *intake, const struct measurements 
     }
 }
 
-static void keep_old_pass(const struct intake *intake, struct card *const *cards)
+static void keep_old_pass(const struct intake *intake, struct fleet_card *const *cards)
 {
     const struct report *report = intake->report;
     for (size_t i = 0; i < report->device_count; i++)
@@ -153,16 +163,14 @@ static void keep_old_pass(const struct intake *intake, struct card *const *cards
 }
 
 /* It is kept for each GPU, so that a run on one of them does not vouch for the rest. */
-static void keep_whether_judged(const struct intake *intake, struct card *const *cards)
+static void keep_whether_judged(const struct intake *intake, struct fleet_card *const *cards)
 {
     const struct report *report = intake->report;
-    struct check check = {.id = "reports", .status = CHECK_PASSED};
+    struct check check = {.id = CHECK_REPORTS, .status = CHECK_PASSED};
+    const char *reason = intake->origin->measured ? "its own report reaches no verdict"
+                                                  : "its report holds no measurement";
     if (report->verdict == VERDICT_UNKNOWN)
-        check =
-            (struct check){.id = "reports",
-                           .needed = true,
-                           .reason = intake->origin->measured ? "its own report reaches no verdict"
-                                                              : "its report holds no measurement"};
+        check = (struct check){.id = CHECK_REPORTS, .needed = true, .reason = reason};
     bool any_gpu = false;
     for (size_t i = 0; i < report->device_count; i++)
         any_gpu |= !device_is_cpu(report->devices[i]);
@@ -174,12 +182,12 @@ static void keep_whether_judged(const struct intake *intake, struct card *const 
 }
 
 /* The saved verdict stands even where the report does not say what it rests on. */
-static void keep_bare_verdict(const struct intake *intake, struct card *const *cards,
+static void keep_bare_verdict(const struct intake *intake, struct fleet_card *const *cards,
                               enum severity gravest)
 {
     const struct report *report = intake->report;
     bool fails = report->verdict == VERDICT_FAIL;
-    struct check check = {.id = "reports", .status = fails ? CHECK_FAILED : CHECK_WARNED};
+    struct check check = {.id = CHECK_REPORTS, .status = fails ? CHECK_FAILED : CHECK_WARNED};
     if (report->verdict < VERDICT_WARN || gravest >= (fails ? SEVERITY_FAIL : SEVERITY_WARN))
         return;
     for (size_t i = 0; i < report->check_count; i++)
@@ -189,7 +197,7 @@ static void keep_bare_verdict(const struct intake *intake, struct card *const *c
     outcomes_add(host->outcomes, &check, intake->origin);
 }
 
-void testimony_keep(const struct intake *intake, struct card *const *cards)
+void digest_add_verdicts(const struct intake *intake, struct fleet_card *const *cards)
 {
     const struct report *report = intake->report;
     keep_bare_verdict(intake, cards, keep_findings(intake, cards));
