@@ -3,7 +3,7 @@
 void outcomes_add(struct check_outcome *outcomes, const struct check *check,
                   const struct origin *origin)
 {
-    /* A check of a later release has no row here, but what it holds against the node counts. */
+    /* A check of a later release has no row here, but its warning or failure still counts. */
     const struct check_kind *kind = check_kind(check->id);
     if (!kind && check->status < CHECK_WARNED && !check->needed)
         return;

@@ -10,7 +10,7 @@ void differences_in_traits(const struct digest *digest, struct report *report);
 
 /*
  * Fewer GPUs than `expected_gpus` or, where that is unknown, than most hosts with such cards.
- * Returns whether there was any number to hold a host to.
+ * Returns whether there was any number to compare a host with.
  */
 bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
                               struct report *report);

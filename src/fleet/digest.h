@@ -112,7 +112,7 @@ struct digest {
     double median_s; /* the date of the median host, once settled; may be unknown */
 };
 
-/* One report on its way in. */
+/* The report that is being added to the digest. */
 struct intake {
     struct digest *digest;
     const struct report *report;

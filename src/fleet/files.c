@@ -194,5 +194,7 @@ bool fleet_read(const struct fleet_request *request, struct fleet_files *files,
     for (size_t i = 0; i < started; i++)
         thread_join(helpers[i]);
     semaphore_free(queue.lock);
+    for (size_t i = 0; i < files->count; i++)
+        files->any_damaged |= files->items[i].damage != NULL;
     return !cancelled;
 }

@@ -18,6 +18,7 @@ struct fleet_file {
 struct fleet_files {
     struct fleet_file *items;
     size_t count;
+    bool any_damaged; /* once they are read */
 };
 
 /*

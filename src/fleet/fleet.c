@@ -189,14 +189,6 @@ static void conclude(const struct fleet_request *request, const struct fleet_fil
     verdict_conclude(report);
 }
 
-static bool any_damaged(const struct fleet_files *files)
-{
-    for (size_t i = 0; i < files->count; i++)
-        if (files->items[i].damage)
-            return true;
-    return false;
-}
-
 static bool judge_in(struct digest *digest, const struct fleet_request *request,
                      struct report *report, struct error *error)
 {
@@ -211,7 +203,7 @@ static bool judge_in(struct digest *digest, const struct fleet_request *request,
     if (!fleet_read(request, &files, digest)) {
         report->partial = true;
         report->incomplete = "interrupted before all the files were read";
-    } else if (digest->host_count == 0 && expected.count == 0 && !any_damaged(&files)) {
+    } else if (digest->host_count == 0 && expected.count == 0 && !files.any_damaged) {
         return fail(error, ERROR_INPUT,
                     "there is no machine's report here; make them with "
                     "`srun gpugauge -o 'results/%%h.json'`");

@@ -44,7 +44,7 @@ static enum severity keep_findings(const struct intake *intake, struct fleet_car
     enum severity gravest = SEVERITY_INFO;
     for (size_t i = 0; i < report->finding_count; i++) {
         struct finding finding = *report->findings[i];
-        /* Alone, such a run ends with an exit code of its own. Here only `fail` can tell. */
+        /* A single run has an exit code for this. A fleet has none, so it is a failure. */
         if (text_equal(finding.id, FINDING_NOT_MEASURED))
             finding.severity = SEVERITY_FAIL;
         if (finding.severity == SEVERITY_INFO || !finding.id)
@@ -134,7 +134,7 @@ static bool keep_checks(const struct intake *intake, struct fleet_card *const *c
     return undone;
 }
 
-/* A report from before there were checks has only its verdict to vouch for its figures. */
+/* A report from before there were checks has only its verdict to show that its figures passed. */
 static void pass_figures(const struct intake *intake, const struct measurements *rows,
                          struct check_outcome *outcomes)
 {
@@ -162,7 +162,7 @@ static void keep_old_pass(const struct intake *intake, struct fleet_card *const 
                      digest_host(intake, report->links[i]->host)->outcomes);
 }
 
-/* It is kept for each GPU, so that a run on one of them does not vouch for the rest. */
+/* It is kept for each GPU, so that a run on one of them does not pass the rest. */
 static void keep_whether_judged(const struct intake *intake, struct fleet_card *const *cards)
 {
     const struct report *report = intake->report;

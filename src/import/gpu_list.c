@@ -1,25 +1,24 @@
 #include "import/gpu_list.h"
 
-struct log_gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend)
+struct log_gpu *gpu_list_add(struct gpu_list *list, const char *backend)
 {
-    if (gpu_list->count == MOST_GPUS) {
-        gpu_list->omissions.unread++;
+    if (list->count == MOST_GPUS) {
+        list->omissions.unread++;
         return NULL;
     }
-    struct log_gpu *gpu = &gpu_list->gpus[gpu_list->count++];
-    *gpu = (struct log_gpu){report_add_device(gpu_list->report, NULL, NULL, NULL), backend,
+    struct log_gpu *gpu = &list->gpus[list->count++];
+    *gpu = (struct log_gpu){report_add_device(list->report, NULL, NULL, NULL), backend,
                             .numbers = {NO_NUMBER, NO_NUMBER}, .address = NO_ADDRESS};
     return gpu;
 }
 
-struct link *gpu_list_link(struct gpu_list *gpu_list, struct log_gpu *from,
-                           const struct log_gpu *to)
+struct link *gpu_list_link(struct gpu_list *list, struct log_gpu *from, const struct log_gpu *to)
 {
     if (!from->links)
-        from->links = pool_alloc(gpu_list->report->pool, MOST_GPUS * sizeof(*from->links));
-    struct link **link = &from->links[to - gpu_list->gpus];
+        from->links = pool_alloc(list->report->pool, MOST_GPUS * sizeof(*from->links));
+    struct link **link = &from->links[to - list->gpus];
     if (!*link)
-        *link = report_add_link(gpu_list->report, NULL, NULL, NULL);
+        *link = report_add_link(list->report, NULL, NULL, NULL);
     return *link;
 }
 
@@ -175,28 +174,28 @@ void gpu_list_join(struct gpu_list *whole, struct gpu_list *run)
                             &whole->omissions);
 }
 
-static bool try_id(struct gpu_list *gpu_list, struct log_gpu *gpu, size_t number)
+static bool try_id(struct gpu_list *list, struct log_gpu *gpu, size_t number)
 {
-    const char *id = pool_printf(gpu_list->report->pool, "%s:%zu", gpu->backend, number);
-    for (size_t i = 0; i < gpu_list->count; i++)
-        if (text_equal(gpu_list->gpus[i].device->id, id))
+    const char *id = pool_printf(list->report->pool, "%s:%zu", gpu->backend, number);
+    for (size_t i = 0; i < list->count; i++)
+        if (text_equal(list->gpus[i].device->id, id))
             return false;
     gpu->device->id = id;
     return true;
 }
 
-static void give_ids(struct gpu_list *gpu_list)
+static void give_ids(struct gpu_list *list)
 {
-    struct log_gpu *end = gpu_list->gpus + gpu_list->count;
+    struct log_gpu *end = list->gpus + list->count;
     for (size_t order = 0; order < NUMBERING_COUNT; order++)
-        for (struct log_gpu *gpu = gpu_list->gpus; gpu < end; gpu++)
+        for (struct log_gpu *gpu = list->gpus; gpu < end; gpu++)
             if (!gpu->device->id && gpu->numbers[order] != NO_NUMBER)
-                try_id(gpu_list, gpu, gpu->numbers[order]);
+                try_id(list, gpu, gpu->numbers[order]);
 
-    for (struct log_gpu *gpu = gpu_list->gpus; gpu < end; gpu++) {
+    for (struct log_gpu *gpu = list->gpus; gpu < end; gpu++) {
         if (gpu->device->id)
             continue;
-        for (size_t number = 0; !try_id(gpu_list, gpu, number);)
+        for (size_t number = 0; !try_id(list, gpu, number);)
             number++;
         if (any_number(gpu) != NO_NUMBER)
             device_add_note(gpu->device, "The text calls this device %zu, as it does another.",
@@ -204,23 +203,23 @@ static void give_ids(struct gpu_list *gpu_list)
     }
 }
 
-void gpu_list_close(struct gpu_list *gpu_list, const char *host)
+void gpu_list_close(struct gpu_list *list, const char *host)
 {
-    give_ids(gpu_list);
-    host = pool_strdup(gpu_list->report->pool, host);
-    for (struct log_gpu *gpu = gpu_list->gpus; gpu < gpu_list->gpus + gpu_list->count; gpu++) {
+    give_ids(list);
+    host = pool_strdup(list->report->pool, host);
+    for (struct log_gpu *gpu = list->gpus; gpu < list->gpus + list->count; gpu++) {
         gpu->device->host = host;
         if (gpu->task)
             device_add_note(gpu->device, "The text shows it under task %s.", gpu->task);
         if (gpu->lost)
             report_add_incident(
-                gpu_list->report,
+                list->report,
                 (struct incident){.kind = INCIDENT_LOST, .device = gpu->device, .seen = gpu->lost});
-        for (size_t i = 0; gpu->links && i < gpu_list->count; i++) {
+        for (size_t i = 0; gpu->links && i < list->count; i++) {
             if (!gpu->links[i])
                 continue;
             gpu->links[i]->from = gpu->device->id;
-            gpu->links[i]->to = gpu_list->gpus[i].device->id;
+            gpu->links[i]->to = list->gpus[i].device->id;
             gpu->links[i]->host = host;
         }
     }

@@ -26,7 +26,7 @@ struct log_gpu {
     const char *lost;    /* what shows that it no longer answers, or NULL */
     const char *task;    /* of a job, that last showed it; or NULL */
     bool displaced;      /* another card has since been seen at its address */
-    struct link **links; /* NULL, or MOST_GPUS of them by the other GPU's place in the gpu_list */
+    struct link **links; /* NULL, or MOST_GPUS of them by the other GPU's place in the list */
 };
 
 struct gpu_list {
@@ -36,17 +36,16 @@ struct gpu_list {
     struct omissions omissions;
 };
 
-/* Returns NULL when the gpu_list is full, and counts that among its omissions. */
-struct log_gpu *gpu_list_add(struct gpu_list *gpu_list, const char *backend);
+/* Returns NULL when the list is full, and counts that among its omissions. */
+struct log_gpu *gpu_list_add(struct gpu_list *list, const char *backend);
 
 /* Adds the link if it is new. */
-struct link *gpu_list_link(struct gpu_list *gpu_list, struct log_gpu *from,
-                           const struct log_gpu *to);
+struct link *gpu_list_link(struct gpu_list *list, struct log_gpu *from, const struct log_gpu *to);
 
 /* Adds what `run` says of each of its GPUs to the same GPU of `whole`, or to a new one. */
 void gpu_list_join(struct gpu_list *whole, struct gpu_list *run);
 
-/* Gives devices and links their ids and their host, and raises `device-lost`. */
-void gpu_list_close(struct gpu_list *gpu_list, const char *host);
+/* Gives devices and links their ids and their host, and records lost GPUs as incidents. */
+void gpu_list_close(struct gpu_list *list, const char *host);
 
 #endif

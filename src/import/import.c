@@ -98,8 +98,8 @@ static enum claim claim_of(const struct reader *reader, const char *line)
     return reader->claim ? reader->claim(line) : CLAIM_NONE;
 }
 
-static const struct reader *claimant(const struct reader *present, const char *line,
-                                     enum claim *claim)
+static const struct reader *reader_of_line(const struct reader *present, const char *line,
+                                           enum claim *claim)
 {
     if (present && (*claim = claim_of(present, line)) != CLAIM_NONE)
         return present;
@@ -123,7 +123,7 @@ static const struct reader *owner_of_device_list(struct line_cursor place)
         place = place_after(place);
 
     enum claim claim = CLAIM_NONE;
-    const struct reader *reader = place.line ? claimant(NULL, place.line, &claim) : NULL;
+    const struct reader *reader = place.line ? reader_of_line(NULL, place.line, &claim) : NULL;
     return reader && reader->lists_devices && claim == CLAIM_LINE ? reader : NULL;
 }
 
@@ -138,7 +138,7 @@ static void choose_reader(struct paste *paste, struct line_cursor place)
         starts_anew = paste->parser.run.count > 0;
     } else {
         enum claim claim = CLAIM_NONE;
-        reader = claimant(present, line, &claim);
+        reader = reader_of_line(present, line, &claim);
         starts_anew = claim == CLAIM_START;
     }
 
@@ -154,7 +154,7 @@ static bool is_long_enough(const char *line)
 static bool is_output(const char *line)
 {
     enum claim claim;
-    return is_long_enough(line) && (is_failure(line) || claimant(NULL, line, &claim));
+    return is_long_enough(line) && (is_failure(line) || reader_of_line(NULL, line, &claim));
 }
 
 static void read_output(struct paste *paste, const struct task_output *output)

@@ -52,7 +52,7 @@ static const struct substitution *substitution_at(const char *at)
 }
 
 /* A colour code whose ESC was lost or spelled out, as in the "[4m" before a pasted heading. */
-static size_t orphan_colour_length(const char *at)
+static size_t bare_colour_length(const char *at)
 {
     static const char *const openings[] = {"[",    "^[[",     "\\033[", "\\x1b[",
                                            "\\e[", "\ufffd[", "\u241b["};
@@ -69,7 +69,7 @@ static size_t orphan_colour_length(const char *at)
 static size_t escape_length(const char *at)
 {
     if (*at != '\033')
-        return orphan_colour_length(at);
+        return bare_colour_length(at);
     if (at[1] == ']') /* a window's title, up to a bell or the next escape */
         return 1 + strcspn(at + 1, "\a\033\r\n");
 
@@ -100,7 +100,7 @@ static char *put(char *to, const char *line, char c)
 }
 
 /* Copies up to the line's end, and returns the end of the copy. */
-static char *copy_plainly(char *line, const char **source)
+static char *copy_cleaned(char *line, const char **source)
 {
     char *to = line;
     const char *at = *source;
@@ -171,7 +171,7 @@ bool lines_read(struct lines *lines, const char *bytes, size_t length, const cha
 
     *lines = (struct lines){line, line};
     for (const char *at = line; *at;) {
-        char *end = before_remark(line, copy_plainly(line, &at));
+        char *end = before_remark(line, copy_cleaned(line, &at));
         size_t returns = *at == '\r' && at[1] == '\r' && at[2] == '\n' ? 2 : *at == '\r';
         at += returns;
         at += *at == '\n';

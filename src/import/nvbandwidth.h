@@ -10,7 +10,7 @@ void nvbandwidth_add_device(struct parser *parser, const char *entry);
 void nvbandwidth_add_result(struct parser *parser, struct span name, const char *description,
                             const struct log_matrix *matrix);
 
-/* Raises `wrong-results` if `message` is that of a failed data check, and returns whether it is. */
+/* Records wrong results if `message` is that of a failed data check, and returns whether it is. */
 bool nvbandwidth_check_failed(struct parser *parser, struct span test, const char *message);
 
 /* Adds the figures that come from several tests. */

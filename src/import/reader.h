@@ -1,6 +1,6 @@
 /*
  * What the reader of one tool's output is, and what it works with. A paste is cut into runs, each
- * of one tool. A reader fills the gpu_list of its run, which is then joined to that of the paste.
+ * of one tool. A reader fills the GPU list of its run, which is then joined to that of the paste.
  */
 #ifndef GG_IMPORT_READER_H
 #define GG_IMPORT_READER_H

@@ -3,6 +3,9 @@
 
 #define CSV_FIELDS 5 /* the kernel, repetitions, elements, their size, and the rate */
 
+#define HEADINGS "Function %*B/s", "Function %*Bytes/sec", "function,num_times,"
+#define FAILED_CHECKS "Validation failed on", "FAILED validation of", "Failed Validation on array"
+
 static const struct stream_test {
     const char *name, *id;
 } kernels[] = {
@@ -40,23 +43,6 @@ struct stream_run {
     double array_bytes, element_bytes, unit_bytes; /* each 0 until it is known */
     struct log_gpu *gpu;
 };
-
-static bool is_heading(const char *line)
-{
-    return scan(line, "Function %*B/s") || scan(line, "Function %*Bytes/sec") ||
-           scan(line, "function,num_times,");
-}
-
-static bool is_failed_check(const char *line)
-{
-    return scan(line, "Validation failed on") || scan(line, "FAILED validation of") ||
-           scan(line, "Failed Validation on array");
-}
-
-static enum claim claim(const char *line)
-{
-    return is_heading(line) || is_failed_check(line) ? CLAIM_LINE : CLAIM_NONE;
-}
 
 static double bytes_of_unit_in(const char *text)
 {
@@ -233,7 +219,7 @@ static void read_line(struct parser *parser, const char *line)
     if (read_row(parser, line) || read_device(parser, line))
         return;
 
-    if (is_heading(line)) {
+    if (scan_any(line, PATTERNS(HEADINGS))) {
         state->unit_bytes = bytes_of_unit_in(line);
         state->is_babel = !scan(line, "Function %*Rate");
         if (scan(line, "Function Best Rate") && !state->backend)
@@ -243,7 +229,7 @@ static void read_line(struct parser *parser, const char *line)
     } else if (scan(line, "Bandwidth (%r%*): %n", &rest, &rate)) { /* of --triad-only */
         add_rate(parser, &(struct stream_test){"Triad", KIND_MEMORY_TRIAD},
                  rate * bytes_of_unit_in(rest));
-    } else if (is_failed_check(line)) {
+    } else if (scan_any(line, PATTERNS(FAILED_CHECKS))) {
         report_failed_check(parser, line);
     } else if (text_starts(line, "Error: ")) { /* BabelStream's word for any error of CUDA or HIP */
         parser_break_off(parser, line);
@@ -263,7 +249,6 @@ const struct reader stream_reader = {
         PATTERNS("BabelStream$", "GPU-STREAM$", "STREAM version $", "STREAM version %*Revision"),
     .marks = PATTERNS("STREAM Benchmark implementation", "Device Selected %u:", "Using CUDA device",
                       "Using HIP device", "Using OpenCL device", "Array size",
-                      "CUDA Device %u: \"%*SMs"),
-    .claim = claim,
+                      "CUDA Device %u: \"%*SMs", HEADINGS, FAILED_CHECKS),
     .read = read_line,
 };
