@@ -243,7 +243,7 @@ static void read_line(struct parser *parser, const char *line)
     }
 }
 
-const struct reader bandwidth_test_reader = {
+const struct log_reader bandwidth_test_reader = {
     .tool = "bandwidthTest",
     .about = "`transfer.*` and `memory.memcpy`, from its table or `--csv`. A sum over like cards "
              "becomes their mean; a sum over unlike cards is shown and not judged. A sweep gives "

@@ -191,7 +191,7 @@ static void read_line(struct parser *parser, const char *line)
     }
 }
 
-const struct reader clpeak_reader = {
+const struct log_reader clpeak_reader = {
     .tool = "clpeak",
     .about =
         "`memory.read`, `compute.*`, `tensor.*`, `transfer.*`, shared memory and launch latency, "

@@ -176,7 +176,7 @@ static void read_line(struct parser *parser, const char *line)
     }
 }
 
-const struct reader device_query_reader = {
+const struct log_reader device_query_reader = {
     .tool = "deviceQuery",
     .about = "Identity, clocks, bus, ECC and peer access. Cores come from the architecture, "
              "because the sample guesses them for cards newer than itself.",

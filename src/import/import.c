@@ -17,10 +17,10 @@
     X(nvbandwidth)                                                                                 \
     X(nvbandwidth_json) X(p2p) X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo)
 
-#define DECLARE(name) extern const struct reader name##_reader;
+#define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,
 READERS(DECLARE)
-static const struct reader *const readers[] = {READERS(ADDRESS) NULL};
+static const struct log_reader *const readers[] = {READERS(ADDRESS) NULL};
 
 struct paste {
     struct lines lines;
@@ -67,7 +67,7 @@ static void end_run(struct paste *paste)
 }
 
 /* With no `reader`, for text that is no tool's. */
-static void begin_run(struct paste *paste, const struct reader *reader)
+static void begin_run(struct paste *paste, const struct log_reader *reader)
 {
     struct parser *parser = &paste->parser;
     parser->reader = reader;
@@ -83,13 +83,13 @@ static void begin_run(struct paste *paste, const struct reader *reader)
         paste->first_tool = reader->tool;
 }
 
-static void next_run(struct paste *paste, const struct reader *reader)
+static void next_run(struct paste *paste, const struct log_reader *reader)
 {
     end_run(paste);
     begin_run(paste, reader);
 }
 
-static enum claim claim_of(const struct reader *reader, const char *line)
+static enum claim claim_of(const struct log_reader *reader, const char *line)
 {
     if (scan_any(line, reader->starts))
         return CLAIM_START;
@@ -98,8 +98,8 @@ static enum claim claim_of(const struct reader *reader, const char *line)
     return reader->claim ? reader->claim(line) : CLAIM_NONE;
 }
 
-static const struct reader *reader_of_line(const struct reader *present, const char *line,
-                                           enum claim *claim)
+static const struct log_reader *reader_of_line(const struct log_reader *present, const char *line,
+                                               enum claim *claim)
 {
     if (present && (*claim = claim_of(present, line)) != CLAIM_NONE)
         return present;
@@ -117,20 +117,20 @@ static bool lists_device(const char *line)
 }
 
 /* Several tools print "Device 0: NAME". Where the banner is cut off, what follows tells which. */
-static const struct reader *owner_of_device_list(struct line_cursor place)
+static const struct log_reader *owner_of_device_list(struct line_cursor place)
 {
     while (place.line && lists_device(place.line))
         place = place_after(place);
 
     enum claim claim = CLAIM_NONE;
-    const struct reader *reader = place.line ? reader_of_line(NULL, place.line, &claim) : NULL;
+    const struct log_reader *reader = place.line ? reader_of_line(NULL, place.line, &claim) : NULL;
     return reader && reader->lists_devices && claim == CLAIM_LINE ? reader : NULL;
 }
 
 static void choose_reader(struct paste *paste, struct line_cursor place)
 {
     const char *line = place.line;
-    const struct reader *present = paste->parser.reader, *reader;
+    const struct log_reader *present = paste->parser.reader, *reader;
     bool was_in_list = paste->in_device_list, starts_anew;
     paste->in_device_list = lists_device(line);
     if (paste->in_device_list) {

@@ -142,7 +142,7 @@ static void finish(struct parser *parser)
     parse(parser);
 }
 
-const struct reader nvbandwidth_json_reader = {
+const struct log_reader nvbandwidth_json_reader = {
     .tool = "nvbandwidth",
     .numbering = BY_CUDA,
     .state_bytes = sizeof(struct nvb_json),

@@ -74,7 +74,7 @@ static void finish(struct parser *parser)
     nvbandwidth_conclude(parser);
 }
 
-const struct reader nvbandwidth_reader = {
+const struct log_reader nvbandwidth_reader = {
     .tool = "nvbandwidth",
     .about = "Host, peer and local copies, and latencies, from text or JSON. The local copy is "
              "doubled, to count reads and writes. The two directions of a bidirectional test are "

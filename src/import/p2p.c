@@ -113,7 +113,7 @@ static void finish(struct parser *parser)
     }
 }
 
-const struct reader p2p_reader = {
+const struct log_reader p2p_reader = {
     .tool = "p2pBandwidthLatencyTest",
     .about = "`peer.*`, peer access and `memory.memcpy`. `P2P=Disabled` gives the `.staged` ids. "
              "The local copy is the best cell of the diagonals.",

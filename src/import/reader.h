@@ -9,7 +9,7 @@
 #include "import/scan.h"
 
 struct parser {
-    const struct reader *reader;
+    const struct log_reader *reader;
     void *state;       /* the reader's own, zeroed at the start of each run */
     struct pool *pool; /* lasts as long as the run */
     struct gpu_list run;
@@ -38,7 +38,7 @@ enum claim {
 };
 
 /* Declare it as NAME_reader, and add NAME to the list in import.c. */
-struct reader {
+struct log_reader {
     const char *tool;
     const char *listed_as; /* in help and messages, where that is not `tool` */
     const char *about;     /* for the manual: what is taken, and how; NULL if another row says it */

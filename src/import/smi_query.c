@@ -350,7 +350,7 @@ static void finish(struct parser *parser)
                            facts_number(&gpu->device->facts, FACT_POWER_LIMIT_SET));
 }
 
-const struct reader smi_query_reader = {
+const struct log_reader smi_query_reader = {
     .tool = "nvidia-smi -q",
     .about = "Also the link, throttle reasons, clocks, power limits, memory repairs, recovery "
              "actions and virtualization, whole or grepped. Only volatile ECC counts are used.",

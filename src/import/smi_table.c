@@ -142,7 +142,7 @@ static void read_line(struct parser *parser, const char *line)
     }
 }
 
-const struct reader smi_table_reader = {
+const struct log_reader smi_table_reader = {
     .tool = "nvidia-smi",
     .about = "Names, addresses, load, power, ECC errors and lost GPUs.",
     .numbering = BY_BUS,

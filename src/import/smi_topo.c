@@ -139,7 +139,7 @@ static void finish(struct parser *parser)
                             "the real wiring is.");
 }
 
-const struct reader smi_topo_reader = {
+const struct log_reader smi_topo_reader = {
     .tool = "nvidia-smi topo",
     .listed_as = "nvidia-smi topo -m",
     .about = "Paths, NUMA nodes and peer access, also from `topo -p2p`. `SOC` is `SYS`.",

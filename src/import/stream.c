@@ -238,7 +238,7 @@ static void read_line(struct parser *parser, const char *line)
     }
 }
 
-const struct reader stream_reader = {
+const struct log_reader stream_reader = {
     .tool = "STREAM",
     .listed_as = "STREAM, BabelStream",
     .about = "`memory.*`, from a table or CSV in any of its units. An OpenMP run that names no GPU "
