@@ -13,19 +13,11 @@ gg_report *cli_run(gg_request *request, bool show_progress);
 /* "gpugauge: MESSAGE" on standard error, with no control character but line ends. */
 void cli_complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Where a report goes: the files of -o, and standard output. */
-struct outputs {
-    struct pool *pool;
-    struct output *items;
-    size_t count;
-};
-
-/* Finds out, before anything is measured, whether each output can be written. */
-bool outputs_plan(struct outputs *outputs, const struct invocation *invocation,
-                  struct error *error);
+/* The files of -o and standard output, ending with a row of zeros; NULL if one is not writable. */
+const struct output *outputs_plan(const struct invocation *invocation, struct error *error);
 
 /* Tries every output, whatever happens to the others, and prints each failure. */
-bool outputs_write(const struct outputs *outputs, const gg_report *report);
+bool outputs_write(struct pool *pool, const struct output *outputs, const gg_report *report);
 
 /* `argv[0]` is the command's name. Returns 0 after "Result = PASS", and otherwise 1. */
 int bandwidth_test_main(int argc, char **argv);

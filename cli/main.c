@@ -27,14 +27,14 @@ static bool flush_stdout(void)
     return false;
 }
 
-static bool write_report(const struct invocation *invocation, const struct outputs *outputs,
+static bool write_report(const struct invocation *invocation, const struct output *outputs,
                          const gg_report *report)
 {
     bool plain = invocation->command->plain_text && invocation->outputs.count == 0 &&
                  (!invocation->format || text_equal(invocation->format, "text"));
     const char *text = plain ? invocation->command->plain_text(invocation->request) : NULL;
     if (!text)
-        return outputs_write(outputs, report);
+        return outputs_write(invocation->pool, outputs, report);
     puts(text);
     return flush_stdout();
 }
@@ -42,15 +42,15 @@ static bool write_report(const struct invocation *invocation, const struct outpu
 static int run_and_write(const struct invocation *invocation)
 {
     struct error error;
-    struct outputs outputs;
-    if (!outputs_plan(&outputs, invocation, &error))
+    const struct output *outputs = outputs_plan(invocation, &error);
+    if (!outputs)
         return refuse(invocation, &error);
 
     gg_report *report = cli_run(invocation->request, !invocation->quiet);
     if (!report)
         return exit_code(invocation, invocation->request->error.kind);
 
-    bool written = write_report(invocation, &outputs, report);
+    bool written = write_report(invocation, outputs, report);
     int code = exit_code(invocation, ERROR_NONE);
     gg_report_free(report);
     return written ? code : exit_code(invocation, ERROR_FAILED);

@@ -176,21 +176,19 @@ static bool plan(struct output *output, const struct invocation *invocation, con
            fail(error, ERROR_FAILED, "cannot write %s: %s", name, strerror(errno));
 }
 
-bool outputs_plan(struct outputs *outputs, const struct invocation *invocation, struct error *error)
+const struct output *outputs_plan(const struct invocation *invocation, struct error *error)
 {
-    *outputs = (struct outputs){.pool = invocation->pool};
+    const struct words *names = &invocation->outputs;
+    struct output *outputs = pool_alloc(invocation->pool, (names->count + 2) * sizeof(*outputs));
     bool stdout_taken = false;
 
     /* Standard output comes last, so that a reader who stalls there holds up no file. */
-    for (size_t i = 0; i < invocation->outputs.count + !stdout_taken; i++) {
-        struct output output = {0};
-        bool named = i < invocation->outputs.count;
-        if (!plan(&output, invocation, named ? invocation->outputs.items[i] : "-", error))
-            return false;
-        stdout_taken |= output.delivery == DELIVER_TO_STDOUT;
-        POOL_PUSH(outputs->pool, outputs->items, outputs->count, output);
+    for (size_t i = 0; i < names->count + !stdout_taken; i++) {
+        if (!plan(&outputs[i], invocation, i < names->count ? names->items[i] : "-", error))
+            return NULL;
+        stdout_taken |= outputs[i].delivery == DELIVER_TO_STDOUT;
     }
-    return true;
+    return outputs;
 }
 
 /* Each writer returns 0, or the errno of its first failure. */
@@ -234,12 +232,11 @@ static int write_one(struct pool *pool, const struct output *output, const gg_re
     return write_in_place(output, report);
 }
 
-bool outputs_write(const struct outputs *outputs, const gg_report *report)
+bool outputs_write(struct pool *pool, const struct output *outputs, const gg_report *report)
 {
     bool all_written = true;
-    for (size_t i = 0; i < outputs->count; i++) {
-        const struct output *output = &outputs->items[i];
-        int cause = write_one(outputs->pool, output, report);
+    for (const struct output *output = outputs; output->name; output++) {
+        int cause = write_one(pool, output, report);
 
         /* A reader such as `head` that has seen enough is no failure. */
         if (cause && cause != EPIPE) {

@@ -110,13 +110,6 @@ static void write_rows(const struct markup *markup, const struct definition *row
         markup->definition(row->term, row->meaning, row == rows);
 }
 
-static void write_definitions(const struct markup *markup, const char *title,
-                              const struct definition *rows)
-{
-    markup->heading(title, false);
-    write_rows(markup, rows);
-}
-
 static void write_body(const struct markup *markup)
 {
     markup->heading("Commands", false);
@@ -135,8 +128,10 @@ static void write_body(const struct markup *markup)
     markup->heading("Options of every command", false);
     write_options(markup, common_options);
     markup->paragraph(output_rules);
-    write_definitions(markup, "Exit status", exit_codes);
-    write_definitions(markup, "Environment", environment_variables);
+    markup->heading("Exit status", false);
+    write_rows(markup, exit_codes);
+    markup->heading("Environment", false);
+    write_rows(markup, environment_variables);
 }
 
 void write_man_page(void)

@@ -9,7 +9,6 @@
 #define SOURCE_LOG "log"
 #define SOURCE_CATALOGUE "catalogue"
 #define SOURCE_DERIVED "derived"
-#define SOURCE_MEASURED "measured"
 #define SOURCE_USER "user"
 
 enum fact_type { FACT_IS_NUMBER, FACT_IS_TEXT, FACT_IS_FLAG };

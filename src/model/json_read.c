@@ -2,8 +2,6 @@
 
 #include <jansson.h>
 
-#include "model/members.h"
-
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LIKELY_WITHIN_BYTES 4096
 #define DEEPEST_NODE 64

@@ -3,7 +3,6 @@
 #include <jansson.h>
 
 #include "base/text.h"
-#include "model/members.h"
 
 #define EXACT_INTEGER_LIMIT 0x1p53
 

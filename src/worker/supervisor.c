@@ -109,15 +109,6 @@ static void note_step(struct supervisor *supervisor, struct task *task, const ch
         supervisor->request->on_progress(&progress, supervisor->request->context);
 }
 
-/* A worker is cancelled by any SIGINT or SIGTERM, also by one that was sent to it alone. */
-static enum ending ending_of_return(struct supervisor *supervisor, const struct task *task)
-{
-    if (task->error.kind != ERROR_CANCELLED)
-        return ENDING_RETURNED;
-    stop(supervisor, ENDING_INTERRUPTED);
-    return supervisor->stop;
-}
-
 static void end_task(struct supervisor *supervisor, struct worker *worker, enum ending ending)
 {
     struct task *task = worker->task;
@@ -172,14 +163,6 @@ static struct worker *worker_for(struct supervisor *supervisor, struct task *tas
     return start_worker(supervisor, &task->error);
 }
 
-static const char *name_of(const struct named_job *jobs, job_function *function)
-{
-    for (const struct named_job *job = jobs; job->name; job++)
-        if (job->function == function)
-            return job->name;
-    return NULL;
-}
-
 static void assign(struct supervisor *supervisor, struct task *task)
 {
     struct worker *worker = worker_for(supervisor, task);
@@ -195,12 +178,14 @@ static void assign(struct supervisor *supervisor, struct task *task)
     view.links = report->links;
     view.link_count = report->link_count;
 
-    const char *name = name_of(supervisor->jobs, task->function);
+    const struct named_job *job = supervisor->jobs;
+    while (job->name && job->function != task->function)
+        job++;
     const char *request =
         record_write_json(supervisor->pool, &run_request_record, supervisor->request);
-    if (!message_send_report(worker->process,
-                             (struct message){MESSAGE_ASSIGN, {NULL, name, request, task->subject}},
-                             &view))
+    if (!message_send_report(
+            worker->process,
+            (struct message){MESSAGE_ASSIGN, {NULL, job->name, request, task->subject}}, &view))
         note_death(supervisor, worker);
 }
 
@@ -227,7 +212,11 @@ static void listen_to(struct supervisor *supervisor, struct worker *worker)
     } else if (message->kind == MESSAGE_END) {
         fail_with_remedy(&worker->task->error, (enum error_kind)strtol(texts[0], NULL, 10),
                          texts[2], "%s", texts[1]);
-        end_task(supervisor, worker, ending_of_return(supervisor, worker->task));
+        /* A worker is cancelled by any SIGINT or SIGTERM, also by one sent to it alone. */
+        bool cancelled = worker->task->error.kind == ERROR_CANCELLED;
+        if (cancelled)
+            stop(supervisor, ENDING_INTERRUPTED);
+        end_task(supervisor, worker, cancelled ? supervisor->stop : ENDING_RETURNED);
     }
     free(message);
 }
