@@ -183,4 +183,9 @@ const struct backend *backend_of(const char *device_id);
 /* Whether the back end that shows the device can run kernels on it. */
 bool backend_runs_kernels(const struct device *device);
 
+#define UUID_BYTES 16
+
+/* As NVML writes it: "GPU-" or, for a MIG instance, "MIG-", and then five groups of digits. */
+const char *backend_uuid_text(struct pool *pool, bool is_instance, const uint8_t *bytes);
+
 #endif

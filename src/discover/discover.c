@@ -1,7 +1,7 @@
 #include "discover/discover.h"
 
-#include "discover/no_gpu.h"
 #include "discover/selection.h"
+#include "discover/survey.h"
 #include "worker/outcome.h"
 
 static bool not_there(const struct survey *survey, const char *id, struct error *error)

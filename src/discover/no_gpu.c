@@ -1,4 +1,4 @@
-#include "discover/no_gpu.h"
+#include "discover/survey.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -94,7 +94,7 @@ bool no_gpu_explain(const struct survey *survey, const struct listing *native, b
     return true;
 }
 
-/* A job's share of a node, and a laptop's second GPU, are as they should be. */
+/* A scheduler hides the GPUs of other jobs, and a laptop's integrated GPU is not missed. */
 static bool is_left_out_on_purpose(const struct device *device)
 {
     for (size_t i = 0; backends[i]; i++)

@@ -87,9 +87,7 @@ bool is_same_hardware(const struct device *a, const struct device *b)
 static int rank(const struct run_request *request, const struct device *device)
 {
     const struct backend *backend = backend_of(device->id);
-    bool runs_kernels = request->needs == NEEDS_KERNELS;
-
-    if (runs_kernels && !backend_runs_kernels(device))
+    if (request->needs == NEEDS_KERNELS && !backend_runs_kernels(device))
         return 2;
     return backend && backend->role == BACKEND_PORTABLE;
 }
@@ -105,7 +103,7 @@ static bool is_best_view(const struct run_request *request, const struct report 
     return true;
 }
 
-/* Takes no identity, since the other view may have been matched by its name alone. */
+/* Copies neither UUID nor address, since the other view may have been matched by its name alone. */
 static void learn_from_other_view(struct device *device, const struct device *other)
 {
     facts_set_text(&device->facts, FACT_ALSO_SEEN_AS, other->id, SOURCE_DERIVED);

@@ -1,4 +1,7 @@
-/* Asks the back ends, the vendors' sensors and the PCI bus what the machine has. */
+/*
+ * Asks the back ends, the vendors' sensors and the PCI bus what the machine has (survey.c),
+ * and says why it shows no GPU, or fewer than it has (no_gpu.c).
+ */
 #ifndef GG_DISCOVER_SURVEY_H
 #define GG_DISCOVER_SURVEY_H
 
@@ -17,7 +20,7 @@ struct listing {
 struct survey {
     struct report *found; /* the back ends' devices, then "pci:N" for the GPUs that none sees */
     struct listing *listings, *end; /* every vendor and then every back end, in table order */
-    bool cut_short;                 /* by a crash or a stop, which the report already tells of */
+    bool cut_short;                 /* by a crash or a stop, which the report already records */
 };
 
 /* Asks as much as the request needs. What became of a job that did not end is put in `report`. */
@@ -32,5 +35,18 @@ struct listing *survey_sensors(const struct survey *survey, const struct vendor 
 
 /* Lists the devices of the back end, or the inventory of the vendor, that its subject names. */
 job_function listing_job;
+
+/* Whether anything shows a compute GPU, usable or not. Without such a sign the CPU is measured. */
+bool no_gpu_any_sign_of_gpu(const struct survey *survey);
+
+/*
+ * Where a native back end shows no device although there are signs of one, records the cause and
+ * the remedy, and returns true. If `measuring`, the report is then incomplete.
+ */
+bool no_gpu_explain(const struct survey *survey, const struct listing *native, bool measuring,
+                    struct report *report);
+
+/* For a run that measures every GPU: accounts for those on the bus that no back end shows. */
+void no_gpu_explain_unseen(const struct survey *survey, struct report *report);
 
 #endif

@@ -2,16 +2,6 @@
 
 #include "probe/sysfs.h"
 
-struct connector {
-    const char *name;   /* "HDMI-A-1" */
-    const char *status; /* "connected", "disconnected" or "unknown" */
-};
-
-struct connectors {
-    struct connector *items;
-    size_t count;
-};
-
 static void add_connectors(struct pool *pool, const char *card_folder, struct connectors *list)
 {
     for (const char *const *entry = sysfs_list(pool, card_folder); *entry; entry++) {
@@ -20,13 +10,17 @@ static void add_connectors(struct pool *pool, const char *card_folder, struct co
             text_starts(dash, "-Writeback"))
             continue;
         const char *status = sysfs_text(pool, card_folder, pool_printf(pool, "%s/status", *entry));
-        POOL_PUSH(pool, list->items, list->count,
-                  (struct connector){dash + 1, status ? status : "unknown"});
+        const char *state = pool_printf(pool, "%s %s", dash + 1, status ? status : "unknown");
+        list->states = pool_join(pool, list->states, ", ", state);
+        if (text_equal(status, "connected")) {
+            list->connected = pool_join(pool, list->connected, " and ", dash + 1);
+            list->monitors++;
+        }
     }
 }
 
-/* Those that take a cable or a panel, from drm/card0/card0-HDMI-A-1 and its like. */
-static struct connectors connectors_of(struct pool *pool, const char *folder)
+/* Each is a folder such as drm/card0/card0-HDMI-A-1. */
+struct connectors display_connectors(struct pool *pool, const char *folder)
 {
     struct connectors list = {0};
     const char *drm = pool_printf(pool, "%s/drm", folder);
@@ -53,25 +47,18 @@ static enum answer modesetting(struct pool *pool, const char *driver)
         return text_equal(parameter, "Y") ? ANSWER_YES : ANSWER_NO;
     bool unloaded = sysfs_exists(pool, "/sys/module", "nvidia") &&
                     !sysfs_exists(pool, "/sys/module", "nvidia_drm");
-    return unloaded || booted_with(pool, "nvidia-drm.modeset=0") ||
-                   booted_with(pool, "nvidia_drm.modeset=0")
-               ? ANSWER_NO
-               : ANSWER_UNKNOWN;
+    bool off =
+        booted_with(pool, "nvidia-drm.modeset=0") || booted_with(pool, "nvidia_drm.modeset=0");
+    return unloaded || off ? ANSWER_NO : ANSWER_UNKNOWN;
 }
 
 void display_describe(struct facts *facts, const char *folder)
 {
     struct pool *pool = facts->pool;
-    struct connectors list = connectors_of(pool, folder);
-    double monitors = 0;
-    for (size_t i = 0; i < list.count; i++) {
-        facts_add_word(facts, FACT_CONNECTORS,
-                       pool_printf(pool, "%s %s", list.items[i].name, list.items[i].status),
-                       SOURCE_SYSTEM);
-        monitors += text_equal(list.items[i].status, "connected");
-    }
-    if (list.count > 0) {
-        facts_set_number(facts, FACT_MONITORS, monitors, SOURCE_SYSTEM);
+    struct connectors list = display_connectors(pool, folder);
+    if (list.states) {
+        facts_set_text(facts, FACT_CONNECTORS, list.states, SOURCE_SYSTEM);
+        facts_set_number(facts, FACT_MONITORS, list.monitors, SOURCE_SYSTEM);
         facts_set_flag(facts, FACT_MODESET, true, SOURCE_SYSTEM);
         facts_set_flag(facts, FACT_DISPLAY_OUTPUTS, true, SOURCE_SYSTEM);
         return;
@@ -80,14 +67,4 @@ void display_describe(struct facts *facts, const char *folder)
     enum answer modeset = modesetting(pool, facts_text(facts, FACT_KERNEL_DRIVER));
     if (modeset != ANSWER_UNKNOWN)
         facts_set_flag(facts, FACT_MODESET, modeset == ANSWER_YES, SOURCE_SYSTEM);
-}
-
-const char *display_monitors(struct pool *pool, const char *folder)
-{
-    struct connectors list = connectors_of(pool, folder);
-    const char *names = NULL;
-    for (size_t i = 0; i < list.count; i++)
-        if (text_equal(list.items[i].status, "connected"))
-            names = pool_join(pool, names, " and ", list.items[i].name);
-    return names;
 }

@@ -1,10 +1,8 @@
 #include "probe/pci.h"
 
 #include "probe/display.h"
-#include "probe/pci_names.h"
-#include "probe/pci_path.h"
+#include "probe/pci_links.h"
 #include "probe/sysfs.h"
-#include "probe/topology_sysfs.h"
 
 #define BASE_CLASS_DISPLAY 0x03
 #define CLASS_3D_CONTROLLER 0x0302 /* a GPU that offers no display */
@@ -38,7 +36,7 @@ static const struct {
     {0x1ae0, ANY_DEVICE}, /* Google */
 };
 
-struct function {
+struct pci_function {
     const char *address, *folder;
     unsigned class_code, vendor, device; /* 0 where unreadable */
 };
@@ -49,20 +47,21 @@ static unsigned read_code(struct pool *pool, const char *folder, const char *nam
     return code >= 0 && code <= 0xffffff ? (unsigned)code : 0;
 }
 
-static struct function function_at(struct pool *pool, const char *address)
+static struct pci_function function_at(struct pool *pool, const char *address)
 {
-    const char *folder = pool_printf(pool, SYSFS_PCI_DEVICES "/%s", address);
-    return (struct function){address, folder, read_code(pool, folder, "class") >> 8,
-                             read_code(pool, folder, "vendor"), read_code(pool, folder, "device")};
+    const char *folder = sysfs_pci_folder(pool, address);
+    return (struct pci_function){address, folder, read_code(pool, folder, "class") >> 8,
+                                 read_code(pool, folder, "vendor"),
+                                 read_code(pool, folder, "device")};
 }
 
-static bool is_adapter(const struct function *function)
+static bool is_adapter(const struct pci_function *function)
 {
     return function->class_code >> 8 == BASE_CLASS_DISPLAY ||
            (function->class_code == CLASS_ACCELERATOR && function->vendor == PCI_VENDOR_AMD);
 }
 
-static bool is_gpu(const struct function *function)
+static bool is_gpu(const struct pci_function *function)
 {
     for (size_t i = 0; i < ARRAY_SIZE(not_gpus); i++)
         if (function->vendor == not_gpus[i].vendor &&
@@ -72,7 +71,7 @@ static bool is_gpu(const struct function *function)
 }
 
 /* Some OpenCL drivers give no address, and then any driven GPU of that vendor may be theirs. */
-static bool is_seen(struct pool *pool, const struct report *report, const struct function *gpu)
+static bool is_seen(struct pool *pool, const struct report *report, const struct pci_function *gpu)
 {
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
@@ -87,14 +86,15 @@ static bool is_seen(struct pool *pool, const struct report *report, const struct
     return false;
 }
 
-size_t pci_add_unseen_gpus(struct report *report)
+void pci_add_unseen_gpus(struct report *report)
 {
     struct pool *scratch = pool_new();
     size_t added = 0;
     for (const char *const *address = sysfs_list(scratch, SYSFS_PCI_DEVICES); *address; address++) {
-        struct function gpu = function_at(scratch, *address);
-        bool is_virtual_function = is_gpu(&gpu) && sysfs_link_name(scratch, gpu.folder, "physfn");
-        if (!is_gpu(&gpu) || is_virtual_function || is_seen(scratch, report, &gpu))
+        struct pci_function gpu = function_at(scratch, *address);
+        /* A virtual function links to its `physfn`, and is no GPU of its own. */
+        if (!is_gpu(&gpu) || sysfs_link_name(scratch, gpu.folder, "physfn") ||
+            is_seen(scratch, report, &gpu))
             continue;
 
         struct pci_names names = pci_names_of(scratch, gpu.vendor, gpu.device);
@@ -105,10 +105,9 @@ size_t pci_add_unseen_gpus(struct report *report)
         facts_set_text(facts, FACT_CHIP, names.chip, SOURCE_SYSTEM);
     }
     pool_free(scratch);
-    return added;
 }
 
-static void describe(struct device *device, const struct function *gpu, bool is_virtual)
+static void describe(struct device *device, const struct pci_function *gpu, bool is_virtual)
 {
     struct pool *pool = device->pool;
     struct facts found = {.pool = pool};
@@ -130,7 +129,7 @@ static void describe(struct device *device, const struct function *gpu, bool is_
         facts_set_flag(&found, FACT_DISPLAY_OUTPUTS, false, SOURCE_SYSTEM);
     display_describe(&found, gpu->folder);
 
-    /* An emulated port, and one inside a processor, report whatever rate their author typed. */
+    /* The rate of an emulated port, or of one inside a processor, is made up. */
     if (!is_virtual && !facts_true(&device->facts, FACT_INTEGRATED) &&
         !facts_find(&device->facts, FACT_HOST_LINK))
         pci_path_describe(&found, gpu->address,
@@ -146,9 +145,9 @@ static void find_monitors(struct pool *scratch, struct report *report)
 {
     facts_remove(&report->facts, FACT_MONITOR_ON);
     for (const char *const *address = sysfs_list(scratch, SYSFS_PCI_DEVICES); *address; address++) {
-        struct function adapter = function_at(scratch, *address);
+        struct pci_function adapter = function_at(scratch, *address);
         const char *monitors =
-            is_adapter(&adapter) ? display_monitors(scratch, adapter.folder) : NULL;
+            is_adapter(&adapter) ? display_connectors(scratch, adapter.folder).connected : NULL;
         if (!monitors)
             continue;
         const char *vendor = is_gpu(&adapter) ? pci_vendor_name(adapter.vendor) : NULL;
@@ -160,15 +159,28 @@ static void find_monitors(struct pool *scratch, struct report *report)
     }
 }
 
+static bool in_virtual_machine(struct pool *pool)
+{
+    char first_cpu[8 * KIB] = {0};
+    sysfs_read(pool, "/proc", "cpuinfo", first_cpu, sizeof(first_cpu) - 1);
+
+    /* Arm has no such flag, so the firmware's name for the machine must tell. */
+    const char *product = sysfs_text(pool, "/sys/class/dmi/id", "product_name");
+    return strstr(first_cpu, " hypervisor") || text_equal(product, "Virtual Machine") ||
+           text_starts(product, "VMware") || text_starts(product, "KVM") ||
+           text_equal(sysfs_text(pool, "/sys/class/dmi/id", "sys_vendor"), "QEMU");
+}
+
 void pci_describe_devices(struct report *report)
 {
     struct pool *scratch = pool_new();
-    bool is_virtual = topology_in_virtual_machine(scratch);
+    bool is_virtual = in_virtual_machine(scratch);
     if (is_virtual)
         facts_set_flag(&report->facts, FACT_VIRTUAL_MACHINE, true, SOURCE_SYSTEM);
     for (size_t i = 0; i < report->device_count; i++) {
         const char *address = facts_text(&report->devices[i]->facts, FACT_PCI_ADDRESS);
-        struct function gpu = address ? function_at(scratch, address) : (struct function){0};
+        struct pci_function gpu =
+            address ? function_at(scratch, address) : (struct pci_function){0};
         if (is_gpu(&gpu))
             describe(report->devices[i], &gpu, is_virtual);
     }

@@ -4,13 +4,31 @@
 
 #include "model/report.h"
 
+enum {
+    PCI_VENDOR_NVIDIA = 0x10de,
+    PCI_VENDOR_AMD = 0x1002,
+    PCI_VENDOR_AMD_CPU = 0x1022,
+    PCI_VENDOR_INTEL = 0x8086
+};
+
+/* Each is NULL where it is not known. */
+struct pci_names {
+    const char *vendor;  /* "NVIDIA" */
+    const char *product; /* "NVIDIA GeForce GTX 1070" */
+    const char *chip;    /* "GP104" */
+};
+
+const char *pci_vendor_name(unsigned vendor); /* of the three large makers of GPUs, or NULL */
+
+/* Reads the system's pci.ids, which may be missing or older than the device. */
+struct pci_names pci_names_of(struct pool *pool, unsigned vendor, unsigned device);
+
 /*
  * Adds a device "pci:N" for each GPU on the bus whose address no device of the report has, in the
- * order of the bus, and returns how many. Its name is from pci.ids, or NULL; catalogue_apply
- * prefers the catalogue's. A server's management chip or a virtual display adapter is no GPU and is
- * left out.
+ * order of the bus. Its name is from pci.ids, or NULL; catalogue_apply prefers the catalogue's. A
+ * server's management chip or a virtual display adapter is no GPU and is left out.
  */
-size_t pci_add_unseen_gpus(struct report *report);
+void pci_add_unseen_gpus(struct report *report);
 
 /*
  * Gives each device that has a FACT_PCI_ADDRESS what sysfs says and it lacks: its id, vendor,

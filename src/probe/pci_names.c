@@ -1,27 +1,21 @@
-#include "probe/pci_names.h"
+#include "probe/pci.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
+static const char *const databases[] = {"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids",
+                                        "/usr/share/pci.ids"};
+
 const char *pci_vendor_name(unsigned vendor)
 {
-    return vendor == PCI_VENDOR_NVIDIA  ? "NVIDIA"
-           : vendor == PCI_VENDOR_AMD   ? "AMD"
-           : vendor == PCI_VENDOR_INTEL ? "Intel"
-                                        : NULL;
+    if (vendor == PCI_VENDOR_NVIDIA)
+        return "NVIDIA";
+    if (vendor == PCI_VENDOR_AMD)
+        return "AMD";
+    return vendor == PCI_VENDOR_INTEL ? "Intel" : NULL;
 }
 
-static FILE *open_database(void)
-{
-    static const char *const paths[] = {"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids",
-                                        "/usr/share/pci.ids"};
-    FILE *file = NULL;
-    for (size_t i = 0; !file && i < ARRAY_SIZE(paths); i++)
-        file = fopen(paths[i], "re");
-    return file;
-}
-
-/* The rest of the next line that starts so. A search for a device ends with its vendor's lines. */
+/* What follows `start` on the next line that has it. A search for a device stops at a vendor. */
 static const char *find_entry(struct pool *pool, FILE *file, const char *start)
 {
     char line[512];
@@ -45,7 +39,9 @@ static const char *nvidia_chip(struct pool *pool, const char *entry)
 struct pci_names pci_names_of(struct pool *pool, unsigned vendor, unsigned device)
 {
     struct pci_names names = {.vendor = pci_vendor_name(vendor)};
-    FILE *file = open_database();
+    FILE *file = NULL;
+    for (size_t i = 0; !file && i < ARRAY_SIZE(databases); i++)
+        file = fopen(databases[i], "re");
     if (!file)
         return names;
     const char *maker = find_entry(pool, file, pool_printf(pool, "%04x  ", vendor));

@@ -11,6 +11,11 @@
 
 const char *sysfs_root(void); /* empty for the real machine */
 
+static inline const char *sysfs_pci_folder(struct pool *pool, const char *address)
+{
+    return pool_printf(pool, SYSFS_PCI_DEVICES "/%s", address);
+}
+
 /* The first line of FOLDER/NAME, or NULL if it cannot be read. */
 const char *sysfs_text(struct pool *pool, const char *folder, const char *name);
 

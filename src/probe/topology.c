@@ -1,9 +1,10 @@
 #include "probe/topology.h"
 
 #include "catalogue/pcie.h"
+#include "probe/sysfs.h"
 #include "probe/topology_tree.h"
 
-struct gpu {
+struct wired_gpu {
     struct device *device;
     struct part *part; /* NULL if the tree does not show it */
 };
@@ -11,8 +12,8 @@ struct gpu {
 struct wiring {
     struct report *report;
     struct pool *pool; /* scratch */
-    struct tree tree;
-    struct gpu *gpus;
+    struct pci_tree tree;
+    struct wired_gpu *gpus;
     size_t gpu_count;
     bool is_virtual;
     bool acs_unread;
@@ -21,7 +22,7 @@ struct wiring {
 static void find_gpus(struct wiring *wiring)
 {
     for (size_t i = 0; i < wiring->report->device_count; i++) {
-        struct gpu gpu = {wiring->report->devices[i], NULL};
+        struct wired_gpu gpu = {wiring->report->devices[i], NULL};
         const char *address = facts_text(&gpu.device->facts, FACT_PCI_ADDRESS);
         for (size_t p = 0; p < wiring->tree.count; p++)
             if (text_equal(wiring->tree.parts[p]->address, address))
@@ -31,17 +32,6 @@ static void find_gpus(struct wiring *wiring)
     }
 }
 
-static void read_link(const struct wiring *wiring, struct part *part)
-{
-    if (!part->port)
-        return;
-    struct hop hop = topology_hop(wiring->pool, part->port, part->lower_end,
-                                  part->kind == PART_GPU ? part->address : NULL);
-    part->generation = hop.generation;
-    part->width = hop.width;
-    part->width_max = hop.width_max;
-}
-
 static struct pcie_link link_by_driver(const struct device *device)
 {
     struct pcie_link link = pcie_link_of(device);
@@ -49,24 +39,20 @@ static struct pcie_link link_by_driver(const struct device *device)
     return seen ? link : (struct pcie_link){UNKNOWN, UNKNOWN, PCIE_UNKNOWN};
 }
 
-static double rate_of(const struct part *part)
-{
-    return pcie_rate(part->generation, part->width);
-}
-
 /* A hop is marked only if it holds the GPU back: where all are alike, none is the narrowest. */
-static void mark_narrowest(const struct wiring *wiring, const struct gpu *gpu)
+static void mark_narrowest(const struct wiring *wiring, const struct wired_gpu *gpu)
 {
-    struct link_end card = topology_link_end(wiring->pool, gpu->part->lower_end);
-    double lanes = fmin(card.width_max, facts_number(&gpu->device->facts, FACT_PCIE_WIDTH_CARD));
-    double best = pcie_rate(card.generation_max, lanes);
+    struct link_limit card = pci_link_limit(wiring->pool, gpu->part->lower_end);
+    double lanes = fmin(card.width, facts_number(&gpu->device->facts, FACT_PCIE_WIDTH_CARD));
+    double best = pcie_rate(card.generation, lanes);
     struct part *narrowest = NULL;
     for (struct part *hop = gpu->part; hop; hop = hop->parent) {
-        best = fmax(best, rate_of(hop));
-        if (known(rate_of(hop)) && (!narrowest || rate_of(hop) <= rate_of(narrowest)))
+        best = fmax(best, hop_rate(hop->link));
+        if (known(hop_rate(hop->link)) &&
+            (!narrowest || hop_rate(hop->link) <= hop_rate(narrowest->link)))
             narrowest = hop;
     }
-    if (narrowest && rate_of(narrowest) < best)
+    if (narrowest && hop_rate(narrowest->link) < best)
         narrowest->narrowest = true;
 }
 
@@ -77,18 +63,23 @@ static const struct part *top_of(const struct part *part)
     return part;
 }
 
-static void describe_gpu(const struct wiring *wiring, const struct gpu *gpu)
+static void describe_gpu(const struct wiring *wiring, const struct wired_gpu *gpu)
 {
     struct facts *facts = &gpu->device->facts;
     struct part *part = gpu->part;
 
     /* The driver also knows of a limit that the firmware has set. */
     struct pcie_link link = link_by_driver(gpu->device);
-    part->generation = fmin(part->generation, link.generation);
-    part->width = known_or(part->width, link.width);
+    part->link.generation = fmin(part->link.generation, link.generation);
+    part->link.width = known_or(part->link.width, link.width);
     if (!facts_find(facts, FACT_NUMA_NODE))
         facts_set_number(facts, FACT_NUMA_NODE, part->place->numa_node, SOURCE_SYSTEM);
-    facts_set_text(facts, FACT_IOMMU, topology_iommu(wiring->pool, part->address), SOURCE_SYSTEM);
+    const char *iommu =
+        sysfs_text(wiring->pool, sysfs_pci_folder(wiring->pool, part->address), "iommu_group/type");
+    if (text_starts(iommu, "DMA"))
+        facts_set_text(facts, FACT_IOMMU, "translated", SOURCE_SYSTEM);
+    else if (text_equal(iommu, "identity"))
+        facts_set_text(facts, FACT_IOMMU, "passthrough", SOURCE_SYSTEM);
     if (wiring->is_virtual)
         return;
 
@@ -104,25 +95,25 @@ static bool shares_its_board(const struct device *device)
 }
 
 /* The switch on a board of several GPUs, or NULL. */
-static const struct part *board_of(const struct wiring *wiring, const struct gpu *gpu)
+static const struct part *board_of(const struct wiring *wiring, const struct wired_gpu *gpu)
 {
     const struct part *above = gpu->part ? gpu->part->parent : NULL;
     bool on_board = above && above->kind == PART_SWITCH && shares_its_board(gpu->device);
     return on_board && !wiring->is_virtual ? above : NULL;
 }
 
-static void set_hop(struct facts *facts, double generation, double width)
+static void set_hop(struct facts *facts, struct hop hop)
 {
-    facts_set_number(facts, FACT_PCIE_GENERATION, generation, SOURCE_SYSTEM);
-    facts_set_number(facts, FACT_PCIE_WIDTH, width, SOURCE_SYSTEM);
+    facts_set_number(facts, FACT_PCIE_GENERATION, hop.generation, SOURCE_SYSTEM);
+    facts_set_number(facts, FACT_PCIE_WIDTH, hop.width, SOURCE_SYSTEM);
 }
 
 static void describe_node(struct node *node, const struct part *part)
 {
     facts_set_text(&node->facts, FACT_PCI_ADDRESS, part->address, SOURCE_SYSTEM);
     facts_set_text(&node->facts, FACT_INTERFACES, part->interfaces, SOURCE_SYSTEM);
-    facts_set_number(&node->facts, FACT_PCIE_WIDTH_MAX, part->width_max, SOURCE_SYSTEM);
-    set_hop(&node->facts, part->generation, part->width);
+    facts_set_number(&node->facts, FACT_PCIE_WIDTH_MAX, part->link.width_max, SOURCE_SYSTEM);
+    set_hop(&node->facts, part->link);
     if (part->narrowest)
         facts_set_flag(&node->facts, FACT_NARROWEST, true, SOURCE_DERIVED);
 }
@@ -146,7 +137,7 @@ static void add_part_nodes(const struct wiring *wiring, const struct part *part,
 
     /* The slices of a MIG card share one part. */
     for (size_t i = 0; i < wiring->gpu_count; i++) {
-        const struct gpu *gpu = &wiring->gpus[i];
+        const struct wired_gpu *gpu = &wiring->gpus[i];
         if (gpu->part == part)
             describe_node(add_gpu_node(wiring->report, gpu->device, depth), part);
         if (board_of(wiring, gpu) == part) {
@@ -164,8 +155,8 @@ static bool same_number(double a, double b)
 }
 
 /* Adds the socket and the NUMA node unless `before` has, and returns the depth below them. */
-static int add_place_nodes(const struct wiring *wiring, const struct place *place,
-                           const struct place *before)
+static int add_place_nodes(const struct wiring *wiring, const struct bridge_place *place,
+                           const struct bridge_place *before)
 {
     struct report *report = wiring->report;
     bool new_socket = !before || !same_number(place->socket, before->socket);
@@ -243,7 +234,7 @@ static const char *path_word(const struct part *a, const struct part *b)
     return one_node ? "NODE" : "SYS";
 }
 
-/* Gives the link the rate of its narrowest hop, and the ports that turn its traffic aside. */
+/* Gives the link the rate of its narrowest hop, and the ports whose ACS redirects its traffic. */
 static void follow_path(struct wiring *wiring, struct link *link, const struct part *from,
                         const struct part *to)
 {
@@ -252,13 +243,12 @@ static void follow_path(struct wiring *wiring, struct link *link, const struct p
     for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
         for (const struct part *hop = ends[i]; hop != junction && hop->kind != PART_ROOT_PORT;
              hop = hop->parent) {
-            all_known = all_known && known(rate_of(hop));
-            if (rate_of(hop) < rate_of(narrowest))
+            all_known = all_known && known(hop_rate(hop->link));
+            if (hop_rate(hop->link) < hop_rate(narrowest->link))
                 narrowest = hop;
 
-            enum answer redirects = junction && hop->port
-                                        ? topology_port_redirects(wiring->pool, hop->port)
-                                        : ANSWER_NO;
+            enum answer redirects =
+                junction && hop->port ? pci_port_redirects(wiring->pool, hop->port) : ANSWER_NO;
             wiring->acs_unread |= redirects == ANSWER_UNKNOWN;
             if (redirects == ANSWER_YES)
                 facts_add_word(&link->facts, FACT_ACS_REDIRECT, hop->port, SOURCE_SYSTEM);
@@ -268,12 +258,12 @@ static void follow_path(struct wiring *wiring, struct link *link, const struct p
     }
     if (!all_known)
         return;
-    set_hop(&link->facts, narrowest->generation, narrowest->width);
-    facts_set_number(&link->facts, FACT_PATH_RATE, rate_of(narrowest), SOURCE_DERIVED);
+    set_hop(&link->facts, narrowest->link);
+    facts_set_number(&link->facts, FACT_PATH_RATE, hop_rate(narrowest->link), SOURCE_DERIVED);
 }
 
-static enum answer on_same_board(const struct wiring *wiring, const struct gpu *a,
-                                 const struct gpu *b)
+static enum answer on_same_board(const struct wiring *wiring, const struct wired_gpu *a,
+                                 const struct wired_gpu *b)
 {
     const struct facts *one = &a->device->facts, *other = &b->device->facts;
     if (board_of(wiring, a) && board_of(wiring, b))
@@ -288,7 +278,8 @@ static enum answer on_same_board(const struct wiring *wiring, const struct gpu *
     return ANSWER_UNKNOWN;
 }
 
-static void describe_link(struct wiring *wiring, const struct gpu *from, const struct gpu *to)
+static void describe_link(struct wiring *wiring, const struct wired_gpu *from,
+                          const struct wired_gpu *to)
 {
     const struct device *a = from->device, *b = to->device;
     struct link *link = report_find_link(wiring->report, a->id, b->id, a->host);
@@ -339,9 +330,13 @@ void topology_describe(struct report *report)
     wiring.tree = topology_tree_read(wiring.pool, report);
     find_gpus(&wiring);
 
-    /* An emulated port reports whatever rate its author typed. */
-    for (size_t i = 0; i < wiring.tree.count && !wiring.is_virtual; i++)
-        read_link(&wiring, wiring.tree.parts[i]);
+    /* The rate of an emulated port is made up. */
+    for (size_t i = 0; i < wiring.tree.count && !wiring.is_virtual; i++) {
+        struct part *part = wiring.tree.parts[i];
+        const char *gpu = part->kind == PART_GPU ? part->address : NULL;
+        if (part->port)
+            part->link = pci_hop(wiring.pool, part->port, part->lower_end, gpu);
+    }
     for (size_t i = 0; i < wiring.gpu_count; i++)
         if (wiring.gpus[i].part)
             describe_gpu(&wiring, &wiring.gpus[i]);

@@ -3,18 +3,19 @@
 #include <hwloc.h>
 #include <stdlib.h>
 
-#define VENDOR_NVIDIA 0x10de
+#include "probe/pci.h"
+#include "probe/sysfs.h"
 
 #define CLASS_NETWORK 0x02 /* the upper byte */
 #define CLASS_INFINIBAND 0x0c06
 #define CLASS_OTHER_BRIDGE 0x0680
 
-struct walk {
+struct pci_walk {
     struct pool *pool;
     const struct report *report;
     hwloc_topology_t topology;
-    const struct place *place;
-    struct tree tree;
+    const struct bridge_place *place;
+    struct pci_tree tree;
 };
 
 static hwloc_topology_t load_topology(void)
@@ -52,7 +53,7 @@ static bool is_reported_gpu(const struct report *report, const char *address)
     return false;
 }
 
-static struct part *add_part(struct walk *walk, enum part_kind kind, hwloc_obj_t function,
+static struct part *add_part(struct pci_walk *walk, enum part_kind kind, hwloc_obj_t function,
                              struct part *parent, hwloc_obj_t port)
 {
     struct part *part = pool_alloc(walk->pool, sizeof(*part));
@@ -61,20 +62,18 @@ static struct part *add_part(struct walk *walk, enum part_kind kind, hwloc_obj_t
                           .parent = parent,
                           .place = walk->place,
                           .port = port ? address_of(walk->pool, port) : NULL,
-                          .generation = UNKNOWN,
-                          .width = UNKNOWN,
-                          .width_max = UNKNOWN};
+                          .link = {UNKNOWN, UNKNOWN, UNKNOWN}};
     part->lower_end = part->address;
     POOL_PUSH(walk->pool, walk->tree.parts, walk->tree.count, part);
     return part;
 }
 
-static void drop_if_childless(struct walk *walk, const struct part *part)
+static void drop_if_childless(struct pci_walk *walk, const struct part *part)
 {
     walk->tree.count -= walk->tree.parts[walk->tree.count - 1] == part;
 }
 
-static void add_endpoint(struct walk *walk, hwloc_obj_t function, struct part *parent,
+static void add_endpoint(struct pci_walk *walk, hwloc_obj_t function, struct part *parent,
                          hwloc_obj_t port)
 {
     const struct hwloc_pcidev_attr_s *pci = &function->attr->pcidev;
@@ -83,9 +82,10 @@ static void add_endpoint(struct walk *walk, hwloc_obj_t function, struct part *p
 
     if (is_reported_gpu(walk->report, address)) {
         add_part(walk, PART_GPU, function, parent, port);
-    } else if (pci->vendor_id == VENDOR_NVIDIA && pci->class_id == CLASS_OTHER_BRIDGE) {
+    } else if (pci->vendor_id == PCI_VENDOR_NVIDIA && pci->class_id == CLASS_OTHER_BRIDGE) {
         add_part(walk, PART_NVSWITCH, function, parent, port);
-    } else if (is_network && !topology_is_virtual_function(walk->pool, address)) {
+    } else if (is_network &&
+               !sysfs_exists(walk->pool, sysfs_pci_folder(walk->pool, address), "physfn")) {
         struct part *nic = add_part(walk, PART_NIC, function, parent, port);
         for (hwloc_obj_t name = function->io_first_child; name; name = name->next_sibling)
             if (name->name)
@@ -95,12 +95,12 @@ static void add_endpoint(struct walk *walk, hwloc_obj_t function, struct part *p
 }
 
 /* A GPU takes the place of the switch on its chip. */
-static void fold_switch_on_chip(struct walk *walk, struct part *part)
+static void fold_switch_on_chip(struct pci_walk *walk, struct part *part)
 {
     struct part *last = walk->tree.parts[walk->tree.count - 1];
     if (last->kind != PART_GPU || walk->tree.count < 2 ||
         walk->tree.parts[walk->tree.count - 2] != part || last->parent != part ||
-        !topology_is_switch_on_chip(walk->pool, part->address, last->address))
+        !pci_is_switch_on_chip(walk->pool, part->address, last->address))
         return;
 
     part->kind = PART_GPU;
@@ -113,7 +113,7 @@ static void fold_switch_on_chip(struct walk *walk, struct part *part)
  * port of a switch, and the bridges below that are the switch's own ports.
  */
 /* NOLINTNEXTLINE(misc-no-recursion): each level uses up bus numbers, of which there are 256 */
-static void add_below_port(struct walk *walk, hwloc_obj_t port, struct part *parent)
+static void add_below_port(struct pci_walk *walk, hwloc_obj_t port, struct part *parent)
 {
     for (hwloc_obj_t child = port->io_first_child; child; child = child->next_sibling) {
         if (child->type == HWLOC_OBJ_PCI_DEVICE)
@@ -134,7 +134,7 @@ static void add_below_port(struct walk *walk, hwloc_obj_t port, struct part *par
     }
 }
 
-static void add_host_bridge(struct walk *walk, hwloc_obj_t bridge)
+static void add_host_bridge(struct pci_walk *walk, hwloc_obj_t bridge)
 {
     for (hwloc_obj_t child = bridge->io_first_child; child; child = child->next_sibling) {
         if (child->type == HWLOC_OBJ_PCI_DEVICE) {
@@ -158,11 +158,11 @@ static hwloc_obj_t first_covering(hwloc_topology_t topology, hwloc_obj_type_t ty
 }
 
 struct host_bridge {
-    struct place place;
+    struct bridge_place place;
     hwloc_obj_t object;
 };
 
-static struct host_bridge locate(const struct walk *walk, hwloc_obj_t bridge)
+static struct host_bridge locate(const struct pci_walk *walk, hwloc_obj_t bridge)
 {
     hwloc_const_cpuset_t cpus = hwloc_get_non_io_ancestor_obj(walk->topology, bridge)->cpuset;
     hwloc_obj_t socket = first_covering(walk->topology, HWLOC_OBJ_PACKAGE, cpus);
@@ -189,9 +189,9 @@ static int compare_bridges(const void *left, const void *right)
     return order ? order : compare_numbers(a->object->logical_index, b->object->logical_index);
 }
 
-struct tree topology_tree_read(struct pool *pool, const struct report *report)
+struct pci_tree topology_tree_read(struct pool *pool, const struct report *report)
 {
-    struct walk walk = {.pool = pool, .report = report, .topology = load_topology()};
+    struct pci_walk walk = {.pool = pool, .report = report, .topology = load_topology()};
     if (!walk.topology)
         return walk.tree;
 

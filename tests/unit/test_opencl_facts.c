@@ -1,7 +1,7 @@
 /* The facts of vendors whose drivers are not at hand, from the answers that those drivers give. */
 #include "check.h"
 
-#include "backend/opencl/properties.h"
+#include "backend/opencl/driver.h"
 
 struct reply {
     cl_device_info query;

@@ -30,26 +30,26 @@ static inline float float_argument(const struct native_call *call, size_t index)
     return call->launch->arguments[index].real;
 }
 
-struct span {
+struct item_span {
     size_t begin, end;
 };
 
 /* A member's even share of `count` things, cut at multiples of `grain`. */
-static inline struct span span_of(size_t count, size_t grain, size_t member, size_t members)
+static inline struct item_span span_of(size_t count, size_t grain, size_t member, size_t members)
 {
     size_t grains = (count + grain - 1) / grain;
-    return (struct span){min_size(grains * member / members * grain, count),
-                         min_size(grains * (member + 1) / members * grain, count)};
+    return (struct item_span){min_size(grains * member / members * grain, count),
+                              min_size(grains * (member + 1) / members * grain, count)};
 }
 
 /* This thread's share of those items whose index is under `limit`. */
-static inline struct span items_of(const struct native_call *call, size_t limit, size_t grain)
+static inline struct item_span items_of(const struct native_call *call, size_t limit, size_t grain)
 {
     return span_of(min_size(call->launch->groups, limit), grain, call->member, call->members);
 }
 
 /* The same in whole pages, where each item has one of `count` vectors. */
-static inline struct span vectors_of(const struct native_call *call, size_t count)
+static inline struct item_span vectors_of(const struct native_call *call, size_t count)
 {
     return items_of(call, count, PAGE_BYTES / VECTOR_BYTES);
 }
@@ -69,6 +69,12 @@ static inline void tally_publish(const struct native_tally *tally, uint32_t *cou
     __atomic_fetch_add(counters + TALLY_PROOFS, tally->proofs, __ATOMIC_RELAXED);
     __atomic_fetch_add(counters + TALLY_ERRORS, tally->errors, __ATOMIC_RELAXED);
 }
+
+/*
+ * The clock of the calling thread's core, whose cycle counter a process cannot read. Times a chain
+ * of additions, which take one cycle each. Lasts some 0.1 ms.
+ */
+double core_clock_hz(void);
 
 /* For kernels on wide registers, under which the clock is not what core_clock_hz finds. */
 static inline void leave_no_timing(const struct native_call *call, uint32_t *timing)

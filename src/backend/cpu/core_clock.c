@@ -1,6 +1,4 @@
-#include "backend/cpu/core_clock.h"
-
-#include "base/common.h"
+#include "backend/cpu/call.h"
 #include "os/clock.h"
 
 #define TURNS 4096

@@ -1,15 +1,15 @@
 /* The native back end. Work is done when it is queued, so both queues are always empty. */
 #include <errno.h>
-#include <stdlib.h>
 
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/machine.h"
 #include "base/units.h"
 #include "os/host.h"
 #include "os/quota.h"
 
 struct cpu_session {
     struct session base;
+    struct pool *pool;
     const struct cpu_path *path;
     struct cpu_machine machine;
     struct team *team;
@@ -24,7 +24,7 @@ static struct cpu_session *cpu_session(struct session *session)
 static bool discover(struct report *report, struct error *error)
 {
     struct cpu_machine machine;
-    if (!cpu_machine_load(&machine, quota_now().cpus, error))
+    if (!cpu_machine_load(&machine, error))
         return false;
     cpu_describe(&machine, report);
     cpu_machine_free(&machine);
@@ -34,23 +34,19 @@ static bool discover(struct report *report, struct error *error)
 static void close_session(struct session *base)
 {
     struct cpu_session *session = cpu_session(base);
-    if (!session)
-        return;
     team_stop(session->team);
     cpu_machine_free(&session->machine);
-    free(session);
+    pool_free(session->pool);
 }
 
 struct session *cpu_open_path(const struct cpu_path *path, struct error *error)
 {
-    struct cpu_session *session = calloc(1, sizeof(*session));
-    if (!session) {
-        fail(error, ERROR_NO_MEMORY, "no memory to open the CPU");
-        return NULL;
-    }
+    struct pool *pool = pool_new();
+    struct cpu_session *session = pool_alloc(pool, sizeof(*session));
+    session->pool = pool;
     struct cpu_machine *machine = &session->machine;
-    if (cpu_machine_load(machine, quota_now().cpus, error))
-        session->team = team_start(machine, error);
+    if (cpu_machine_load(machine, error))
+        session->team = team_start(pool, machine, error);
     if (!session->team) {
         close_session(&session->base);
         return NULL;
@@ -63,7 +59,8 @@ struct session *cpu_open_path(const struct cpu_path *path, struct error *error)
         .items_per_unit = 1,
         .max_group_size = 1,
         .max_buffer_bytes = SIZE_MAX / 2,
-        .cache_bytes = max_size(cpu_cache_bytes(machine, 2), cpu_cache_bytes(machine, 3)),
+        .cache_bytes = max_size(cpu_cache_bytes(machine, HWLOC_OBJ_L2CACHE),
+                                cpu_cache_bytes(machine, HWLOC_OBJ_L3CACHE)),
         .memory_is_hosts = true,
         .is_cpu = true,
         .is_native = true,
@@ -91,7 +88,7 @@ static bool free_bytes(struct session *session, size_t *bytes, struct error *err
 static void touch_share(void *context, size_t member, size_t members)
 {
     const struct buffer *buffer = context;
-    struct span span = span_of(buffer->bytes, PAGE_BYTES, member, members);
+    struct item_span span = span_of(buffer->bytes, PAGE_BYTES, member, members);
     for (size_t at = span.begin; at < span.end; at += PAGE_BYTES)
         ((volatile char *)buffer->host)[at] = 0;
 }
@@ -140,7 +137,7 @@ static void run_timed(struct cpu_session *session, team_task *task, void *contex
 static void copy_share(void *context, size_t member, size_t members)
 {
     const struct copy *copy = context;
-    struct span span = span_of(copy->bytes, PAGE_BYTES, member, members);
+    struct item_span span = span_of(copy->bytes, PAGE_BYTES, member, members);
     memcpy((char *)copy->to->host + copy->to_offset + span.begin,
            (const char *)copy->from->host + copy->from_offset + span.begin, span.end - span.begin);
 }

@@ -96,7 +96,7 @@ static void set_size(struct facts *facts, const char *id, size_t bytes)
         facts_set_number(facts, id, (double)bytes, SOURCE_SYSTEM);
 }
 
-struct device *cpu_describe(const struct cpu_machine *machine, struct report *report)
+void cpu_describe(const struct cpu_machine *machine, struct report *report)
 {
     const char *model = cpu_info(machine, "CPUModel");
     struct device *device = report_add_device(
@@ -113,13 +113,12 @@ struct device *cpu_describe(const struct cpu_machine *machine, struct report *re
 
     hwloc_obj_t l1 = hwloc_get_obj_by_type(machine->topology, HWLOC_OBJ_L1CACHE, 0);
     set_size(facts, FACT_L1_BYTES, l1 ? l1->attr->cache.size : 0);
-    set_size(facts, FACT_L2_BYTES, cpu_cache_bytes(machine, 2));
-    set_size(facts, FACT_L3_BYTES, cpu_cache_bytes(machine, 3));
+    set_size(facts, FACT_L2_BYTES, cpu_cache_bytes(machine, HWLOC_OBJ_L2CACHE));
+    set_size(facts, FACT_L3_BYTES, cpu_cache_bytes(machine, HWLOC_OBJ_L3CACHE));
 
     if (machine->core_count < machine->machine_core_count)
         device_add_note(device,
                         "This process is limited to %zu of the machine's %zu cores, and the "
                         "figures are for those.",
                         machine->core_count, machine->machine_core_count);
-    return device;
 }

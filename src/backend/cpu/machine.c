@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "os/quota.h"
+
 /* What taskset or a scheduler has bound the process to. */
 static void restrict_to_binding(hwloc_topology_t topology)
 {
@@ -18,12 +20,12 @@ static size_t count_cores(hwloc_topology_t topology)
                                      hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE));
 }
 
-/* A second thread on a core adds nothing to code that already fills its pipes. */
-static void choose_places(struct cpu_machine *machine, double cpu_quota)
+/* A second thread on a core adds nothing to code that already keeps its units busy. */
+static void choose_places(struct cpu_machine *machine)
 {
     int depth = hwloc_get_type_or_below_depth(machine->topology, HWLOC_OBJ_CORE);
     size_t allowed = count_cores(machine->topology);
-    machine->core_count = (size_t)fmax(fmin((double)allowed, floor(cpu_quota)), 1);
+    machine->core_count = (size_t)fmax(fmin((double)allowed, floor(quota_now().cpus)), 1);
     for (size_t i = 0; i < machine->core_count; i++) {
         unsigned index = (unsigned)(i * allowed / machine->core_count);
         hwloc_obj_t core = hwloc_get_obj_by_depth(machine->topology, depth, index);
@@ -31,7 +33,7 @@ static void choose_places(struct cpu_machine *machine, double cpu_quota)
     }
 }
 
-bool cpu_machine_load(struct cpu_machine *machine, double cpu_quota, struct error *error)
+bool cpu_machine_load(struct cpu_machine *machine, struct error *error)
 {
     *machine = (struct cpu_machine){.places = hwloc_bitmap_alloc()};
     if (!machine->places || hwloc_topology_init(&machine->topology) ||
@@ -47,7 +49,7 @@ bool cpu_machine_load(struct cpu_machine *machine, double cpu_quota, struct erro
     hwloc_topology_restrict(machine->topology, machine->places, 0);
     hwloc_bitmap_zero(machine->places);
     restrict_to_binding(machine->topology);
-    choose_places(machine, cpu_quota);
+    choose_places(machine);
     return true;
 }
 
@@ -59,14 +61,12 @@ void cpu_machine_free(struct cpu_machine *machine)
     *machine = (struct cpu_machine){0};
 }
 
-size_t cpu_cache_bytes(const struct cpu_machine *machine, int level)
+size_t cpu_cache_bytes(const struct cpu_machine *machine, hwloc_obj_type_t level)
 {
-    static const hwloc_obj_type_t types[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE,
-                                             HWLOC_OBJ_L3CACHE};
     size_t bytes = 0;
     hwloc_obj_t cache = NULL;
     while ((cache = hwloc_get_next_obj_covering_cpuset_by_type(machine->topology, machine->places,
-                                                               types[level - 1], cache)))
+                                                               level, cache)))
         bytes += cache->attr->cache.size;
     return bytes;
 }

@@ -71,7 +71,7 @@ static void fill_block(const struct argument *arguments, uint32_t first, uint32_
 static void sweep(const struct native_call *call, int actions)
 {
     const struct argument *arguments = call->launch->arguments;
-    struct span span =
+    struct item_span span =
         span_of(arguments[COUNT].integer, MEMTEST_GRAIN_VECTORS, call->member, call->members);
     uint32_t inversion = actions & CHECKS ? UINT32_MAX : 0;
 

@@ -1,13 +1,12 @@
-#include "backend/cpu/team.h"
+#include "backend/cpu/machine.h"
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "os/clock.h"
 #include "os/thread.h"
 
-struct member {
+struct team_member {
     struct team *team;
     struct thread *thread;
     hwloc_const_cpuset_t place;
@@ -22,12 +21,12 @@ struct team {
     atomic_size_t awake;
     struct semaphore *done;
     size_t size;
-    struct member members[];
+    struct team_member members[];
 };
 
 static void *serve(void *argument)
 {
-    struct member *member = argument;
+    struct team_member *member = argument;
     struct team *team = member->team;
 
     /* Where a sandbox refuses the binding, the scheduler still spreads the threads. */
@@ -48,37 +47,28 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static bool add_member(struct team *team, hwloc_const_cpuset_t place)
+struct team *team_start(struct pool *pool, const struct cpu_machine *machine, struct error *error)
 {
-    struct member *member = &team->members[team->size];
-    *member = (struct member){.team = team, .place = place, .wake = semaphore_new(0)};
-    member->thread = thread_start(serve, member);
-    if (member->thread)
-        team->size++;
-    else
-        semaphore_free(member->wake);
-    return member->thread != NULL;
-}
-
-struct team *team_start(const struct cpu_machine *machine, struct error *error)
-{
-    struct team *team = calloc(1, sizeof(*team) + machine->core_count * sizeof(struct member));
-    if (!team) {
-        fail(error, ERROR_NO_MEMORY, "no memory for the CPU's threads");
-        return NULL;
-    }
+    struct team *team =
+        pool_alloc(pool, sizeof(*team) + machine->core_count * sizeof(team->members[0]));
     team->topology = machine->topology;
     team->done = semaphore_new(0);
 
     hwloc_obj_t thread = NULL;
     while ((thread = hwloc_get_next_obj_inside_cpuset_by_type(team->topology, machine->places,
                                                               HWLOC_OBJ_PU, thread))) {
-        if (!add_member(team, thread->cpuset)) {
+        struct team_member *member = &team->members[team->size];
+        *member =
+            (struct team_member){.team = team, .place = thread->cpuset, .wake = semaphore_new(0)};
+        member->thread = thread_start(serve, member);
+        if (!member->thread) {
             fail_with_remedy(error, ERROR_FAILED, "raise the limit on processes",
                              "cannot start %zu threads: %s", machine->core_count, strerror(errno));
+            semaphore_free(member->wake);
             team_stop(team);
             return NULL;
         }
+        team->size++;
     }
     return team;
 }
@@ -102,7 +92,6 @@ void team_stop(struct team *team)
         semaphore_free(team->members[i].wake);
     }
     semaphore_free(team->done);
-    free(team);
 }
 
 struct team_times team_run(struct team *team, team_task *task, void *context)
@@ -119,7 +108,7 @@ struct team_times team_run(struct team *team, team_task *task, void *context)
 
     struct team_times times = {.elapsed_s = last_s - first_s};
     for (size_t i = 0; i < team->size; i++) {
-        const struct member *member = &team->members[i];
+        const struct team_member *member = &team->members[i];
         times.displaced_s = fmax(times.displaced_s, member->end_s - first_s - member->on_core_s);
     }
     return times;

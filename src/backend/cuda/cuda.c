@@ -1,4 +1,4 @@
-/* The CUDA back end: contexts and their memory. */
+/* The CUDA back end: contexts, their modules and their memory. */
 #include "backend/cuda/session.h"
 
 /* A program that calls the library gets its own context back when the last session closes. */
@@ -8,8 +8,6 @@ static _Thread_local size_t open_sessions;
 static void close_session(struct session *base)
 {
     struct cuda_session *session = cuda_session(base);
-    if (!session)
-        return;
 
     /* Streams, events, modules and memory go with the context. */
     if (session->context) {
@@ -48,6 +46,21 @@ static size_t attribute_or(int handle, unsigned attribute, size_t fallback)
     return value > 0 ? (size_t)value : fallback;
 }
 
+/* The newest PTX that a driver of this CUDA version (12040 for 12.4) takes: 84 for 8.4. */
+static int newest_ptx(int cuda_version)
+{
+    /* The versions that some kernel needs, from the PTX manual's release notes. */
+    static const struct {
+        int cuda, ptx;
+    } releases[] = {{13000, 90}, {12080, 87}, {12040, 84}, {12000, 80}, {11080, 78},
+                    {11000, 70}, {10020, 65}, {10010, 64}, {10000, 63}, {9010, 61},
+                    {9000, 60},  {8000, 50},  {7000, 42},  {6050, 41}};
+    for (size_t i = 0; i < ARRAY_SIZE(releases); i++)
+        if (cuda_version >= releases[i].cuda)
+            return releases[i].ptx;
+    return 32;
+}
+
 /* The fallbacks only shape launches: no figure rests on them. */
 static void read_limits(struct cuda_session *session, int handle)
 {
@@ -62,11 +75,44 @@ static void read_limits(struct cuda_session *session, int handle)
         .cache_bytes = attribute_or(handle, DRV_L2_CACHE_SIZE, 0),
         .memory_is_hosts = attribute_or(handle, DRV_INTEGRATED, 0),
         .capability = capability,
-        .ptx_version = cuda_ptx_version(version),
+        .ptx_version = newest_ptx(version),
     };
     /* A module for Fermi has Fermi's limit on any card. */
     session->max_grid_width =
         capability >= 30 ? attribute_or(handle, DRV_MAX_GRID_DIM_X, 65535) : 65535;
+}
+
+static bool load_module(struct session *session, struct compiled *module)
+{
+    struct error *error = &module->failure;
+    int capability = session->capability;
+    if (capability && capability < 20)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "on compute capability 1.x, kernels run through OpenCL alone");
+
+    const char *ptx = capability / 10 == 2 ? module->source->ptx_fermi : module->source->ptx;
+    if (!ptx)
+        return fail(error, ERROR_UNSUPPORTED, "this GPU lacks the instruction");
+
+    drv_module id;
+    char log[512] = "";
+    unsigned options[] = {DRV_JIT_ERROR_LOG_BUFFER, DRV_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(sizeof(log) - 1)}; /* NOLINT(performance-no-int-to-ptr) */
+    if (CUDA_CALL(error, cuModuleLoadDataEx, &id, ptx, ARRAY_SIZE(options), options, values)) {
+        module->id = id;
+        return true;
+    }
+
+    log[strcspn(log, "\n")] = '\0';
+    return log[0] && fail_within(error, "compiling the %s kernels (%s)", module->source->name, log);
+}
+
+static void *find_function(struct session *session, void *module, const char *name,
+                           struct error *error)
+{
+    (void)session;
+    drv_function function;
+    return CUDA_CALL(error, cuModuleGetFunction, &function, module, name) ? function : NULL;
 }
 
 static struct session *open_session(const struct device *device, struct error *error)
@@ -78,6 +124,7 @@ static struct session *open_session(const struct device *device, struct error *e
     struct pool *pool = pool_new();
     struct cuda_session *session = pool_alloc(pool, sizeof(*session));
     session->pool = pool;
+    session->kernels = (struct kernel_cache){pool, load_module, find_function, NULL, 0};
     read_limits(session, handle);
     if (create_context(session, handle, error) && create_queues(session, error))
         return &session->base;
@@ -114,8 +161,7 @@ static bool allocate_pinned(enum memory_kind kind, size_t bytes, void **host, st
     unsigned status = cuda_api.cuMemHostAlloc(host, bytes, flags | DRV_HOST_PORTABLE);
     if (status == DRV_OUT_OF_MEMORY || status == DRV_OPERATING_SYSTEM)
         return fail_with_remedy(error, ERROR_NO_MEMORY,
-                                "see `ulimit -l` and the container's "
-                                "memory limit",
+                                "see `ulimit -l` and the container's memory limit",
                                 "the system will not pin enough memory");
     return cuda_check(status, "cuMemHostAlloc", error);
 }

@@ -1,10 +1,10 @@
-/* The devices that the driver shows, and what it says of each. */
+/* The devices that the driver shows, what it says of each, and why it may show none. */
 #include "backend/cuda/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#define UUID_BYTES 16
+#include "base/text.h"
 
 static const struct {
     const char *id;
@@ -35,11 +35,9 @@ static const struct {
 
 static void read_attributes(int handle, struct facts *facts)
 {
-    /* Drivers answer 0 for what they do not know. */
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-        double value = cuda_attribute(handle, numbers[i].attribute);
-        if (value > 0)
-            facts_set_number(facts, numbers[i].id, value * numbers[i].scale, SOURCE_DRIVER);
+        double value = unknown_if_zero(cuda_attribute(handle, numbers[i].attribute));
+        facts_set_number(facts, numbers[i].id, value * numbers[i].scale, SOURCE_DRIVER);
     }
     for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
         double value = cuda_attribute(handle, flags[i].attribute);
@@ -58,9 +56,7 @@ static void read_attributes(int handle, struct facts *facts)
         facts_set_number(facts, FACT_MEMORY_BYTES, (double)bytes, SOURCE_DRIVER);
 }
 
-static void set_text(struct facts *facts, const char *id, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-
+PRINTF_LIKE(3, 4)
 static void set_text(struct facts *facts, const char *id, const char *format, ...)
 {
     va_list arguments;
@@ -77,12 +73,8 @@ static void read_uuid(int handle, struct facts *facts)
     if (!own && !CUDA_CALL_OPTIONAL(NULL, cuDeviceGetUuid, (drv_uuid *)bytes, handle))
         return;
 
-    const char *text = own && facts_find(facts, FACT_MIG_PROFILE) ? "MIG" : "GPU";
-    for (size_t i = 0; i < UUID_BYTES; i++) {
-        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        text = pool_printf(facts->pool, "%s%s%02x", text, starts_group ? "-" : "", bytes[i]);
-    }
-    facts_set_text(facts, FACT_UUID, text, SOURCE_DRIVER);
+    bool is_instance = own && facts_find(facts, FACT_MIG_PROFILE);
+    set_text(facts, FACT_UUID, "%s", backend_uuid_text(facts->pool, is_instance, bytes));
 }
 
 static void read_pci(int handle, struct facts *facts)
@@ -125,9 +117,7 @@ bool cuda_discover(struct report *report, struct error *error)
     if (!cuda_start(&count, error))
         return false;
 
-    /*
-     * A GPU that will not answer is still listed, so that it fails when opened and is not missed.
-     */
+    /* A GPU that does not answer is still listed, so that opening it reports the failure. */
     for (int ordinal = 0; ordinal < count; ordinal++) {
         char name[256] = "";
         int handle;
@@ -150,4 +140,43 @@ bool cuda_find_device(const struct device *device, int *handle, struct error *er
     if (ordinal >= count)
         return fail(error, ERROR_DEVICE_LOST, "the driver no longer shows %s", device->id);
     return CUDA_CALL(error, cuDeviceGet, handle, ordinal);
+}
+
+enum absence cuda_explain_absence(const struct absence_signs *signs, struct pool *pool,
+                                  struct error *why)
+{
+    bool sensors_fail = signs->sensors->kind == ERROR_FAILED;
+    if (signs->own->kind == ERROR_UNSUPPORTED) {
+        fail_with_remedy(why, ERROR_FAILED,
+                         signs->kernel_driver_works
+                             ? "install the driver's compute library or, in a container, pass "
+                               "the GPU in (docker run --gpus all)"
+                             : "install NVIDIA's driver",
+                         "libcuda.so.1 is not installed");
+        return ABSENCE_NO_DRIVER;
+    }
+    if (signs->own->kind != ERROR_NONE) {
+        fail_as(why, signs->own);
+        return ABSENCE_NO_DRIVER;
+    }
+    if (signs->visible && !sensors_fail) {
+        fail_with_remedy(why, ERROR_FAILED, "unset it, or ask the scheduler for a GPU",
+                         "CUDA_VISIBLE_DEVICES is '%s', which selects no GPU",
+                         text_printable(pool, signs->visible));
+        return ABSENCE_HIDDEN;
+    }
+    if (signs->kernel_driver_works && !sensors_fail) {
+        fail_with_remedy(why, ERROR_FAILED,
+                         "in a container or a batch job ask for it, otherwise check access to "
+                         "/dev/nvidia*, and that a card in MIG mode has an instance",
+                         "the machine has an NVIDIA GPU that CUDA does not show to this process");
+        return ABSENCE_HIDDEN;
+    }
+    if (signs->any_lost)
+        return ABSENCE_LOST;
+    fail_with_remedy(why, ERROR_FAILED,
+                     "`dmesg | grep NVRM` says why the driver did not take the card",
+                     "CUDA finds no GPU%s%s", sensors_fail ? ", and " : "",
+                     sensors_fail ? error_text(signs->sensors).text : "");
+    return ABSENCE_NO_DRIVER;
 }

@@ -9,13 +9,13 @@ struct cuda_api cuda_api;
 #define OPTIONAL(name, ...) DYNLIB_OPTIONAL(struct cuda_api, name),
 static const struct dynlib_symbol symbols[] = {CUDA_FUNCTIONS(REQUIRED, OPTIONAL)};
 
-struct failure {
+struct cuda_failure {
     unsigned status;
     enum error_kind kind;
     const char *cause, *remedy; /* NULL where the driver's own words serve */
 };
 
-static const struct failure failures[] = {
+static const struct cuda_failure failures[] = {
     {DRV_OUT_OF_MEMORY, ERROR_NO_MEMORY, NULL, NULL},
     {DRV_STUB_LIBRARY, ERROR_FAILED,
      "libcuda.so.1 is the CUDA toolkit's stub, not the driver's library",
@@ -62,19 +62,19 @@ static const struct failure failures[] = {
     {DRV_UNKNOWN, ERROR_DEVICE_LOST, NULL, NULL},
 };
 
-static struct failure failure_of(unsigned status)
+static struct cuda_failure failure_of(unsigned status)
 {
     for (size_t i = 0; i < ARRAY_SIZE(failures); i++)
         if (failures[i].status == status)
             return failures[i];
-    return (struct failure){status, ERROR_FAILED, NULL, NULL};
+    return (struct cuda_failure){status, ERROR_FAILED, NULL, NULL};
 }
 
 bool cuda_check(unsigned status, const char *function, struct error *error)
 {
     if (status == DRV_SUCCESS)
         return true;
-    struct failure failure = failure_of(status);
+    struct cuda_failure failure = failure_of(status);
     if (failure.cause)
         return fail_with_remedy(error, failure.kind, failure.remedy, "%s", failure.cause);
 
@@ -142,18 +142,4 @@ int cuda_capability(int device)
     return (int)known_or(10 * cuda_attribute(device, DRV_COMPUTE_CAPABILITY_MAJOR) +
                              cuda_attribute(device, DRV_COMPUTE_CAPABILITY_MINOR),
                          0);
-}
-
-int cuda_ptx_version(int cuda_version)
-{
-    /* The versions that some kernel needs, from the PTX manual's release notes. */
-    static const struct {
-        int cuda, ptx;
-    } releases[] = {{13000, 90}, {12080, 87}, {12040, 84}, {12000, 80}, {11080, 78},
-                    {11000, 70}, {10020, 65}, {10010, 64}, {10000, 63}, {9010, 61},
-                    {9000, 60},  {8000, 50},  {7000, 42},  {6050, 41}};
-    for (size_t i = 0; i < ARRAY_SIZE(releases); i++)
-        if (cuda_version >= releases[i].cuda)
-            return releases[i].ptx;
-    return 32;
 }

@@ -162,7 +162,4 @@ double cuda_attribute(int device, unsigned attribute);
 /* 90 for compute capability 9.0, and 0 if the driver does not say. */
 int cuda_capability(int device);
 
-/* The newest PTX that a driver of this CUDA version (12040 for 12.4) takes: 84 for 8.4. */
-int cuda_ptx_version(int cuda_version);
-
 #endif

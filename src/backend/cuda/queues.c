@@ -10,7 +10,7 @@ bool cuda_stream(struct session *base, enum queue queue, drv_stream *stream, str
     if (queue == QUEUE_MAIN || session->side_busy)
         return true;
 
-    /* Ties between streams cost microseconds, so they are made only when the second is used. */
+    /* A wait between streams costs microseconds, so it is queued only if the second is used. */
     session->side_busy = true;
     return !session->timing || CUDA_CALL(error, cuStreamWaitEvent, *stream, session->started, 0);
 }
@@ -38,7 +38,7 @@ bool cuda_launch(struct session *base, const struct launch *launch, struct error
     drv_stream stream;
     if (!cuda_stream(base, launch->queue, &stream, error))
         return false;
-    drv_function function = cuda_function(session, launch->program, launch->kernel, error);
+    drv_function function = kernel_cache_get(&session->kernels, base, launch, error);
     if (!function)
         return false;
 
@@ -55,17 +55,14 @@ bool cuda_launch(struct session *base, const struct launch *launch, struct error
                      (unsigned)launch->group_size, 1, 1, 0, stream, arguments, NULL);
 }
 
-static bool finish_side(struct cuda_session *session, struct error *error)
-{
-    bool busy = session->side_busy;
-    session->side_busy = false;
-    return !busy || CUDA_CALL(error, cuStreamSynchronize, session->streams[QUEUE_SIDE]);
-}
-
 bool cuda_finish(struct session *base, struct error *error)
 {
     struct cuda_session *session = cuda_session(base);
-    return cuda_enter(base, error) && finish_side(session, error) &&
+    if (!cuda_enter(base, error))
+        return false;
+    bool busy = session->side_busy;
+    session->side_busy = false;
+    return (!busy || CUDA_CALL(error, cuStreamSynchronize, session->streams[QUEUE_SIDE])) &&
            CUDA_CALL(error, cuStreamSynchronize, session->streams[QUEUE_MAIN]);
 }
 

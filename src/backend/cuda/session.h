@@ -2,8 +2,8 @@
 #ifndef GG_BACKEND_CUDA_SESSION_H
 #define GG_BACKEND_CUDA_SESSION_H
 
-#include "backend/backend.h"
 #include "backend/cuda/driver.h"
+#include "backend/kernel_cache.h"
 
 struct cuda_session {
     struct session base;
@@ -14,8 +14,7 @@ struct cuda_session {
     bool timing;    /* between start_timer and stop_timer */
     bool side_busy; /* QUEUE_SIDE has work that nothing has waited for */
     size_t max_grid_width;
-    struct cuda_module *modules;
-    size_t module_count;
+    struct kernel_cache kernels;
 };
 
 static inline struct cuda_session *cuda_session(struct session *session)
@@ -34,10 +33,6 @@ bool cuda_discover(struct report *report, struct error *error);
 enum absence cuda_explain_absence(const struct absence_signs *signs, struct pool *pool,
                                   struct error *why);
 bool cuda_find_device(const struct device *device, int *handle, struct error *error);
-
-/* modules.c: compiles the program at its first use. Returns NULL on failure. */
-drv_function cuda_function(struct cuda_session *session, const struct program *program,
-                           const char *name, struct error *error);
 
 /* queues.c. `cuda_stream` enters the session, and readies a queue for more work. */
 bool cuda_stream(struct session *session, enum queue queue, drv_stream *stream,

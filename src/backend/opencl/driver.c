@@ -6,6 +6,7 @@
 #include "os/thread.h"
 
 #define MAX_PLATFORMS 16
+#define MAX_DEVICES 64
 #define NVIDIA_ILLEGAL_ACCESS (-9999)
 #define CALL(name) DYNLIB_REQUIRED(cl_icd_dispatch, name)
 
@@ -45,24 +46,24 @@ static const struct dynlib_symbol vendor_symbols[] = {CALL(clGetExtensionFunctio
 /* Filled once, since a driver stays loaded. */
 static struct {
     cl_icd_dispatch loader;
-    struct opencl_devices devices;
+    struct opencl_device devices[MAX_DEVICES];
+    size_t count;
     struct error error;
     bool installed;
 } drivers;
 
 static void add_platform(const cl_icd_dispatch *api, cl_platform_id platform)
 {
-    struct opencl_devices *devices = &drivers.devices;
-    for (size_t i = 0; i < devices->count; i++)
-        if (devices->items[i].platform == platform)
+    for (size_t i = 0; i < drivers.count; i++)
+        if (drivers.devices[i].platform == platform)
             return;
 
-    cl_device_id ids[OPENCL_MAX_DEVICES];
+    cl_device_id ids[MAX_DEVICES];
     cl_uint count = 0;
     if (api->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ARRAY_SIZE(ids), ids, &count))
         return;
-    for (cl_uint i = 0; i < count && devices->count < OPENCL_MAX_DEVICES; i++)
-        devices->items[devices->count++] = (struct opencl_device){api, platform, ids[i]};
+    for (cl_uint i = 0; i < count && drivers.count < MAX_DEVICES; i++)
+        drivers.devices[drivers.count++] = (struct opencl_device){api, platform, ids[i]};
 }
 
 static bool add_loader_platforms(struct error *error)
@@ -114,50 +115,48 @@ static void load_drivers(void)
         drivers.installed = true;
 }
 
-bool opencl_list_devices(struct opencl_devices *devices, struct error *error)
+const struct opencl_device *opencl_list_devices(size_t *count, struct error *error)
 {
     static atomic_int once;
     thread_once(&once, load_drivers);
-    if (!drivers.installed)
-        return fail_as(error, &drivers.error);
-    *devices = drivers.devices;
-    return true;
+    *count = drivers.count;
+    if (drivers.installed)
+        return drivers.devices;
+    fail_as(error, &drivers.error);
+    return NULL;
 }
 
-#define STATUS(code, kind)                                                                         \
-    {                                                                                              \
-#code, code, kind                                                                          \
-    }
+#define NAMED(code) #code, code
 
 static const struct {
     const char *name;
     cl_int code;
     enum error_kind kind;
 } statuses[] = {
-    STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE, ERROR_NO_MEMORY),
-    STATUS(CL_OUT_OF_HOST_MEMORY, ERROR_NO_MEMORY),
-    STATUS(CL_INVALID_BUFFER_SIZE, ERROR_NO_MEMORY),
-    STATUS(CL_MAP_FAILURE, ERROR_NO_MEMORY),
-    STATUS(CL_COMPILER_NOT_AVAILABLE, ERROR_UNSUPPORTED),
-    STATUS(CL_INVALID_KERNEL_NAME, ERROR_UNSUPPORTED),
-    STATUS(CL_INVALID_WORK_GROUP_SIZE, ERROR_UNSUPPORTED),
-    STATUS(CL_INVALID_WORK_ITEM_SIZE, ERROR_UNSUPPORTED),
-    STATUS(CL_PROFILING_INFO_NOT_AVAILABLE, ERROR_UNSUPPORTED),
-    STATUS(CL_INVALID_COMMAND_QUEUE, ERROR_DEVICE_LOST), /* NVIDIA's word after a fault */
-    STATUS(NVIDIA_ILLEGAL_ACCESS, ERROR_DEVICE_LOST),
-    STATUS(CL_DEVICE_NOT_AVAILABLE, ERROR_FAILED),
-    STATUS(CL_OUT_OF_RESOURCES, ERROR_FAILED),
-    STATUS(CL_BUILD_PROGRAM_FAILURE, ERROR_FAILED),
-    STATUS(CL_MEM_COPY_OVERLAP, ERROR_FAILED),
-    STATUS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, ERROR_FAILED),
-    STATUS(CL_INVALID_VALUE, ERROR_FAILED),
-    STATUS(CL_INVALID_DEVICE, ERROR_FAILED),
-    STATUS(CL_INVALID_MEM_OBJECT, ERROR_FAILED),
-    STATUS(CL_INVALID_BUILD_OPTIONS, ERROR_FAILED),
-    STATUS(CL_INVALID_ARG_INDEX, ERROR_FAILED),
-    STATUS(CL_INVALID_ARG_SIZE, ERROR_FAILED),
-    STATUS(CL_INVALID_KERNEL_ARGS, ERROR_FAILED),
-    STATUS(CL_INVALID_GLOBAL_WORK_SIZE, ERROR_FAILED),
+    {NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE), ERROR_NO_MEMORY},
+    {NAMED(CL_OUT_OF_HOST_MEMORY), ERROR_NO_MEMORY},
+    {NAMED(CL_INVALID_BUFFER_SIZE), ERROR_NO_MEMORY},
+    {NAMED(CL_MAP_FAILURE), ERROR_NO_MEMORY},
+    {NAMED(CL_COMPILER_NOT_AVAILABLE), ERROR_UNSUPPORTED},
+    {NAMED(CL_INVALID_KERNEL_NAME), ERROR_UNSUPPORTED},
+    {NAMED(CL_INVALID_WORK_GROUP_SIZE), ERROR_UNSUPPORTED},
+    {NAMED(CL_INVALID_WORK_ITEM_SIZE), ERROR_UNSUPPORTED},
+    {NAMED(CL_PROFILING_INFO_NOT_AVAILABLE), ERROR_UNSUPPORTED},
+    {NAMED(CL_INVALID_COMMAND_QUEUE), ERROR_DEVICE_LOST}, /* NVIDIA's code after a fault */
+    {NAMED(NVIDIA_ILLEGAL_ACCESS), ERROR_DEVICE_LOST},
+    {NAMED(CL_DEVICE_NOT_AVAILABLE), ERROR_FAILED},
+    {NAMED(CL_OUT_OF_RESOURCES), ERROR_FAILED},
+    {NAMED(CL_BUILD_PROGRAM_FAILURE), ERROR_FAILED},
+    {NAMED(CL_MEM_COPY_OVERLAP), ERROR_FAILED},
+    {NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), ERROR_FAILED},
+    {NAMED(CL_INVALID_VALUE), ERROR_FAILED},
+    {NAMED(CL_INVALID_DEVICE), ERROR_FAILED},
+    {NAMED(CL_INVALID_MEM_OBJECT), ERROR_FAILED},
+    {NAMED(CL_INVALID_BUILD_OPTIONS), ERROR_FAILED},
+    {NAMED(CL_INVALID_ARG_INDEX), ERROR_FAILED},
+    {NAMED(CL_INVALID_ARG_SIZE), ERROR_FAILED},
+    {NAMED(CL_INVALID_KERNEL_ARGS), ERROR_FAILED},
+    {NAMED(CL_INVALID_GLOBAL_WORK_SIZE), ERROR_FAILED},
 };
 
 bool opencl_check(cl_int status, const char *call, struct error *error)

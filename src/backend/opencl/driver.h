@@ -1,4 +1,4 @@
-/* The OpenCL drivers of this machine, their devices, and what their error codes mean. */
+/* The OpenCL drivers, what they say of their devices, and what their error codes mean. */
 #ifndef GG_BACKEND_OPENCL_DRIVER_H
 #define GG_BACKEND_OPENCL_DRIVER_H
 
@@ -6,9 +6,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 
-#include "base/error.h"
-
-#define OPENCL_MAX_DEVICES 64
+#include "backend/backend.h"
 
 struct opencl_device {
     const cl_icd_dispatch *api;
@@ -16,18 +14,25 @@ struct opencl_device {
     cl_device_id id;
 };
 
-struct opencl_devices {
-    struct opencl_device items[OPENCL_MAX_DEVICES];
-    size_t count;
-};
-
 /*
  * The devices of every platform, in an order that holds from one process to the next. Fails with
  * ERROR_UNSUPPORTED if no OpenCL library is installed. A platform that fails has no devices.
  */
-bool opencl_list_devices(struct opencl_devices *devices, struct error *error);
+const struct opencl_device *opencl_list_devices(size_t *count, struct error *error);
 
 /* Whether `status` is a success. If not, it fails with the name of the call and of the code. */
 bool opencl_check(cl_int status, const char *call, struct error *error);
+
+struct device *opencl_describe(const struct opencl_device *device, const char *id,
+                               struct report *report);
+
+/* A query whose answer is one unsigned integer of any width, or UNKNOWN. */
+double opencl_number(const struct opencl_device *device, cl_device_info query);
+
+/* The most work items in a one-dimensional group, or UNKNOWN. */
+double opencl_group_limit(const struct opencl_device *device);
+
+/* Free memory as the driver counts it, which only AMD's does; else UNKNOWN. */
+double opencl_free_bytes(const struct opencl_device *device);
 
 #endif

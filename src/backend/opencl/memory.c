@@ -1,5 +1,4 @@
 /* Buffers on the device, and pinned ones on the host. */
-#include "backend/opencl/properties.h"
 #include "backend/opencl/session.h"
 #include "base/units.h"
 #include "os/quota.h"
@@ -16,7 +15,7 @@ bool opencl_free_memory(struct session *base, size_t *bytes, struct error *error
     return true;
 }
 
-/* While memory is being taken, drivers use this code for the lack of it too. */
+/* During an allocation, CL_OUT_OF_RESOURCES also means that memory has run out. */
 static bool check_allocation(cl_int status, const char *call, struct error *error)
 {
     return opencl_check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status,
@@ -42,7 +41,7 @@ static bool map(struct opencl_session *session, struct buffer *buffer, struct er
     return check_allocation(status, "clEnqueueMapBuffer", error);
 }
 
-/* Drivers promise more than there is, and then page buffers out to the host without a word. */
+/* Drivers allocate more than there is, and then silently page buffers out to the host. */
 static bool check_room(struct session *base, enum memory_kind kind, size_t bytes,
                        struct error *error)
 {

@@ -1,22 +1,15 @@
 /* The OpenCL back end: finding devices, and opening one. */
-#include <stdio.h>
-
-#include "backend/opencl/properties.h"
 #include "backend/opencl/session.h"
 
 #define LARGEST_GROUP 1024
 
 static bool discover(struct report *report, struct error *error)
 {
-    struct opencl_devices devices;
-    if (!opencl_list_devices(&devices, error))
-        return false;
-    for (size_t i = 0; i < devices.count; i++) {
-        char id[32];
-        snprintf(id, sizeof(id), "opencl:%zu", i);
-        opencl_describe(&devices.items[i], id, report);
-    }
-    return true;
+    size_t count;
+    const struct opencl_device *devices = opencl_list_devices(&count, error);
+    for (size_t i = 0; devices && i < count; i++)
+        opencl_describe(&devices[i], pool_printf(report->pool, "opencl:%zu", i), report);
+    return devices != NULL;
 }
 
 static size_t largest_group(const struct opencl_device *device)
@@ -86,8 +79,6 @@ static bool create_context(struct opencl_session *session, struct error *error)
 static void close_session(struct session *base)
 {
     struct opencl_session *session = opencl_session(base);
-    if (!session)
-        return;
     opencl_close_queues(session);
     opencl_release_programs(session);
     if (session->context)
@@ -97,11 +88,11 @@ static void close_session(struct session *base)
 
 static struct session *open_session(const struct device *described, struct error *error)
 {
-    struct opencl_devices devices;
-    if (!opencl_list_devices(&devices, error))
+    size_t count, ordinal = (size_t)device_id_ordinal(described->id);
+    const struct opencl_device *devices = opencl_list_devices(&count, error);
+    if (!devices)
         return NULL;
-    size_t ordinal = (size_t)device_id_ordinal(described->id);
-    if (ordinal >= devices.count) {
+    if (ordinal >= count) {
         fail(error, ERROR_DEVICE_LOST, "the OpenCL drivers no longer list %s", described->id);
         return NULL;
     }
@@ -110,7 +101,8 @@ static struct session *open_session(const struct device *described, struct error
     struct opencl_session *session = pool_alloc(pool, sizeof(*session));
     session->base.backend = &opencl_backend;
     session->pool = pool;
-    session->device = devices.items[ordinal];
+    session->kernels = opencl_kernel_cache(pool);
+    session->device = devices[ordinal];
     session->api = session->device.api;
     read_limits(session, described);
     if (create_context(session, error) && opencl_open_queues(session, error))

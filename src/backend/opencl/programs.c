@@ -1,19 +1,6 @@
-/* Builds each program once, and keeps its kernels or the reason that it has none. */
+/* Building programs, and creating their kernels. */
 #include "backend/opencl/session.h"
 #include "base/text.h"
-
-struct named_kernel {
-    const char *name;
-    cl_kernel id;
-};
-
-struct opencl_program {
-    const struct program *source;
-    cl_program id;
-    struct error failure;
-    struct named_kernel *kernels;
-    size_t kernel_count;
-};
 
 /* The build log's first complaint, which is the cause of the others. NULL if the log is empty. */
 static const char *first_complaint(struct opencl_session *session, cl_program program)
@@ -38,8 +25,9 @@ static const char *first_complaint(struct opencl_session *session, cl_program pr
     return text_printable(session->pool, first);
 }
 
-static bool build(struct opencl_session *session, struct opencl_program *program)
+static bool build(struct session *base, struct compiled *program)
 {
+    struct opencl_session *session = opencl_session(base);
     struct error *error = &program->failure;
     const char *source = program->source->opencl;
     if (!source)
@@ -52,7 +40,7 @@ static bool build(struct opencl_session *session, struct opencl_program *program
         return false;
 
     /* Some compilers print a count of their warnings on the process's standard error. */
-    const char *options = session->base.is_cpu ? "-w -DGG_CPU" : "-w";
+    const char *options = base->is_cpu ? "-w -DGG_CPU" : "-w";
     if (session->nvidia_capability)
         options = pool_printf(session->pool, "%s -DGG_NVIDIA_CAPABILITY=%d", options,
                               session->nvidia_capability);
@@ -67,52 +55,29 @@ static bool build(struct opencl_session *session, struct opencl_program *program
                        program->source->name);
 }
 
-static struct opencl_program *find_or_build(struct opencl_session *session,
-                                            const struct program *source)
+static void *create_kernel(struct session *base, void *program, const char *name,
+                           struct error *error)
 {
-    for (size_t i = 0; i < session->program_count; i++)
-        if (session->programs[i].source == source)
-            return &session->programs[i];
-
-    POOL_PUSH(session->pool, session->programs, session->program_count,
-              (struct opencl_program){.source = source});
-    struct opencl_program *program = &session->programs[session->program_count - 1];
-    build(session, program);
-    return program;
+    cl_int status;
+    cl_kernel kernel = opencl_session(base)->api->clCreateKernel(program, name, &status);
+    if (status != CL_INVALID_KERNEL_NAME)
+        return opencl_check(status, "clCreateKernel", error) ? kernel : NULL;
+    fail(error, ERROR_UNSUPPORTED, "this device's OpenCL driver lacks what %s needs", name);
+    return NULL;
 }
 
-cl_kernel opencl_kernel(struct opencl_session *session, const struct program *source,
-                        const char *name, struct error *error)
+struct kernel_cache opencl_kernel_cache(struct pool *pool)
 {
-    struct opencl_program *program = find_or_build(session, source);
-    if (program->failure.kind != ERROR_NONE) {
-        fail_as(error, &program->failure);
-        return NULL;
-    }
-    for (size_t i = 0; i < program->kernel_count; i++)
-        if (text_equal(program->kernels[i].name, name))
-            return program->kernels[i].id;
-
-    cl_int status;
-    cl_kernel kernel = session->api->clCreateKernel(program->id, name, &status);
-    if (status == CL_INVALID_KERNEL_NAME) {
-        fail(error, ERROR_UNSUPPORTED, "this device's OpenCL driver lacks what %s needs", name);
-        return NULL;
-    }
-    if (!opencl_check(status, "clCreateKernel", error))
-        return NULL;
-    POOL_PUSH(session->pool, program->kernels, program->kernel_count,
-              (struct named_kernel){pool_strdup(session->pool, name), kernel});
-    return kernel;
+    return (struct kernel_cache){.pool = pool, .build = build, .create_kernel = create_kernel};
 }
 
 void opencl_release_programs(struct opencl_session *session)
 {
-    for (size_t i = 0; i < session->program_count; i++) {
-        const struct opencl_program *program = &session->programs[i];
-        for (size_t k = 0; k < program->kernel_count; k++)
-            session->api->clReleaseKernel(program->kernels[k].id);
-        if (program->id)
-            session->api->clReleaseProgram(program->id);
+    for (size_t i = session->kernels.count; i-- > 0;) {
+        const struct compiled *item = &session->kernels.items[i];
+        if (item->kernel)
+            session->api->clReleaseKernel(item->id);
+        else if (item->id)
+            session->api->clReleaseProgram(item->id);
     }
 }

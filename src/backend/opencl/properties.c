@@ -1,10 +1,9 @@
-#include "backend/opencl/properties.h"
+#include "backend/opencl/driver.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 #include "base/text.h"
-#include "probe/pci_names.h"
+#include "probe/pci.h"
 
 /* Part of cl_nv_device_attribute_query, and missing from the Khronos headers. */
 #define DEVICE_COPY_ENGINES_NV 0x4007
@@ -19,7 +18,7 @@ struct amd_topology {
     cl_uchar bus, device, function;
 };
 
-struct query {
+struct device_query {
     const struct opencl_device *device;
     struct pool *pool;
     const char *extensions;
@@ -46,15 +45,13 @@ double opencl_number(const struct opencl_device *device, cl_device_info query)
     return ask(device, query, &narrow, sizeof(narrow)) ? narrow : UNKNOWN;
 }
 
-/* Drivers answer 0 for a size or a clock that they do not know. */
 static double positive(const struct opencl_device *device, cl_device_info query)
 {
-    double number = opencl_number(device, query);
-    return number > 0 ? number : UNKNOWN;
+    return unknown_if_zero(opencl_number(device, query));
 }
 
 /* Without the spaces that some drivers pad it with; NULL if that leaves nothing. */
-static const char *text(const struct query *query, cl_device_info name)
+static const char *text(const struct device_query *query, cl_device_info name)
 {
     size_t bytes = min_size(answer_bytes(query->device, name), 64 * KIB);
     char *answer = pool_alloc(query->pool, bytes + 1);
@@ -68,7 +65,7 @@ static const char *text(const struct query *query, cl_device_info name)
     return length ? text_valid(query->pool, answer) : NULL;
 }
 
-static bool has_extension(const struct query *query, const char *name)
+static bool has_extension(const struct device_query *query, const char *name)
 {
     return query->extensions && strstr(query->extensions, name);
 }
@@ -85,13 +82,13 @@ double opencl_group_limit(const struct opencl_device *device)
 double opencl_free_bytes(const struct opencl_device *device)
 {
     size_t free_kib[4] = {0};
-    if (opencl_number(device, CL_DEVICE_VENDOR_ID) != 0x1002 ||
+    if (opencl_number(device, CL_DEVICE_VENDOR_ID) != PCI_VENDOR_AMD ||
         !ask(device, CL_DEVICE_GLOBAL_FREE_MEMORY_AMD, free_kib, sizeof(free_kib)))
         return UNKNOWN;
     return (double)free_kib[0] * KIB;
 }
 
-static const char *vendor(const struct query *query)
+static const char *vendor(const struct device_query *query)
 {
     unsigned id = (unsigned)known_or(opencl_number(query->device, CL_DEVICE_VENDOR_ID), 0);
     const char *name = pci_vendor_name(id == PCI_VENDOR_AMD_CPU ? PCI_VENDOR_AMD : id);
@@ -123,7 +120,7 @@ static bool ask_amd_location(const struct opencl_device *device,
     return true;
 }
 
-static const char *pci_address(const struct query *query)
+static const char *pci_address(const struct device_query *query)
 {
     const struct opencl_device *device = query->device;
     cl_device_pci_bus_info_khr at;
@@ -139,8 +136,7 @@ static const char *pci_address(const struct query *query)
                        at.pci_function);
 }
 
-/* In the form that CUDA gives it. */
-static const char *uuid(const struct query *query, const char *name)
+static const char *uuid(const struct device_query *query, const char *name)
 {
     static const cl_uchar unset[CL_UUID_SIZE_KHR];
     cl_uchar bytes[CL_UUID_SIZE_KHR];
@@ -148,16 +144,10 @@ static const char *uuid(const struct query *query, const char *name)
         !ask(query->device, CL_DEVICE_UUID_KHR, bytes, sizeof(bytes)) ||
         memcmp(bytes, unset, sizeof(bytes)) == 0)
         return NULL;
-
-    const char *result = strstr(name, " MIG ") ? "MIG-" : "GPU-";
-    for (size_t i = 0; i < sizeof(bytes); i++) {
-        bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
-        result = pool_printf(query->pool, "%s%s%02x", result, starts_group ? "-" : "", bytes[i]);
-    }
-    return result;
+    return backend_uuid_text(query->pool, strstr(name, " MIG "), bytes);
 }
 
-static void set_flag(struct facts *facts, const char *id, const struct query *query,
+static void set_flag(struct facts *facts, const char *id, const struct device_query *query,
                      cl_device_info name)
 {
     double answer = opencl_number(query->device, name);
@@ -165,7 +155,7 @@ static void set_flag(struct facts *facts, const char *id, const struct query *qu
         facts_set_flag(facts, id, answer != 0, SOURCE_DRIVER);
 }
 
-static void describe_nvidia(const struct query *query, struct facts *facts)
+static void describe_nvidia(const struct device_query *query, struct facts *facts)
 {
     double major = positive(query->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
     double minor = opencl_number(query->device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
@@ -179,7 +169,7 @@ static void describe_nvidia(const struct query *query, struct facts *facts)
 }
 
 /* The size of the "global memory cache" is no fact: NVIDIA's and AMD's drivers give that of L1. */
-static void describe_gpu(const struct query *query, struct device *described)
+static void describe_gpu(const struct device_query *query, struct device *described)
 {
     struct facts *facts = &described->facts;
     facts_set_number(facts, FACT_SM_COUNT, positive(query->device, CL_DEVICE_MAX_COMPUTE_UNITS),
@@ -195,7 +185,7 @@ static void describe_gpu(const struct query *query, struct device *described)
 struct device *opencl_describe(const struct opencl_device *device, const char *id,
                                struct report *report)
 {
-    struct query query = {device, pool_new(), NULL};
+    struct device_query query = {device, report->pool, NULL};
     query.extensions = text(&query, CL_DEVICE_EXTENSIONS);
 
     /* AMD names a device by its instruction set, such as "gfx1100". */
@@ -219,15 +209,13 @@ struct device *opencl_describe(const struct opencl_device *device, const char *i
     facts_set_number(facts, FACT_MEMORY_BYTES, positive(device, CL_DEVICE_GLOBAL_MEM_SIZE),
                      SOURCE_DRIVER);
     facts_set_text(facts, FACT_DRIVER_VERSION, text(&query, CL_DRIVER_VERSION), SOURCE_DRIVER);
-    if (is_cpu)
+    if (is_cpu) {
         facts_set_number(facts, FACT_THREADS, positive(device, CL_DEVICE_MAX_COMPUTE_UNITS),
                          SOURCE_DRIVER);
-    else
-        describe_gpu(&query, described);
-    if (is_cpu)
         device_add_note(described, "These kernels are shaped for GPUs, and reach a small part of "
                                    "what a CPU can do. `--device cpu:0` measures that.");
-
-    pool_free(query.pool);
+    } else {
+        describe_gpu(&query, described);
+    }
     return described;
 }

@@ -8,7 +8,7 @@
 #define NARROW_GRID_GROUPS 65535
 
 /* Where a command goes, what it waits for, and the event that it makes. */
-struct command {
+struct opencl_command {
     struct opencl_queue *queue;
     cl_uint wait_count;
     const cl_event *wait;
@@ -51,9 +51,9 @@ void opencl_close_queues(struct opencl_session *session)
     }
 }
 
-static struct command begin_command(struct opencl_session *session, enum queue queue)
+static struct opencl_command begin_command(struct opencl_session *session, enum queue queue)
 {
-    struct command command = {.queue = &session->queues[queue]};
+    struct opencl_command command = {.queue = &session->queues[queue]};
     if (queue == QUEUE_SIDE && session->before_timer && !command.queue->first_timed) {
         command.wait_count = 1;
         command.wait = &session->before_timer;
@@ -61,7 +61,7 @@ static struct command begin_command(struct opencl_session *session, enum queue q
     return command;
 }
 
-static bool end_command(struct opencl_session *session, const struct command *command,
+static bool end_command(struct opencl_session *session, const struct opencl_command *command,
                         cl_int status, const char *call, struct error *error)
 {
     if (!opencl_check(status, call, error))
@@ -84,7 +84,7 @@ bool opencl_copy(struct session *base, const struct copy *copy, struct error *er
     if (to->host && from->host)
         return fail(error, ERROR_UNSUPPORTED, "OpenCL does not copy from the host to the host");
 
-    struct command command = begin_command(session, copy->queue);
+    struct opencl_command command = begin_command(session, copy->queue);
     cl_command_queue queue = command.queue->id;
     if (from->host) {
         cl_int status = session->api->clEnqueueWriteBuffer(
@@ -129,14 +129,14 @@ static size_t grid_rows(const struct opencl_session *session, size_t groups)
 bool opencl_launch(struct session *base, const struct launch *launch, struct error *error)
 {
     struct opencl_session *session = opencl_session(base);
-    cl_kernel kernel = opencl_kernel(session, launch->program, launch->kernel, error);
+    cl_kernel kernel = kernel_cache_get(&session->kernels, base, launch, error);
     if (!kernel || !set_arguments(session, kernel, launch, error))
         return false;
 
     size_t rows = grid_rows(session, launch->groups);
     size_t columns = (launch->groups + rows - 1) / rows;
     size_t grid[] = {columns * launch->group_size, rows}, group[] = {launch->group_size, 1};
-    struct command command = begin_command(session, launch->queue);
+    struct opencl_command command = begin_command(session, launch->queue);
     cl_int status = session->api->clEnqueueNDRangeKernel(
         command.queue->id, kernel, rows > 1 ? 2 : 1, NULL, grid, group, command.wait_count,
         command.wait, &command.event);

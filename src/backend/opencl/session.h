@@ -2,7 +2,7 @@
 #ifndef GG_BACKEND_OPENCL_SESSION_H
 #define GG_BACKEND_OPENCL_SESSION_H
 
-#include "backend/backend.h"
+#include "backend/kernel_cache.h"
 #include "backend/opencl/driver.h"
 
 struct opencl_queue {
@@ -25,8 +25,7 @@ struct opencl_session {
     bool timing;
     cl_event before_timer; /* the main queue's last command when the timer started */
 
-    struct opencl_program *programs;
-    size_t program_count;
+    struct kernel_cache kernels;
 };
 
 static inline struct opencl_session *opencl_session(struct session *session)
@@ -46,9 +45,8 @@ bool opencl_allocate(struct session *base, enum memory_kind kind, size_t bytes,
                      struct buffer *buffer, struct error *error);
 void opencl_release(struct session *base, struct buffer *buffer);
 
-/* programs.c: the kernel belongs to the session. Returns NULL on failure. */
-cl_kernel opencl_kernel(struct opencl_session *session, const struct program *source,
-                        const char *name, struct error *error);
+/* programs.c */
+struct kernel_cache opencl_kernel_cache(struct pool *pool);
 void opencl_release_programs(struct opencl_session *session);
 
 /* queues.c */

@@ -81,7 +81,7 @@ INLINE words multiply_add_words(words a, words b, words c)
         scalar *out = buffer_argument(call, 0);                                                    \
         size_t steps = (size_t)uint_argument(call, 2) * ROTATE_STEPS;                              \
         type a = (type){0} + (scalar)(factor_a), b = (type){0} + (scalar)(factor_b);               \
-        struct span span = items_of(call, SIZE_MAX, ROTATE_PERIOD);                                \
+        struct item_span span = items_of(call, SIZE_MAX, ROTATE_PERIOD);                           \
         union {                                                                                    \
             scalar items[ROTATE_PERIOD][ROTATE_PAIRS];                                             \
             type registers[sizeof(scalar) * ROTATE_PERIOD * ROTATE_PAIRS / REGISTER_BYTES];        \
@@ -144,7 +144,7 @@ NATIVE_KERNEL void roofline_copy(const struct native_call *call)
 {
     words *out = buffer_argument(call, 0);
     const floats *in = buffer_argument(call, 1);
-    struct span span = vectors_of(call, uint_argument(call, 2));
+    struct item_span span = vectors_of(call, uint_argument(call, 2));
     size_t steps = uint_argument(call, 3);
     floats a = (floats){0} + float_argument(call, 4), b = (floats){0} + float_argument(call, 5);
 
@@ -165,7 +165,7 @@ NATIVE_KERNEL void roofline_copy(const struct native_call *call)
 NATIVE_KERNEL void roofline_verify(const struct native_call *call)
 {
     const union block *in = buffer_argument(call, 0);
-    struct span span = vectors_of(call, uint_argument(call, 2));
+    struct item_span span = vectors_of(call, uint_argument(call, 2));
     float xx = float_argument(call, 4), xy = float_argument(call, 5);
     float yx = float_argument(call, 6), yy = float_argument(call, 7);
     float tolerance = float_argument(call, 8);

@@ -2,7 +2,6 @@
 #ifndef GG_BACKEND_CPU_KERNELS_HIERARCHY_H
 #define GG_BACKEND_CPU_KERNELS_HIERARCHY_H
 
-#include "backend/cpu/core_clock.h"
 #include "backend/cpu/kernels/pattern.h"
 #include "os/clock.h"
 
@@ -30,7 +29,7 @@ INLINE words xor_of_run(const words *in, size_t first_tile, size_t tiles)
     for (; at < end; at++)
         sums[0] ^= *at;
 
-    /* Or the compiler could see that every lap gives the same. */
+    /* Without this, the compiler could see that every lap gives the same result. */
     __asm__ volatile("" : : : "memory");
     return sums[0] ^ sums[1] ^ sums[2] ^ sums[3];
 }
@@ -58,7 +57,7 @@ NATIVE_KERNEL void cache_read(const struct native_call *call)
     const words *in = buffer_argument(call, 0);
     size_t tiles = uint_argument(call, 2) / CACHE_LOADS, turns = uint_argument(call, 4);
     uint32_t seed = uint_argument(call, 3);
-    struct span groups = items_of(call, SIZE_MAX, 1);
+    struct item_span groups = items_of(call, SIZE_MAX, 1);
     struct native_tally tally = {0};
 
     for (size_t group = groups.begin; group < groups.end; group++) {
@@ -76,7 +75,7 @@ NATIVE_KERNEL void chase_link(const struct native_call *call)
 {
     uint32_t *nodes = buffer_argument(call, 0);
     uint32_t count = uint_argument(call, 1), bits = uint_argument(call, 2);
-    struct span span = items_of(call, count, 1);
+    struct item_span span = items_of(call, count, 1);
     for (uint32_t position = span.begin; position < span.end; position++)
         nodes[shuffled(position, count, bits) * CHASE_NODE_WORDS] =
             shuffled((position + 1) % count, count, bits) * CHASE_NODE_WORDS;
@@ -102,7 +101,7 @@ NATIVE_KERNEL void chase_memory(const struct native_call *call)
     out[0] = at;
     double elapsed_s = clock_now_s() - start_s;
 
-    /* Less, if another program had the core for a while. */
+    /* The thread's own time is shorter if another program had the core for a while. */
     elapsed_s = fmin(elapsed_s, clock_thread_s() - before_s);
     timing[0] = (uint32_t)fmin(elapsed_s * core_clock_hz(), UINT32_MAX);
     timing[1] = (uint32_t)fmin(elapsed_s * 1e9, UINT32_MAX);

@@ -7,7 +7,7 @@
 NATIVE_KERNEL void memory_write(const struct native_call *call)
 {
     words *out = buffer_argument(call, 0);
-    struct span span = vectors_of(call, uint_argument(call, 1));
+    struct item_span span = vectors_of(call, uint_argument(call, 1));
     uint32_t seed = uint_argument(call, 2);
 
     for (size_t at = span.begin; at < span.end; at += LANES) {
@@ -24,7 +24,7 @@ NATIVE_KERNEL void memory_write(const struct native_call *call)
 NATIVE_KERNEL void memory_read(const struct native_call *call)
 {
     const words *in = buffer_argument(call, 0);
-    struct span span = vectors_of(call, uint_argument(call, 2));
+    struct item_span span = vectors_of(call, uint_argument(call, 2));
     uint32_t seed = uint_argument(call, 3);
     struct native_tally tally = {0};
 
@@ -66,7 +66,7 @@ INLINE void stream_kernel(const struct native_call *call, enum stream_operation 
 {
     words *out = buffer_argument(call, 0);
     const floats *a = buffer_argument(call, 1), *b = buffer_argument(call, 2);
-    struct span span = vectors_of(call, uint_argument(call, 3));
+    struct item_span span = vectors_of(call, uint_argument(call, 3));
     float scalar = float_argument(call, 4);
 
     size_t i = registers_for(span.begin);
@@ -111,7 +111,7 @@ NATIVE_KERNEL void memory_triad(const struct native_call *call)
 NATIVE_KERNEL void memory_verify(const struct native_call *call)
 {
     const union block *in = buffer_argument(call, 0);
-    struct span span = vectors_of(call, uint_argument(call, 2));
+    struct item_span span = vectors_of(call, uint_argument(call, 2));
     uint32_t seed_a = uint_argument(call, 3), seed_b = uint_argument(call, 4);
     float weight_a = float_argument(call, 5), weight_b = float_argument(call, 6);
     struct native_tally tally = {0};
@@ -167,7 +167,7 @@ INLINE void dot_kernel(const struct native_call *call, bool generated)
     float *out = buffer_argument(call, 0);
     const char *a = buffer_argument(call, 1), *b = buffer_argument(call, 2);
     size_t share = 2 * (size_t)uint_argument(call, 4);
-    struct span groups = items_of(call, share ? uint_argument(call, 3) / share : 0, 1);
+    struct item_span groups = items_of(call, share ? uint_argument(call, 3) / share : 0, 1);
 
     for (size_t group = groups.begin; group < groups.end; group++) {
         floats sums[DOT_CHAINS] = {0};
