@@ -46,6 +46,11 @@ static void *record_copy(const struct record *record, const void *from, struct p
         case MEMBER_OTHER_KEYS:
             facts_set_all(&MEMBER_AT(struct facts, to, at), &MEMBER_AT(struct facts, from, at));
             break;
+        case MEMBER_RECORD:
+            if (MEMBER_AT(void *, from, at))
+                MEMBER_AT(void *, to, at) =
+                    record_copy(member->record, MEMBER_AT(void *, from, at), pool);
+            break;
         case MEMBER_TEXTS:
         case MEMBER_NUMBERS:
         case MEMBER_LIST:

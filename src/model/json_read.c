@@ -158,6 +158,9 @@ static bool decode_member(struct reader *reader, const struct member *member, vo
     case MEMBER_OTHER_KEYS:
         return decode_facts(reader, &MEMBER_AT(struct facts, object, at), value,
                             member->type == MEMBER_FACTS);
+    case MEMBER_RECORD:
+        MEMBER_AT(void *, object, at) = decode_record(reader, member->record, value);
+        return MEMBER_AT(void *, object, at) != NULL;
     case MEMBER_TEXTS:
     case MEMBER_NUMBERS:
     case MEMBER_LIST:

@@ -101,6 +101,10 @@ static json_t *encode_value(const struct member *member, const void *object)
     case MEMBER_CONDITIONS:
     case MEMBER_OTHER_KEYS:
         return encode_facts(&MEMBER_AT(struct facts, object, at), member->type == MEMBER_FACTS);
+    case MEMBER_RECORD: {
+        const void *inner = MEMBER_AT(void *, object, at);
+        return inner ? encode_record(member->record, inner) : json_null();
+    }
     case MEMBER_TEXTS:
     case MEMBER_NUMBERS:
     case MEMBER_LIST:

@@ -16,6 +16,13 @@ const char *const status_names[] = {"ok", "skipped", "unsupported", "error", NUL
 const char *const verdict_names[] = {"unknown", "ok", "warn", "fail", NULL};
 const char *const severity_names[] = {"info", "warn", "fail", NULL};
 const char *const check_status_names[] = {"not-checked", "passed", "warned", "failed", NULL};
+const char *const bound_names[] = {"unknown", "memory", "tensor",   "compute",       "occupancy",
+                                   "launch",  "host",   "transfer", "communication", NULL};
+const char *const time_cause_names[] = {
+    "start-up",        "kernels",          "communication", "pageable-copies", "copies",
+    "launch-overhead", "waiting-for-host", "exit",          "not-seen",        NULL};
+static const char *const rate_bases[] = {"timing", "declared", "counters", NULL};
+static const char *const tiers[] = {"sensors", "trace", "counters", NULL};
 static const char *const bases[] = {"none", "measured", "derived", "typical", NULL};
 
 #define OWNER gap_step
@@ -188,6 +195,102 @@ static const struct member group_members[] = {
 static const struct record group_record = {RECORD(group_members)};
 #undef OWNER
 
+#define OWNER account_entry
+static const struct member account_entry_members[] = {
+    {CHOICE(cause, time_cause_names), .presence = ALWAYS},
+    {PLAIN(NUMBER, seconds), .presence = REQUIRED},
+};
+const struct record account_entry_record = {RECORD(account_entry_members)};
+#undef OWNER
+
+#define OWNER profiled_kernel
+static const struct member profiled_kernel_members[] = {
+    {PLAIN(TEXT, name), .presence = REQUIRED},
+    {PLAIN(TEXT, symbol)},
+    {PLAIN(TEXT, device)},
+    {PLAIN(NUMBER, launches), .presence = REQUIRED},
+    {PLAIN(NUMBER, seconds), .presence = REQUIRED},
+    {CHOICE(bound, bound_names), .presence = ALWAYS},
+    {CHOICE(basis, rate_bases), .presence = ALWAYS},
+    {PLAIN(NUMBER, blocks)},
+    {PLAIN(NUMBER, threads_per_block)},
+    {PLAIN(NUMBER, registers)},
+    {PLAIN(NUMBER, shared_bytes)},
+    {PLAIN(NUMBER, occupancy)},
+    {PLAIN(NUMBER, memory_rate)},
+    {PLAIN(NUMBER, memory_share)},
+    {PLAIN(NUMBER, memory_error)},
+    {PLAIN(NUMBER, tensor_share)},
+    {PLAIN(NUMBER, tensor_error)},
+    {PLAIN(NUMBER, fp32_share)},
+    {PLAIN(NUMBER, fp32_error)},
+    {PLAIN(NUMBER, issue_share)},
+    {PLAIN(NUMBER, flop_rate)},
+    {PLAIN(NUMBER, flop_ceiling)},
+    {PLAIN(NUMBER, intensity)},
+    {PLAIN(NUMBER, gain_s)},
+};
+const struct record profiled_kernel_record = {RECORD(profiled_kernel_members)};
+#undef OWNER
+
+#define OWNER profiled_gpu
+static const struct member profiled_gpu_members[] = {
+    {PLAIN(TEXT, device), .presence = REQUIRED},
+    {PLAIN(NUMBER, memory_ceiling)},
+    {PLAIN(NUMBER, fp32_ceiling)},
+    {PLAIN(NUMBER, tensor_ceiling)},
+    {PLAIN(NUMBER, busy_share)},
+    {PLAIN(NUMBER, sm_share)},
+    {PLAIN(NUMBER, tensor_share)},
+    {PLAIN(NUMBER, fp32_share)},
+    {PLAIN(NUMBER, memory_share)},
+};
+const struct record profiled_gpu_record = {RECORD(profiled_gpu_members)};
+#undef OWNER
+
+#define OWNER profile_step
+static const struct member profile_step_members[] = {
+    {PLAIN(NUMBER, start_s), .presence = REQUIRED},
+    {PLAIN(NUMBER, kernel_share)},
+    {PLAIN(NUMBER, copy_share)},
+    {PLAIN(NUMBER, memory_share)},
+    {PLAIN(NUMBER, tensor_share)},
+    {PLAIN(NUMBER, fp32_share)},
+};
+const struct record profile_step_record = {RECORD(profile_step_members)};
+#undef OWNER
+
+#define OWNER profile_advice
+static const struct member profile_advice_members[] = {
+    {PLAIN(TEXT, id), .presence = REQUIRED},
+    {PLAIN(TEXT, summary), .presence = REQUIRED},
+    {PLAIN(TEXT, advice)},
+    {PLAIN(NUMBER, gain_s)},
+};
+const struct record profile_advice_record = {RECORD(profile_advice_members)};
+#undef OWNER
+
+#define OWNER profile
+static const struct member profile_members[] = {
+    {PLAIN(TEXT, program)},
+    {PLAIN(TEXT, framework)},
+    {PLAIN(NUMBER, exit_code)},
+    {PLAIN(NUMBER, signal)},
+    {CHOICE(tier, tiers), .presence = ALWAYS},
+    {PLAIN(TEXT, more)},
+    {PLAIN(NUMBER, wall_s), .presence = REQUIRED},
+    {PLAIN(NUMBER, active_s)},
+    {CHOICE(bottleneck, bound_names), .presence = ALWAYS},
+    {PLAIN(TEXT, answer)},
+    {LIST(account, account_count, account_entry), .presence = ALWAYS},
+    {LIST(kernels, kernel_count, profiled_kernel), .presence = ALWAYS},
+    {LIST(gpus, gpu_count, profiled_gpu), .presence = ALWAYS},
+    {LIST(timeline, step_count, profile_step), .presence = ALWAYS},
+    {LIST(advice, advice_count, profile_advice), .presence = ALWAYS},
+};
+const struct record profile_record = {RECORD(profile_members)};
+#undef OWNER
+
 #define OWNER report
 static const struct member report_members[] = {
     {POOL(pool)},
@@ -206,6 +309,7 @@ static const struct member report_members[] = {
     {LIST(nodes, node_count, node)},
     {LIST(comparison, comparison_count, comparison_row)},
     {LIST(groups, group_count, group)},
+    {PLAIN(RECORD, profile), .record = &profile_record},
     {ARRAY(TEXTS, notes, note_count)},
     {ARRAY(TEXTS, files, file_count)},
 };

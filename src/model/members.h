@@ -20,8 +20,9 @@ enum member_type {
     MEMBER_OTHER_KEYS, /* conditions that stand among the record's own keys */
     MEMBER_TEXTS,
     MEMBER_NUMBERS,
-    MEMBER_LIST, /* of pointers to records */
-    MEMBER_MAP,  /* the same, written as an object */
+    MEMBER_RECORD, /* a pointer to one, or NULL */
+    MEMBER_LIST,   /* of pointers to records */
+    MEMBER_MAP,    /* the same, written as an object */
 };
 
 enum presence {
@@ -36,7 +37,7 @@ struct member {
     enum presence presence;
     size_t offset;
     size_t count_offset;         /* of the lists */
-    const struct record *record; /* of MEMBER_LIST and MEMBER_MAP */
+    const struct record *record; /* of MEMBER_RECORD, MEMBER_LIST and MEMBER_MAP */
     const char *const *words;    /* of MEMBER_CHOICE: by value, and then NULL */
 };
 
@@ -48,10 +49,13 @@ struct record {
 
 extern const struct record report_record, device_record, link_record, measurement_record,
     peak_record, finding_record, check_record, node_record;
+extern const struct record profile_record, account_entry_record, profiled_kernel_record,
+    profiled_gpu_record, profile_step_record, profile_advice_record;
 
 /* The words of the saved report, by the value of the enum. */
 extern const char *const status_names[], *const verdict_names[];
 extern const char *const severity_names[], *const check_status_names[];
+extern const char *const bound_names[], *const time_cause_names[];
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name that is declared. */
 #define FOR_EACH_MEMBER(member, record)                                                            \

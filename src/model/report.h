@@ -11,6 +11,7 @@
 #include "model/checks.h"
 #include "model/ids.h"
 #include "model/measurement.h"
+#include "model/profile.h"
 #include "model/summary.h"
 
 enum severity { SEVERITY_INFO, SEVERITY_WARN, SEVERITY_FAIL };
@@ -131,6 +132,7 @@ struct report {
     size_t comparison_count;
     struct group **groups;
     size_t group_count;
+    struct profile *profile; /* NULL in the reports of other commands */
     const char **notes;
     size_t note_count;
     const char **files; /* the paths that its sentences, host names or column headings quote */

@@ -326,6 +326,8 @@ static void scrub_record(const struct scrubber *scrubber, const struct record *r
             const char **texts = MEMBER_AT(const char **, object, member->offset);
             for (size_t i = 0; i < member_length(member, object); i++)
                 texts[i] = scrubbed(scrubber, texts[i]);
+        } else if (type == MEMBER_RECORD && MEMBER_AT(void *, object, member->offset)) {
+            scrub_record(scrubber, member->record, MEMBER_AT(void *, object, member->offset));
         } else if (type == MEMBER_LIST || type == MEMBER_MAP) {
             for (size_t i = 0; i < member_length(member, object); i++)
                 scrub_record(scrubber, member->record, member_item(member, object, i));
