@@ -1,7 +1,7 @@
-# Defines gpugauge_dependencies: jansson, hwloc and utf8proc, linked statically where their archives
-# allow, so that the program and the GPU tests run on a machine with only a driver. glibc stays
-# dynamic, because the drivers need that.
-option(GPUGAUGE_STANDALONE "Link jansson, hwloc and utf8proc into the program" ON)
+# Defines gpugauge_dependencies: jansson, hwloc, utf8proc and zlib, linked statically where their
+# archives allow, so that the program and the GPU tests run on a machine with only a driver. glibc
+# stays dynamic, because the drivers need that.
+option(GPUGAUGE_STANDALONE "Link jansson, hwloc, utf8proc and zlib into the program" ON)
 set(GPUGAUGE_ARCHIVES "" CACHE STRING "Their static libraries, in place of the system's")
 set(GPUGAUGE_HEADERS "" CACHE STRING "The folders with their headers")
 
@@ -10,7 +10,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-set(shared_libraries PkgConfig::JANSSON PkgConfig::HWLOC PkgConfig::UTF8PROC)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+set(shared_libraries PkgConfig::JANSSON PkgConfig::HWLOC PkgConfig::UTF8PROC PkgConfig::ZLIB)
 set(system_libraries Threads::Threads m ${CMAKE_DL_LIBS})
 set(static_hwloc_source ${CMAKE_CURRENT_LIST_DIR}/static_hwloc.c)
 
@@ -18,7 +19,8 @@ if(GPUGAUGE_STANDALONE AND NOT GPUGAUGE_ARCHIVES)
   find_library(JANSSON_ARCHIVE libjansson.a HINTS ${JANSSON_LIBDIR})
   find_library(HWLOC_ARCHIVE libhwloc.a HINTS ${HWLOC_LIBDIR})
   find_library(UTF8PROC_ARCHIVE libutf8proc.a HINTS ${UTF8PROC_LIBDIR})
-  if(JANSSON_ARCHIVE AND HWLOC_ARCHIVE AND UTF8PROC_ARCHIVE)
+  find_library(ZLIB_ARCHIVE libz.a HINTS ${ZLIB_LIBDIR})
+  if(JANSSON_ARCHIVE AND HWLOC_ARCHIVE AND UTF8PROC_ARCHIVE AND ZLIB_ARCHIVE)
     include(CheckCSourceCompiles)
     set(CMAKE_REQUIRED_LIBRARIES ${HWLOC_ARCHIVE} ${system_libraries})
     check_c_source_compiles("#include \"${static_hwloc_source}\"
@@ -26,9 +28,10 @@ if(GPUGAUGE_STANDALONE AND NOT GPUGAUGE_ARCHIVES)
                             HWLOC_ARCHIVE_LINKS)
     unset(CMAKE_REQUIRED_LIBRARIES)
   endif()
-  if(HWLOC_ARCHIVE_LINKS AND UTF8PROC_ARCHIVE)
-    set(GPUGAUGE_ARCHIVES ${JANSSON_ARCHIVE} ${HWLOC_ARCHIVE} ${UTF8PROC_ARCHIVE})
-    set(GPUGAUGE_HEADERS ${JANSSON_INCLUDE_DIRS} ${HWLOC_INCLUDE_DIRS} ${UTF8PROC_INCLUDE_DIRS})
+  if(HWLOC_ARCHIVE_LINKS AND UTF8PROC_ARCHIVE AND ZLIB_ARCHIVE)
+    set(GPUGAUGE_ARCHIVES ${JANSSON_ARCHIVE} ${HWLOC_ARCHIVE} ${UTF8PROC_ARCHIVE} ${ZLIB_ARCHIVE})
+    set(GPUGAUGE_HEADERS ${JANSSON_INCLUDE_DIRS} ${HWLOC_INCLUDE_DIRS} ${UTF8PROC_INCLUDE_DIRS}
+                         ${ZLIB_INCLUDE_DIRS})
   endif()
 endif()
 
@@ -39,6 +42,6 @@ if(GPUGAUGE_ARCHIVES)
   target_link_libraries(gpugauge_dependencies INTERFACE ${GPUGAUGE_ARCHIVES} gpugauge_static_hwloc
                                                         ${system_libraries})
 else()
-  message(STATUS "gpugauge will need the system's jansson, hwloc and utf8proc at run time")
+  message(STATUS "gpugauge will need the system's jansson, hwloc, utf8proc and zlib at run time")
   target_link_libraries(gpugauge_dependencies INTERFACE ${shared_libraries} ${system_libraries})
 endif()

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/build/tools
 build_packages=(gcc libc6-dev make cmake clang pkg-config libjansson-dev libhwloc-dev
-    libutf8proc-dev opencl-c-headers)
+    libutf8proc-dev zlib1g-dev opencl-c-headers)
 
 say() {
     printf '%s\n' "$*" >&2

@@ -5,16 +5,12 @@
 #include "catalogue/apply.h"
 #include "command/command.h"
 #include "import/import.h"
+#include "import/input.h"
 #include "model/json.h"
-#include "os/file.h"
 
 const char *load_host_name(struct pool *pool, const char *path)
 {
-    if (text_equal(path, "-"))
-        return "stdin";
-    const char *name = basename(path), *extension = strrchr(name, '.');
-    return extension && extension > name ? pool_strndup(pool, name, (size_t)(extension - name))
-                                         : name;
+    return text_equal(path, "-") ? "stdin" : input_stem(pool, basename(path));
 }
 
 static struct report *read_log(const struct gg_request *request, const char *host, const char *text,
@@ -31,7 +27,7 @@ struct report *load_file(const struct gg_request *request, const char *path, con
                          struct error *error)
 {
     size_t length;
-    char *text = file_read(path, &length, error);
+    char *text = input_read(path, &length, error);
     if (!text)
         return NULL;
 

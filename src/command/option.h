@@ -71,7 +71,7 @@ const char *words_joined(struct pool *pool, const char *const *words, size_t cou
 #define LOG_OPTIONS \
     {"card", "NAME", "The card, where a log does not name it", OPTION_TEXT, IN_REQUEST(card)}, \
     {"encoding", "NAME", "The encoding of the logs, as iconv names it (default: UTF-8)", \
-     OPTION_TEXT, IN_REQUEST(encoding), .hints = "UTF-16 WINDOWS-1252"}
+     OPTION_TEXT, IN_REQUEST(encoding), .hints = "UTF-16LE WINDOWS-1252"}
 /* clang-format on */
 
 #endif

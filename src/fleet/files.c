@@ -5,6 +5,7 @@
 
 #include "fleet/skim.h"
 #include "import/import.h"
+#include "import/input.h"
 #include "model/json.h"
 #include "model/report_types.h"
 #include "os/file.h"
@@ -12,18 +13,11 @@
 #include "os/quota.h"
 #include "os/thread.h"
 
-static char *without_extension(struct pool *pool, const char *path)
-{
-    const char *name = basename(path), *dot = strrchr(name, '.');
-    return dot && dot != name ? pool_strndup(pool, path, (size_t)(dot - path))
-                              : pool_strdup(pool, path);
-}
-
 static struct fleet_file *add(struct pool *pool, struct fleet_files *files, const char *path)
 {
     POOL_PUSH(pool, files->items, files->count,
               (struct fleet_file){.path = pool_strdup(pool, path),
-                                  .host = without_extension(pool, basename(path))});
+                                  .host = input_stem(pool, basename(path))});
     return &files->items[files->count - 1];
 }
 
@@ -31,8 +25,7 @@ static bool lies_beside_report(struct pool *pool, const char *path)
 {
     if (text_equal(strrchr(path, '.'), ".json"))
         return false;
-    return file_info(pool_printf(pool, "%s.json", without_extension(pool, path))).kind !=
-           FILE_MISSING;
+    return file_info(pool_printf(pool, "%s.json", input_stem(pool, path))).kind != FILE_MISSING;
 }
 
 struct folder_search {
@@ -77,7 +70,7 @@ static void name_hosts_by_path(struct pool *pool, struct fleet_files *files)
         for (; end < files->count && text_equal(items[end].host, items[first].host); end++)
             scattered |= !in_one_folder(items[end].path, items[first].path);
         for (size_t i = first; scattered && i < end; i++)
-            items[i].host = without_extension(pool, items[i].path);
+            items[i].host = input_stem(pool, items[i].path);
     }
 }
 
@@ -120,7 +113,7 @@ static struct report *read_file(const struct fleet_request *request, const struc
                                 struct error *error)
 {
     size_t length;
-    char *text = file_read(file->path, &length, error);
+    char *text = input_read(file->path, &length, error);
     if (!text)
         return NULL;
 

@@ -16,8 +16,8 @@ static char *to_utf8(const char *bytes, size_t length, const char *encoding, str
         fail(error, ERROR_INPUT, "--encoding: '%s' is unknown; 'iconv -l' lists them", encoding);
     else if (text || errno != ENOMEM)
         fail(error, ERROR_INPUT,
-             "it %s %s text; if it is text, name its encoding, as in --encoding UTF-16 (from "
-             "PowerShell) or --encoding WINDOWS-1252",
+             "it %s %s text; if it is text, name its encoding, as in --encoding UTF-16LE or "
+             "--encoding WINDOWS-1252",
              text ? "holds NUL bytes, so it is not" : "is not", encoding);
     else
         fail(error, ERROR_FAILED, "there is not enough memory to read it");
@@ -165,7 +165,8 @@ size_t quoting_length(const char *line)
 bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
                 struct error *error)
 {
-    char *line = to_utf8(bytes, length, encoding ? encoding : "UTF-8", error);
+    bool is_marked = length >= strlen("\ufeff") && text_starts(bytes, "\ufeff");
+    char *line = to_utf8(bytes, length, encoding && !is_marked ? encoding : "UTF-8", error);
     if (!line)
         return false;
 

@@ -19,11 +19,11 @@ static char *read_stream(FILE *stream, size_t *length, struct error *error)
     char *bytes = NULL;
     *length = 0;
     for (size_t room = expected + 64 * KIB; *length <= FILE_LIMIT_BYTES; room *= 2) {
+        room = min_size(room, FILE_LIMIT_BYTES + 1);
         char *larger = realloc(bytes, room);
         if (larger) {
             bytes = larger;
-            *length +=
-                fread(bytes + *length, 1, min_size(room, FILE_LIMIT_BYTES + 1) - *length, stream);
+            *length += fread(bytes + *length, 1, room - *length, stream);
         }
         if (!larger || ferror(stream)) {
             fail(error, ERROR_INPUT, "%s", strerror(errno));

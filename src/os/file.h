@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/pool.h"
 
-#define FILE_LIMIT_BYTES (64 * MIB)
+#define FILE_LIMIT_BYTES (512 * MIB) /* a bug report holds whole kernel logs */
 
 /*
  * Reads `path`, or standard input for "-", into memory that the caller frees. A NUL follows the

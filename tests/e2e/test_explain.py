@@ -276,7 +276,7 @@ def test_unusable_text_is_refused_with_its_cause(refusal, text, cause):
 
 def test_another_encoding_is_read_when_named(explain, refusal, log):
     text = log("bandwidthtest")
-    assert substance(explain(text.encode("utf-16"), "--encoding", "UTF-16")) == substance(
+    assert substance(explain(text.encode("utf-16-le"), "--encoding", "UTF-16LE")) == substance(
         explain(text)
     )
     assert "iconv -l" in refusal(text, "--encoding", "klingon")
@@ -288,8 +288,8 @@ def test_a_long_text_is_read_and_a_huge_one_is_refused(gpugauge, explain, log):
     assert "1983 later figures" in notes(report)
 
     with (gpugauge.folder / "huge.txt").open("wb") as huge:
-        huge.truncate(64 * MIB + 1)
-    assert "64 MiB" in gpugauge("explain", "huge.txt", code=2).err
+        huge.truncate(512 * MIB + 1)
+    assert "512 MiB" in gpugauge("explain", "huge.txt", code=2).err
 
 
 def test_compare_takes_a_log(gpugauge, fixtures):

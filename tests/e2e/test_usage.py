@@ -1,5 +1,6 @@
 """The command line: help, mistakes, and exit codes."""
 
+import gzip
 import re
 import shlex
 
@@ -100,7 +101,7 @@ def test_show_says_which_format_it_reads(gpugauge):
 
 
 @pytest.mark.parametrize("command", [["show"], ["explain"], ["compare", "1070"], ["fleet"]])
-def test_report_saved_on_windows_reads_alike_or_gets_the_cause(gpugauge, fixtures, command):
+def test_report_saved_on_windows_reads_alike_packed_or_not(gpugauge, fixtures, command):
     text = (fixtures / "report-version-1.json").read_text()
     path = gpugauge.folder / "run.json"
     path.write_text(text)
@@ -110,15 +111,10 @@ def test_report_saved_on_windows_reads_alike_or_gets_the_cause(gpugauge, fixture
     assert gpugauge(*command, "run.json").out == clean
 
     path.write_text(text, encoding="utf-16", newline="\r\n")
+    assert gpugauge(*command, "run.json").out == clean
 
-    def complaint(*options):
-        # To `fleet`, an unreadable file is a finding about its host.
-        result = gpugauge(*command, "run.json", *options, code=1 if command == ["fleet"] else 2)
-        return " ".join((result.out + result.err).split())
-
-    assert "UTF-16" in complaint()
-    if command != ["show"]:
-        assert "save it as UTF-8" in complaint("--encoding=UTF-16")
+    path.write_bytes(gzip.compress(path.read_bytes()))
+    assert gpugauge(*command, "run.json").out == clean
 
 
 def test_control_characters_in_arguments_do_not_reach_the_terminal(gpugauge):

@@ -47,7 +47,7 @@ static void an_endless_file_is_refused(void **state)
     size_t length;
     assert_null(file_read("/dev/zero", &length, &error));
     assert_int_equal(error.kind, ERROR_INPUT);
-    assert_string_equal(error.message, "/dev/zero: larger than the limit of 64 MiB");
+    assert_string_equal(error.message, "/dev/zero: larger than the limit of 512 MiB");
 }
 
 int main(void)

@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define UTF8_GROWTH 3 /* the most bytes that one byte of another encoding usually becomes */
 
@@ -26,7 +27,7 @@ char *utf8_from(const char *encoding, const char *bytes, size_t *length)
     if ((intptr_t)converter == -1)
         return NULL;
 
-    size_t room = UTF8_GROWTH * *length;
+    size_t room = strcmp(encoding, "UTF-8") == 0 ? *length : UTF8_GROWTH * *length;
     char *text = malloc(room + 1), *from = (char *)bytes, *to = text;
     int cause = !text                                                     ? ENOMEM
                 : iconv(converter, &from, length, &to, &room) == SIZE_MAX ? errno
