@@ -56,15 +56,7 @@ static const char *joined(struct pool *pool, const char *first, const char *seco
 static struct finding *raise_for(const struct machine *whole, const struct incident *incident,
                                  const char *id, const char *summary)
 {
-    struct finding *finding =
-        machine_add_finding(whole, id, SEVERITY_FAIL, incident->device, "%s", summary);
-    if (incident->host)
-        finding->host = incident->host;
-    if (incident->seen)
-        add_evidence(whole, "%s", incident->seen);
-    if (incident->remedy)
-        add_advice(whole, "%s", incident->remedy);
-    return finding;
+    return incident_add_finding(whole, incident, id, SEVERITY_FAIL, summary);
 }
 
 static const char *loss_summary(struct pool *pool, const struct incident *loss)

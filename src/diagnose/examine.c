@@ -62,6 +62,8 @@ static bool applies_to_device(const struct check_kind *kind, const struct device
         return facts_number(facts, FACT_NVLINKS) > 0 ||
                (facts_number(facts, FACT_NVLINKS_CARD) > 0 &&
                 !facts_true(facts, FACT_NVLINK_BRIDGE) && !facts_text(facts, FACT_MIG_PROFILE));
+    case FOR_FABRIC_GPU:
+        return facts_find(facts, FACT_FABRIC_STATE) || facts_number(facts, FACT_NVSWITCH_LINKS) > 0;
     default:
         return false;
     }
@@ -122,6 +124,7 @@ static bool has_evidence(const struct check_target *target, const struct check_k
     if (!device)
         return kind->evidence == BY_WHOLE_RUN    ? !report->partial && !report->incomplete
                : kind->evidence == BY_LIKE_CARDS ? has_like_pair(target->machine, true)
+               : kind->evidence == BY_PORTS      ? facts_number(&report->facts, kind->fact) > 0
                                                  : facts_find(&report->facts, kind->fact) != NULL;
 
     switch (kind->evidence) {
@@ -140,6 +143,9 @@ static bool has_evidence(const struct check_target *target, const struct check_k
         return pcie_link_was_seen(pcie_link_of(device));
     case BY_NVLINKS:
         return facts_number(&device->facts, FACT_NVLINKS) > 0;
+    case BY_LINK_COUNTS:
+        return facts_find(&device->facts, FACT_PCIE_REPLAYS) ||
+               facts_find(&device->facts, FACT_PCIE_CORRECTED);
     default:
         return facts_find(&device->facts, kind->fact) ||
                (kind->condition && figure_with(&device->measurements, kind->condition));

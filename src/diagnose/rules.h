@@ -45,7 +45,7 @@ struct rule {
 #define RULE_FILES(X) \
     X(driver) X(identity) X(board) X(display) X(faults) X(sharing) X(slow_rates) X(remarks) X(host_copies) \
     X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(wiring) \
-    X(outlier) X(unmeasured)
+    X(link_health) X(outlier) X(unmeasured)
 /* clang-format on */
 
 #define DECLARE_RULES(name) extern const struct rule name##_rules[];

@@ -51,3 +51,17 @@ void add_phrase(struct pool *pool, const char **text, const char *separator, con
     append(pool, text, separator, format, arguments);
     va_end(arguments);
 }
+
+struct finding *incident_add_finding(const struct machine *whole, const struct incident *incident,
+                                     const char *id, enum severity severity, const char *summary)
+{
+    struct finding *finding =
+        machine_add_finding(whole, id, severity, incident->device, "%s", summary);
+    if (incident->host)
+        finding->host = incident->host;
+    if (incident->seen)
+        add_evidence(whole, "%s", incident->seen);
+    if (incident->remedy)
+        add_advice(whole, "%s", incident->remedy);
+    return finding;
+}

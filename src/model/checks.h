@@ -21,7 +21,9 @@ enum check_subject {
     FOR_PCIE_GPU,
     FOR_TENSOR_GPU,
     FOR_NVLINK_GPU,
+    FOR_FABRIC_GPU, /* one that is wired to NVSwitches */
     FOR_MACHINE,
+    FOR_NETWORK, /* a machine that has the check's fact */
     FOR_SEVERAL_GPUS,
     FOR_LIKE_GPUS,
     FOR_FLEET,
@@ -36,6 +38,8 @@ enum check_evidence {
     BY_CLOCK,
     BY_PCIE_LINK,
     BY_NVLINKS,
+    BY_LINK_COUNTS,
+    BY_PORTS,
     BY_LIKE_CARDS,
     BY_WHOLE_RUN,
 };

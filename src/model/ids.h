@@ -15,6 +15,7 @@
 #define PCI_DEVICE_PREFIX "pci:"
 
 #define RECOVERY_NONE "None"
+#define FABRIC_READY "ready"
 
 #define THROTTLE_NONE "none" /* asked, and nothing held the clock down */
 #define THROTTLE_IDLE "idle"
