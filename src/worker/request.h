@@ -47,6 +47,11 @@ struct run_request {
 
     struct copy_request copies;
 
+    /* Of the activity's sampler. Each may be 0. */
+    double activity_s;          /* without it, until the run is cancelled */
+    double activity_interval_s; /* without it, ACTIVITY_SHORTEST_S */
+    double activity_origin_s;   /* the clock_now_s that times count from; without it, the start */
+
     /* Both are optional, and are called in the caller's process and thread. */
     void (*on_progress)(const struct run_progress *progress, void *context);
     bool (*cancelled)(void *context);

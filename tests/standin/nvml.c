@@ -1,6 +1,7 @@
 /* libnvidia-ml.so.1. What a GPU's file leaves out is not supported. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "machine.h"
 #include "vendor/nvidia/nvml_api.h"
@@ -279,8 +280,61 @@ NVML_FUNCTION(nvmlDeviceGetMemoryInfo_v2, ML_GPU handle, ml_memory_v2 *memory)
 
 NVML_FUNCTION(nvmlDeviceGetUtilizationRates, ML_GPU handle, ml_utilization *rates)
 {
-    rates->memory_percent = 0;
+    rates->memory_percent = (unsigned)known_or(gpu_number(handle->gpu, "memory_percent"), 0);
     return give(THIS_CALL, handle, "utilization_percent", &rates->gpu_percent);
+}
+
+NUMBER_OF(nvmlDeviceGetPcieThroughput, which == ML_PCIE_IN ? "pcie_rx_kbps" : "pcie_tx_kbps")
+
+struct ml_gpm_counters {
+    int gpu;
+    double taken_s;
+};
+
+NVML_FUNCTION(nvmlGpmQueryDeviceSupport, ML_GPU handle, ml_gpm_support *support)
+{
+    RETURN_UNLESS(support->version == ML_GPM_VERSION, ML_WRONG_STRUCT_VERSION);
+    RETURN_IF_FAILED(enter(THIS_CALL, handle->gpu));
+    support->supported = gpu_value(handle->gpu, "gpm") != NULL;
+    return ML_SUCCESS;
+}
+
+NVML_FUNCTION(nvmlGpmSampleAlloc, ml_gpm_sample *sample)
+{
+    *sample = calloc(1, sizeof(**sample));
+    return *sample ? ML_SUCCESS : ML_UNKNOWN;
+}
+
+NVML_FUNCTION(nvmlGpmSampleFree, ml_gpm_sample sample)
+{
+    free(sample);
+    return ML_SUCCESS;
+}
+
+NVML_FUNCTION(nvmlGpmSampleGet, ML_GPU handle, ml_gpm_sample sample)
+{
+    struct timespec now;
+    RETURN_IF_FAILED(enter(THIS_CALL, handle->gpu));
+    RETURN_UNLESS(gpu_value(handle->gpu, "gpm"), ML_NOT_SUPPORTED);
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *sample = (struct ml_gpm_counters){handle->gpu, (double)now.tv_sec + (double)now.tv_nsec / 1e9};
+    return ML_SUCCESS;
+}
+
+/* Two samples within the driver's refresh period of 100 ms give no number. */
+NVML_FUNCTION(nvmlGpmMetricsGet, ml_gpm_query *query)
+{
+    RETURN_UNLESS(query->version == ML_GPM_VERSION, ML_WRONG_STRUCT_VERSION);
+    RETURN_UNLESS(query->earlier->taken_s > 0, ML_INVALID_ARGUMENT);
+    bool apart = query->later->taken_s - query->earlier->taken_s > 0.1;
+    for (ml_gpm_metric *metric = query->metrics; metric < query->metrics + query->count; metric++) {
+        char key[16];
+        snprintf(key, sizeof(key), "%u", metric->id);
+        const json_t *value = json_object_get(gpu_value(query->later->gpu, "gpm"), key);
+        metric->status = value ? ML_SUCCESS : ML_NOT_SUPPORTED;
+        metric->value = apart ? json_number_value(value) : UNKNOWN;
+    }
+    return ML_SUCCESS;
 }
 
 static unsigned give_processes(const char *call, const struct nvml_handle *handle, unsigned *count,

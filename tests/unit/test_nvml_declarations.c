@@ -35,6 +35,14 @@ static void structs_have_the_same_layout(void **state)
     assert_same_member(ml_field, type, nvmlFieldValue_t, valueType);
     assert_same_member(ml_field, status, nvmlFieldValue_t, nvmlReturn);
     assert_same_member(ml_field, value, nvmlFieldValue_t, value);
+    assert_same_member(ml_utilization, memory_percent, nvmlUtilization_t, memory);
+    assert_same_member(ml_gpm_support, supported, nvmlGpmSupport_t, isSupportedDevice);
+    assert_same_member(ml_gpm_metric, status, nvmlGpmMetric_t, nvmlReturn);
+    assert_same_member(ml_gpm_metric, value, nvmlGpmMetric_t, value);
+    assert_int_equal(offsetof(ml_gpm_query, count), offsetof(nvmlGpmMetricsGet_t, numMetrics));
+    assert_int_equal(offsetof(ml_gpm_query, earlier), offsetof(nvmlGpmMetricsGet_t, sample1));
+    assert_int_equal(offsetof(ml_gpm_query, later), offsetof(nvmlGpmMetricsGet_t, sample2));
+    assert_int_equal(offsetof(ml_gpm_query, metrics), offsetof(nvmlGpmMetricsGet_t, metrics));
     assert_int_equal(ML_STRUCT_VERSION(ml_memory_v2, 2), nvmlMemory_v2);
     assert_int_equal(ML_STRUCT_VERSION(ml_margin, 1), nvmlMarginTemperature_v1);
 }
@@ -96,6 +104,22 @@ static void constants_have_the_same_values(void **state)
         {ML_VALUE_WIDEST, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG},
         {ML_VIRTUALIZATION_VGPU, NVML_GPU_VIRTUALIZATION_MODE_VGPU},
         {NVML_MAX_NVLINKS, NVML_NVLINK_MAX_LINKS},
+        {ML_GPM_BUSY, NVML_GPM_METRIC_GRAPHICS_UTIL},
+        {ML_GPM_SM, NVML_GPM_METRIC_SM_UTIL},
+        {ML_GPM_OCCUPANCY, NVML_GPM_METRIC_SM_OCCUPANCY},
+        {ML_GPM_INTEGER, NVML_GPM_METRIC_INTEGER_UTIL},
+        {ML_GPM_TENSOR, NVML_GPM_METRIC_ANY_TENSOR_UTIL},
+        {ML_GPM_MEMORY, NVML_GPM_METRIC_DRAM_BW_UTIL},
+        {ML_GPM_FP64, NVML_GPM_METRIC_FP64_UTIL},
+        {ML_GPM_FP32, NVML_GPM_METRIC_FP32_UTIL},
+        {ML_GPM_PCIE_OUT, NVML_GPM_METRIC_PCIE_TX_PER_SEC},
+        {ML_GPM_PCIE_IN, NVML_GPM_METRIC_PCIE_RX_PER_SEC},
+        {ML_GPM_NVLINK_IN, NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC},
+        {ML_GPM_NVLINK_OUT, NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC},
+        {ML_GPM_VERSION, NVML_GPM_METRICS_GET_VERSION},
+        {ML_GPM_VERSION, NVML_GPM_SUPPORT_VERSION},
+        {ML_PCIE_OUT, NVML_PCIE_UTIL_TX_BYTES},
+        {ML_PCIE_IN, NVML_PCIE_UTIL_RX_BYTES},
         {ML_TEXT_BYTES, NVML_DEVICE_UUID_V2_BUFFER_SIZE},
     };
     for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
@@ -114,6 +138,9 @@ static void constants_have_the_same_values(void **state)
 #define ml_c2c nvmlC2cModeInfo_v1_t
 #define ml_confidential nvmlConfComputeSystemState_t
 #define ml_field nvmlFieldValue_t
+#define ml_gpm_sample nvmlGpmSample_t
+#define ml_gpm_support nvmlGpmSupport_t
+#define ml_gpm_query nvmlGpmMetricsGet_t
 #define ml_process nvmlProcessInfo_t
 #define ml_process_v1 nvmlProcessInfo_v1_t
 #define SAME_PROTOTYPE(name, ...)                                                                  \
