@@ -109,7 +109,7 @@ static gg_report *run_on(const struct test *test, const char *device)
     for (size_t i = 0; i < test->sizes.bytes.count; i++)
         gg_request_add(request, test->sizes.bytes.items[i]);
 
-    gg_report *report = cli_run(request, true);
+    gg_report *report = cli_run(request, stderr);
     gg_request_free(request);
     return report;
 }

@@ -46,7 +46,14 @@ static int run_and_write(const struct invocation *invocation)
     if (!outputs)
         return refuse(invocation, &error);
 
-    gg_report *report = cli_run(invocation->request, !invocation->quiet);
+    /* Samples are results, so they go where the text goes. Only a person can end them. */
+    struct run_request *run = &invocation->request->run;
+    bool samples = invocation->command->shows_samples;
+    FILE *progress = samples && outputs_print_text(outputs) ? stdout : stderr;
+    if (samples && run->activity_s == 0 && console_is_terminal(stdout))
+        run->activity_s = INFINITY;
+
+    gg_report *report = cli_run(invocation->request, invocation->quiet ? NULL : progress);
     if (!report)
         return exit_code(invocation, invocation->request->error.kind);
 

@@ -191,6 +191,15 @@ const struct output *outputs_plan(const struct invocation *invocation, struct er
     return outputs;
 }
 
+bool outputs_print_text(const struct output *outputs)
+{
+    for (const struct output *output = outputs; output->name; output++)
+        if (output->delivery == DELIVER_TO_STDOUT && output->format &&
+            !text_equal(output->format, "text"))
+            return false;
+    return true;
+}
+
 /* Each writer returns 0, or the errno of its first failure. */
 static int write_stream(const struct output *output, const gg_report *report, FILE *stream)
 {

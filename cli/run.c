@@ -1,15 +1,18 @@
 /* Running a request as a program should: with progress, and open to signals. */
 #include "cli.h"
+#include "measure/watch.h"
 #include "os/console.h"
 
 #define ERASE_LINE_END "\033[K"
 #define ERASE_BELOW "\033[J"
 
-/* A line for each device at work, redrawn in place on standard error. */
+/* A line for each device at work, redrawn in place. */
 static struct progress_line {
     char device[32];
     char text[256];
-} lines[16];
+} lines[64];
+static FILE *screen;
+static bool appended;
 static size_t line_count, drawn_count;
 
 static const char *back_to_start(struct pool *pool)
@@ -20,14 +23,15 @@ static const char *back_to_start(struct pool *pool)
 /* In one write, and never into the last column: a wrapped line could not be taken back. */
 static void draw(struct pool *pool)
 {
-    struct console_size size = console_size(stderr);
+    struct console_size size = console_size(screen);
     const char *frame = back_to_start(pool);
     drawn_count = min_size(line_count, size.rows);
     for (size_t i = 0; i < drawn_count; i++) {
         const char *text = screen_line(pool, lines[i].text, size.columns - 1);
         frame = pool_printf(pool, "%s%s%s" ERASE_LINE_END, frame, i ? "\n" : "", text);
     }
-    fputs(frame, stderr);
+    fputs(frame, screen);
+    fflush(screen);
 }
 
 /* A step of no device holds the first line only until a device takes it. */
@@ -60,13 +64,48 @@ static void progress_show(const char *device, const char *step, const char *deta
     pool_free(pool);
 }
 
+static void samples_redraw(const char *device, const char *step, const char *detail,
+                           double fraction, void *context)
+{
+    (void)device, (void)fraction, (void)context;
+    if (!text_equal(step, WATCH_STEP))
+        return;
+    struct pool *pool = pool_new();
+    char *rest = pool_strdup(pool, detail);
+    for (line_count = 0; rest && line_count < ARRAY_SIZE(lines); line_count++)
+        snprintf(lines[line_count].text, sizeof(lines[0].text), "%s", strsep(&rest, "\n"));
+    draw(pool);
+    pool_free(pool);
+}
+
+/* The headings come again only if they change. A reader that has gone ends the run. */
+static void samples_append(const char *device, const char *step, const char *detail,
+                           double fraction, void *request)
+{
+    static char headings[sizeof(lines[0].text)];
+    (void)device, (void)fraction;
+    if (!text_equal(step, WATCH_STEP))
+        return;
+    const char *rows = detail;
+    for (int i = 0; i < WATCH_HEADING_LINES; i++)
+        rows += strcspn(rows, "\n") + 1;
+    fprintf(screen, "%s\n", *headings && text_starts(detail, headings) ? rows : detail);
+    snprintf(headings, sizeof(headings), "%.*s", (int)(rows - detail), detail);
+    if (fflush(screen) != 0)
+        gg_request_cancel(request);
+    appended = true;
+}
+
 static void progress_erase(void)
 {
+    if (appended)
+        fputc('\n', screen);
     if (drawn_count == 0)
         return;
 
     struct pool *pool = pool_new();
-    fprintf(stderr, "%s" ERASE_BELOW, back_to_start(pool));
+    fprintf(screen, "%s" ERASE_BELOW, back_to_start(pool));
+    fflush(screen);
     pool_free(pool);
     line_count = drawn_count = 0;
 }
@@ -94,11 +133,21 @@ static void cancel_running(int signal_number)
         gg_request_cancel(request);
 }
 
-gg_report *cli_run(gg_request *request, bool show_progress)
+static void follow(gg_request *request, FILE *stream)
+{
+    screen = stream;
+    bool redraws = console_is_terminal(stream) && console_in_foreground(stream);
+    if (request->command->shows_samples)
+        gg_request_on_progress(request, redraws ? samples_redraw : samples_append, request);
+    else if (redraws)
+        gg_request_on_progress(request, progress_show, NULL);
+}
+
+gg_report *cli_run(gg_request *request, FILE *progress)
 {
     if (request->command->uses_devices) {
-        if (show_progress && console_is_terminal(stderr) && console_in_foreground(stderr))
-            gg_request_on_progress(request, progress_show, NULL);
+        if (progress)
+            follow(request, progress);
         atomic_store(&running, request);
         /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
         console_on_interrupt(cancel_running);

@@ -62,6 +62,7 @@ struct command {
     const char *(*plain_text)(const struct gg_request *request);
 
     bool uses_devices;     /* it runs in workers, shows progress and outlives a first signal */
+    bool shows_samples;    /* its progress is the table of measure/watch.h, also for a pipe */
     bool searches_folders; /* an argument that is a folder stands for the files in it */
     bool has_own_flags;    /* another program's, so it takes none of the common options */
 };

@@ -12,7 +12,8 @@ bool sharing_disturbed(const struct device *device)
     bool slow = false;
     for (size_t i = 0; i < device->measurements.count; i++) {
         const struct measurement *row = device->measurements.items[i];
-        if (!first && row->status == STATUS_OK)
+        /* The activity is that of the other programs, and they cannot disturb it. */
+        if (!first && row->status == STATUS_OK && !measurement_is(row->id, KIND_ACTIVITY))
             first = row;
         slow |= row->value < row->healthy_from;
     }
@@ -68,7 +69,9 @@ static void gpu_busy(const struct machine *machine, struct device *device)
         machine, FINDING_GPU_BUSY, SEVERITY_WARN, device,
         "Another program was using this GPU, so its speeds are disturbed and are not judged.");
     add_busy_evidence(machine, device);
-    add_advice(machine, "Stop that program, or wait for it, and measure again. %s",
+    add_advice(machine,
+               "Stop that program, or wait for it, and measure again. %s `gpugauge watch` shows "
+               "what it keeps busy.",
                vendor_advice(device, ADVICE_LIST_PROCESSES));
 }
 

@@ -84,7 +84,7 @@ static bool worth_watching(const struct run_request *request, const struct facts
     double utilization = facts_number(facts, FACT_UTILIZATION);
     bool listed = facts_number(facts, FACT_OTHER_PROCESSES) > 0;
     if (!run_measures(request))
-        return listed && utilization >= QUIET;
+        return listed && utilization >= QUIET && !request->expects_other_programs;
 
     /* A container hides the processes outside it, but not the memory that they hold. */
     bool unheld = facts_number(facts, FACT_MEMORY_USED_BYTES) < HELD_BYTES;

@@ -225,7 +225,7 @@ bool activity_sample(struct job *job, activity_observer *observer, struct error 
     while (going && !lost &&
            wait_until(job, fmax(fmin(last_s + interval_s, end_s), last_s + ACTIVITY_SHORTEST_S))) {
         double now_s = clock_now_s();
-        for (size_t i = 0; i < job->device_count; i++) {
+        for (size_t i = 0; i < job->device_count && !job_cancelled(job); i++) {
             readings[i].time_s = now_s - origin_s;
             if (readings[i].absent)
                 continue;
@@ -234,7 +234,7 @@ bool activity_sample(struct job *job, activity_observer *observer, struct error 
             if (gpus[i].has_answered && gpus[i].silent_readings >= SILENT_READINGS)
                 lost = job->devices[i];
         }
-        if (observer)
+        if (observer && !job_cancelled(job))
             observer(job, readings);
         if (now_s - published_s >= PUBLISH_S) {
             publish(job, gpus, readings);

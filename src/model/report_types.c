@@ -8,6 +8,7 @@ static const struct report_type types[] = {
     {"topo", "GPU wiring", .view = VIEW_WIRING},
     {"stress", "GPU stress test", .judges = true, .measures_each_device = true},
     {"profile", "GPU profile", .view = VIEW_PROFILE},
+    {"watch", "GPU activity", .view = VIEW_ACTIVITY},
     {"spec", "GPU specification", VIEW_CARDS, .of_no_machine = true},
     {"peak", "Peak arithmetic", VIEW_ARITHMETIC, .of_no_machine = true},
     {"compare", "GPU comparison", VIEW_COMPARISON, .of_no_machine = true},

@@ -25,6 +25,7 @@ COMMANDS = [
     "bench memory.triad pattern.stride latency.launch",
     "topo --measure",
     "stress --time 2s --device cuda:0 --memory 64MiB",
+    "watch --time 0.3s",
     "spec k80",
     "peak --memory-clock 800MHz --bus-width 512",
     "compare k80 1070 node1.txt",

@@ -83,6 +83,8 @@ static bool finish_chart(struct page *page, struct chart_block *chart)
     }
     chart->guide_count = kept;
 
+    if (text_equal(chart->y.unit, UNIT_RATIO))
+        widen(&y, 1);
     axis_fit(&chart->x, x.least, x.greatest, false, page->units);
     axis_fit(&chart->y, y.least, y.greatest, true, page->units);
     return true;
@@ -183,6 +185,11 @@ static const struct sensor {
     const char *condition, *fallback;
     const char *limit_label, *limit;
 } sensors[] = {
+    {"SMs", UNIT_RATIO, CONDITION_SM_SHARE, NULL, NULL, NULL},
+    {"Tensor cores", UNIT_RATIO, CONDITION_TENSOR_SHARE, NULL, NULL, NULL},
+    {"FP32 units", UNIT_RATIO, CONDITION_FP32_SHARE, NULL, NULL, NULL},
+    {"Memory bandwidth", UNIT_RATIO, CONDITION_MEMORY_SHARE, NULL, NULL, NULL},
+    {"PCIe in", UNIT_BYTES_PER_S, CONDITION_PCIE_IN, NULL, NULL, NULL},
     {"Clock", UNIT_HZ, CONDITION_CLOCK, CONDITION_CLOCK_SAMPLED, "rated", FACT_CLOCK},
     {"Power", UNIT_WATTS, CONDITION_POWER, NULL, "limit", FACT_POWER_LIMIT},
     {"Temperature", UNIT_CELSIUS, CONDITION_TEMPERATURE, NULL, "slowdown",

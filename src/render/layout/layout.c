@@ -75,6 +75,8 @@ static void add_body(struct page_builder *builder, enum report_view view)
         add_wiring_view(builder);
     } else if (view == VIEW_COMPARISON) {
         add_comparison(builder);
+    } else if (view == VIEW_ACTIVITY) {
+        add_activity(builder);
     } else if (view == VIEW_FLEET) {
         for (size_t i = 0; i < report->group_count; i++)
             add_group(builder, report->groups[i]);
@@ -155,6 +157,8 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
     bool notes_first = is_summary(type) && builder->medium != MEDIUM_TERMINAL;
     bool verdict_alone = judges && builder->quiet;
 
+    if (type->view == VIEW_ACTIVITY)
+        add_activity_answer(builder);
     if (builder->medium != MEDIUM_TERMINAL) {
         if (shows_verdict)
             add_verdict(builder);

@@ -103,6 +103,10 @@ void add_checks(struct page_builder *builder);
 void add_verdict(struct page_builder *builder);
 void add_overview(struct page_builder *builder);
 
+/* activity.c */
+void add_activity_answer(struct page_builder *builder);
+void add_activity(struct page_builder *builder);
+
 /* tree.c */
 void add_tree(struct page_builder *builder);
 
