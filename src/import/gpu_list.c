@@ -69,6 +69,11 @@ static bool are_two_cards(const struct log_gpu *a, const struct log_gpu *b)
     return same_fact(a, b, FACT_UUID) == ANSWER_NO || same_fact(a, b, FACT_SERIAL) == ANSWER_NO;
 }
 
+static bool is_within(const char *task, const char *outer)
+{
+    return text_starts(task, outer) && strchr("/", task[strlen(outer)]);
+}
+
 /* `a` was seen before `b`. */
 static enum likeness likeness_of(const struct log_gpu *a, const struct log_gpu *b)
 {
@@ -78,7 +83,8 @@ static enum likeness likeness_of(const struct log_gpu *a, const struct log_gpu *
          same_fact(a, b, FACT_SERIAL) != ANSWER_YES))
         return DIFFERENT;
     /* Each task of a job may call a different GPU "device 0". */
-    if (a->task && b->task && !text_equal(a->task, b->task) && likeness != SAME_ADDRESS)
+    if (a->task && b->task && !is_within(a->task, b->task) && !is_within(b->task, a->task) &&
+        likeness != SAME_ADDRESS)
         return DIFFERENT;
 
     const char *a_name = a->device->name, *b_name = b->device->name;

@@ -1,12 +1,14 @@
 /*
  * Cluster tools put the output of many hosts or tasks into one text, and mark whose each line is.
- * This step takes the marks off and sorts the lines, so that readers never see either.
+ * This step takes those and all other prefixes off and sorts the lines, so that readers never see
+ * either.
  */
 #ifndef GG_IMPORT_HOSTS_H
 #define GG_IMPORT_HOSTS_H
 
 #include "base/pool.h"
 #include "import/lines.h"
+#include "import/scan.h"
 
 /* Lines that follow one another in the text. The first and the last are not blank. */
 struct line_range {
@@ -17,7 +19,7 @@ struct line_range {
 
 /* What was printed under one label, or under none, however it was interleaved with the rest. */
 struct task_output {
-    const char *task; /* its number, or NULL */
+    const char *task; /* its number or name, "OUTER/INNER" for one inside another, or NULL */
     struct line_range *first, *last;
 };
 
@@ -31,6 +33,7 @@ struct host_text {
 struct host_texts {
     struct host_text **items;
     size_t count;
+    const char *lone_name; /* where the text names just one, or NULL */
 };
 
 /*
@@ -45,6 +48,7 @@ struct line_cursor {
     const struct line_range *passage;
     const char *line; /* NULL past the end */
     size_t line_number;
+    struct span stamp; /* the innermost time stamp that stood before it, or empty */
 };
 
 struct line_cursor place_at_start(const struct line_range *passage); /* accepts NULL */

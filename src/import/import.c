@@ -166,6 +166,7 @@ static void read_output(struct paste *paste, const struct task_output *output)
     for (struct line_cursor place = place_at_start(output->first), next; place.line; place = next) {
         next = place_after(place);
         parser->line_number = place.line_number;
+        parser->stamp = place.stamp;
         parser->on_last_line = !next.line;
         if (is_long_enough(place.line)) {
             if (failure_read(parser, &paste->gpu_list, place.line)) {

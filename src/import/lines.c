@@ -92,10 +92,12 @@ static bool is_plain(char c)
 
 static char *put(char *to, const char *line, char c)
 {
-    if ((unsigned char)c < ' ' || c == '|')
-        c = ' ';
-    if (c != ' ' || (to > line && to[-1] != ' '))
+    if (c != '|' && (unsigned char)c > ' ')
         *to++ = c;
+    else if (to > line && to[-1] != ' ' && to[-1] != LINE_BAR)
+        *to++ = c == '|' ? LINE_BAR : ' ';
+    else if (to > line && c == '|')
+        to[-1] = LINE_BAR;
     return to;
 }
 
@@ -138,30 +140,6 @@ static char *before_remark(char *line, char *end)
     return end;
 }
 
-/* "2024-05-01T10:00:00.1Z", as CI systems add it, or a date or a time in square brackets. */
-static size_t time_stamp_length(const char *line)
-{
-    if (*line == '[') {
-        size_t length = strspn(line + 1, DIGITS "-/:.,+ TZ");
-        return length >= strlen("00:00") && line[1 + length] == ']' ? length + 2 : 0;
-    }
-    if (strspn(line, DIGITS) != 4 || line[4] != '-' || strspn(line, DIGITS "-") != 10 ||
-        (line[10] != 'T' && line[10] != ' '))
-        return 0;
-    return 11 + strspn(line + 11, DIGITS "-:.,+Z");
-}
-
-size_t quoting_length(const char *line)
-{
-    const char *at = line;
-    for (size_t length = 1; length; at += length) {
-        length = text_starts(at, "//") ? 2 : (*at == '>' || *at == '#' || *at == ' ');
-        if (!length)
-            length = time_stamp_length(at);
-    }
-    return (size_t)(at - line);
-}
-
 bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
                 struct error *error)
 {
@@ -177,10 +155,7 @@ bool lines_read(struct lines *lines, const char *bytes, size_t length, const cha
         at += returns;
         at += *at == '\n';
         *end = '\0';
-
-        size_t quoting = quoting_length(line), kept = (size_t)(end - line) - quoting;
-        if (quoting)
-            memmove(line, line + quoting, kept + 1);
+        size_t kept = (size_t)(end - line);
         line += kept + 1;
         if (kept)
             lines->end = line;

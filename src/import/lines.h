@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define LINE_BAR '\1' /* stands for a space that held the bar of a table or a label */
+
 /* The lines follow one another, each ended by a NUL. Blank ones stay, so that they are counted. */
 struct lines {
     char *first;     /* the caller frees it */
@@ -11,14 +13,12 @@ struct lines {
 };
 
 /*
- * Words are parted by one space, and the bars of a table count as spaces. `encoding` is an iconv
- * name, or NULL for UTF-8. Fails with ERROR_INPUT for bytes that are not text in that encoding.
+ * Words are parted by one space or one LINE_BAR, which hosts_split makes a space. `encoding` is an
+ * iconv name, or NULL for UTF-8. Fails with ERROR_INPUT for bytes that are not text in that
+ * encoding.
  */
 bool lines_read(struct lines *lines, const char *bytes, size_t length, const char *encoding,
                 struct error *error);
-
-/* Of the spaces, quoting marks and time stamps at its start, which lines_read drops. */
-size_t quoting_length(const char *line);
 
 static inline const char *line_after(const char *line)
 {

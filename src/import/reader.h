@@ -25,6 +25,7 @@ struct parser {
     size_t first_incident;   /* of that host */
     const char *gap;         /* why some of that host's output is not in the report, or NULL */
     size_t line_number;
+    struct span stamp; /* the line's innermost, as "[ 74.660496]" or "Aug 10 15:36:05"; or empty */
     bool on_last_line; /* which may have been cut anywhere */
     const char *cause; /* why output that was recognised gave nothing */
     const char *left_out;

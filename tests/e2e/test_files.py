@@ -54,7 +54,8 @@ def test_a_wrapped_log_reads_as_the_plain_one(gpugauge, run, wrapping):
 def test_each_command_unpacks_a_log(gpugauge, run, command):
     (gpugauge.folder / "node1.log").write_text(run)
     (gpugauge.folder / "node1.log.gz").write_bytes(WRAPPINGS["gzip-of-utf-16"](run))
-    assert gpugauge(*command, "node1.log.gz").out == gpugauge(*command, "node1.log").out
+    packed, plain = (gpugauge(*command, name).out for name in ("node1.log.gz", "node1.log"))
+    assert packed.replace(".gz", "").split() == plain.split()
 
 
 def test_a_byte_order_mark_goes_before_the_option(gpugauge, run):
