@@ -55,7 +55,8 @@ void diagnose_boards(struct report *report)
 static bool shows_work(const struct check *check)
 {
     const struct check_kind *kind = check_kind(check->id);
-    return kind && (kind->figures || kind->evidence == BY_LIKE_CARDS);
+    return kind &&
+           (kind->figures || kind->subject == FOR_DIAGNOSED_GPU || kind->evidence == BY_LIKE_CARDS);
 }
 
 void verdict_conclude(struct report *report)

@@ -56,6 +56,8 @@ static bool applies_to_device(const struct check_kind *kind, const struct device
         return discrete;
     case FOR_PCIE_GPU:
         return discrete && !facts_text(facts, FACT_HOST_LINK);
+    case FOR_DIAGNOSED_GPU:
+        return facts_find(facts, kind->fact);
     case FOR_TENSOR_GPU:
         return facts_number(facts, FACT_TENSOR_CORES) > 0;
     case FOR_NVLINK_GPU:

@@ -49,7 +49,10 @@ static const char *why_unconnected(const struct machine *machine, const struct d
         return "this virtual machine has only a part of its host's GPUs";
     if (none_up && facts_text(&gpu->facts, FACT_HOST_LINK))
         return "such modules are often fitted without links between them";
-    if (device_capability(gpu) < FIRST_WITH_BASEBOARD && like.count < SMALLEST_BASEBOARD &&
+
+    /* A log that shows GPU 3 alone is of a machine with four at least. */
+    double unseen = fmax(0, device_id_ordinal(gpu->id) + 1 - (double)machine->gpu_count);
+    if (device_capability(gpu) < FIRST_WITH_BASEBOARD && like.count + unseen < SMALLEST_BASEBOARD &&
         facts_number(&gpu->facts, FACT_NVLINKS) == like.most_up)
         return "a carrier for one or two modules wires only some of them";
     return NULL;
@@ -58,7 +61,7 @@ static const char *why_unconnected(const struct machine *machine, const struct d
 static void judge_gpu(const struct machine *machine, struct device *gpu, struct like_gpus like)
 {
     double up = facts_number(&gpu->facts, FACT_NVLINKS);
-    if (!known(up))
+    if (!known(up) || facts_true(&gpu->facts, FACT_MIG_MODE)) /* MIG turns the links off */
         return;
 
     like.count = fmax(like.count, facts_number(&gpu->facts, FACT_LIKE_GPUS));

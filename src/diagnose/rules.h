@@ -43,7 +43,8 @@ struct rule {
 /* The files that hold rules. Each defines the table NAME_rules. */
 /* clang-format off */
 #define RULE_FILES(X) \
-    X(driver) X(identity) X(board) X(display) X(faults) X(sharing) X(slow_rates) X(remarks) X(host_copies) \
+    X(driver) X(identity) X(board) X(display) X(faults) X(readings) \
+    X(sharing) X(slow_rates) X(remarks) X(host_copies) \
     X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(wiring) \
     X(link_health) X(outlier) X(unmeasured)
 /* clang-format on */

@@ -1,5 +1,7 @@
 #include "import/gpu_list.h"
 
+#include "model/maker.h"
+
 struct log_gpu *gpu_list_add(struct gpu_list *list, const char *backend)
 {
     if (list->count == MOST_GPUS) {
@@ -74,10 +76,34 @@ static bool is_within(const char *task, const char *outer)
     return text_starts(task, outer) && strchr("/", task[strlen(outer)]);
 }
 
+static bool share_a_uuid(const struct log_gpu *a, const struct log_gpu *b)
+{
+    const char *uuid = facts_text(&a->device->facts, FACT_UUID);
+    return uuid && strlen(uuid) == UUID_LENGTH && !strpbrk(uuid, "xX*") &&
+           text_equal(uuid, facts_text(&b->device->facts, FACT_UUID)) &&
+           (a->address == b->address || a->address == NO_ADDRESS || b->address == NO_ADDRESS);
+}
+
+static enum answer made_by_amd(const struct log_gpu *gpu)
+{
+    const char *name = gpu->device->name;
+    if (text_equal(facts_text(&gpu->device->facts, FACT_VENDOR), VENDOR_AMD) ||
+        text_starts(name, "AMD") || text_starts(name, "gfx") ||
+        (name && (strstr(name, "Radeon") || strstr(name, "Instinct"))))
+        return ANSWER_YES;
+    return name || text_starts(facts_text(&gpu->device->facts, FACT_PCI_ID), "10de")
+               ? ANSWER_NO
+               : ANSWER_UNKNOWN;
+}
+
 /* `a` was seen before `b`. */
 static enum likeness likeness_of(const struct log_gpu *a, const struct log_gpu *b)
 {
-    enum likeness likeness = likeness_by_place(a, b);
+    enum likeness likeness = share_a_uuid(a, b) ? SAME_ADDRESS : likeness_by_place(a, b);
+    /* Each maker's tools count their own GPUs from 0. */
+    if (likeness != SAME_ADDRESS && made_by_amd(a) && made_by_amd(b) &&
+        made_by_amd(a) != made_by_amd(b))
+        return DIFFERENT;
     if (likeness == DIFFERENT || are_two_cards(a, b) ||
         (a->displaced && same_fact(a, b, FACT_UUID) != ANSWER_YES &&
          same_fact(a, b, FACT_SERIAL) != ANSWER_YES))
@@ -85,6 +111,11 @@ static enum likeness likeness_of(const struct log_gpu *a, const struct log_gpu *
     /* Each task of a job may call a different GPU "device 0". */
     if (a->task && b->task && !is_within(a->task, b->task) && !is_within(b->task, a->task) &&
         likeness != SAME_ADDRESS)
+        return DIFFERENT;
+
+    /* nvidia-smi lists the GPUs that answer, and gives only the address of one that does not. */
+    const struct log_gpu *answering = a->lost ? b : a;
+    if (likeness == POSSIBLE && !a->lost != !b->lost && answering->numbers[BY_BUS] != NO_NUMBER)
         return DIFFERENT;
 
     const char *a_name = a->device->name, *b_name = b->device->name;
@@ -113,7 +144,8 @@ static void infer_bus_numbers(struct gpu_list *run)
 /* Good matches are made first, so that a guess never takes a GPU from one. */
 static void pair_up(struct gpu_list *whole, const struct gpu_list *run, struct log_gpu **partners)
 {
-    static const enum likeness rounds[] = {SAME_NUMBER, SAME_NUMBER_IN_OTHER_ORDER, POSSIBLE};
+    static const enum likeness rounds[] = {SAME_ADDRESS, SAME_NUMBER, SAME_NUMBER_IN_OTHER_ORDER,
+                                           POSSIBLE};
     bool taken[MOST_GPUS] = {false};
     for (size_t round = 0; round < ARRAY_SIZE(rounds); round++) {
         for (size_t i = 0; i < run->count; i++) {

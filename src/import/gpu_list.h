@@ -8,6 +8,7 @@
 #include "import/merge.h"
 
 #define MOST_GPUS 64
+#define UUID_LENGTH 40 /* with its "GPU-" */
 #define NO_NUMBER SIZE_MAX
 #define NO_ADDRESS UINT64_MAX
 

@@ -15,7 +15,11 @@
     X(device_query)                                                                                \
     X(bandwidth_test)                                                                              \
     X(nvbandwidth)                                                                                 \
-    X(nvbandwidth_json) X(p2p) X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo)
+    X(nvbandwidth_json)                                                                            \
+    X(p2p)                                                                                         \
+    X(stream)                                                                                      \
+    X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table)          \
+        X(dcgmi_json) X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth)
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,

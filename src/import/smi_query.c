@@ -63,6 +63,7 @@ static const struct smi_flag {
 } flags[] = {
     {ANY, "Display Active : %w", FACT_DISPLAY_ACTIVE},
     {ANY, "MultiGPU Board : %w", FACT_MULTI_GPU_BOARD},
+    {"MIG Mode", "Current : %w", FACT_MIG_MODE},
     {"ECC Mode", "Current : %w", FACT_ECC},
     {"Retired Pages", "Pending%*: %w", FACT_REMAP_PENDING},
     {"Remapped Rows", "Pending : %w", FACT_REMAP_PENDING},
@@ -301,6 +302,11 @@ static void read_text(struct parser *parser, struct span key, const char *value)
     } else if (span_is(key, "CUDA Version") || span_is(key, "CUDA UMD Version")) {
         if (scan(value, "%n", &version))
             parser->cuda_version = parser_quote(parser, next_word(&value));
+    } else if (span_is(key, "Instantaneous Power Draw") && under(state, "GPU Power Readings")) {
+        /* It follows the average, which older cards do not give. */
+        struct log_gpu *gpu = gpu_for(parser, NULL);
+        if (gpu && !facts_find(&gpu->device->facts, FACT_POWER))
+            gpu_set_number(gpu, FACT_POWER, span_number(next_word(&value)));
     } else if (span_is(key, "Attached GPUs")) {
         scan(value, "%u", &parser->gpus_announced);
     } else if (span_is(key, "Virtualization Mode") &&

@@ -1,11 +1,16 @@
-/* The table of a plain nvidia-smi, from 2012 on. Two lines describe each GPU. */
+/* The table of a plain nvidia-smi, from 2012 on. Two or three lines describe each GPU. */
 #include "import/reader.h"
 
 /* These stand between the name and the address: the persistence mode, or Windows' driver model. */
 static const char *const modes[] = {"On", "Off", "N/A", "TCC", "WDDM", "MCDM", "ERR!"};
 
+#define MOST_WRAPPED_LINES 6
+
 struct smi_table {
-    struct log_gpu *gpu; /* whose second line comes next */
+    struct log_gpu *gpu; /* whose lines are being read */
+    const char *sensors; /* its second line, as far as it has been read */
+    size_t lines_read;   /* after its first */
+    bool lacks_ecc;      /* its first line was wrapped before that cell */
     bool in_processes, lists_only_compute;
 };
 
@@ -54,6 +59,17 @@ static void read_banner(struct parser *parser, const char *line)
         parser->cuda_version = parser_quote(parser, version);
 }
 
+static void read_ecc(struct log_gpu *gpu, struct span ecc, struct span uncorrected_count)
+{
+    if (span_is(ecc, "ERR!") && !gpu->lost)
+        gpu->lost = "nvidia-smi shows ERR! for its count of ECC errors.";
+
+    double uncorrected = span_number(uncorrected_count);
+    if (known(uncorrected) || span_is(ecc, "Off"))
+        gpu_set_flag(gpu, FACT_ECC, known(uncorrected));
+    gpu_set_number(gpu, FACT_ECC_UNCORRECTED, uncorrected);
+}
+
 static struct log_gpu *read_first_line(struct parser *parser, const struct first_line *first)
 {
     bool nameless = span_is(first->name, "ERR!") || span_is(first->name, "Unknown Error");
@@ -71,13 +87,8 @@ static struct log_gpu *read_first_line(struct parser *parser, const struct first
     if (span_is(display, "On") || span_is(display, "Off"))
         gpu_set_flag(gpu, FACT_DISPLAY_ACTIVE, span_is(display, "On"));
 
-    if (span_is(ecc, "ERR!") && !gpu->lost)
-        gpu->lost = "nvidia-smi shows ERR! for its count of ECC errors.";
-
-    double uncorrected = span_number(first->counts_both ? double_bit : ecc);
-    if (known(uncorrected) || span_is(ecc, "Off"))
-        gpu_set_flag(gpu, FACT_ECC, known(uncorrected));
-    gpu_set_number(gpu, FACT_ECC_UNCORRECTED, uncorrected);
+    ((struct smi_table *)parser->state)->lacks_ecc = !ecc.length;
+    read_ecc(gpu, ecc, first->counts_both ? double_bit : ecc);
     return gpu;
 }
 
@@ -89,6 +100,8 @@ static void read_second_line(struct log_gpu *gpu, const char *line)
     /* A fan or a power sensor alone gives ERR! on working cards. */
     if (scan(line, "%w ERR! ERR!", &fan) && !gpu->lost)
         gpu->lost = "nvidia-smi shows ERR! for its temperature and its state.";
+    if (scan(line, "ERR! %n C", &first))
+        gpu_set_flag(gpu, FACT_FAN_UNREADABLE, true);
 
     if (scan(line, "*%n C %r", &first, &rest))
         gpu_set_number(gpu, FACT_TEMPERATURE, first);
@@ -105,6 +118,20 @@ static void read_second_line(struct log_gpu *gpu, const char *line)
         if (scan(rest, "%n%%", &first))
             gpu_set_number(gpu, FACT_UTILIZATION, first / 100);
     }
+}
+
+/* Terminals and mail wrap the table's lines, so the cells of one may come on several. */
+static void read_later_line(struct parser *parser, struct smi_table *state, const char *line)
+{
+    if (state->lacks_ecc && !strchr(line, ' ')) {
+        read_ecc(state->gpu, span_of(line), span_of(line));
+    } else if (state->sensors && (scan(line, "Enabled$") || scan(line, "Disabled$"))) {
+        gpu_set_flag(state->gpu, FACT_MIG_MODE, scan(line, "Enabled"));
+    } else if (!state->sensors || !strstr(state->sensors, "B / ") || !strchr(state->sensors, '%')) {
+        state->sensors = pool_join(parser->pool, state->sensors, " ", line);
+        read_second_line(state->gpu, state->sensors);
+    }
+    state->lacks_ecc = false;
 }
 
 /* Only compute processes count: a desktop's graphics clients are there on every idle card. */
@@ -124,19 +151,19 @@ static void read_process(struct parser *parser, const struct smi_table *state, c
 static void read_line(struct parser *parser, const char *line)
 {
     struct smi_table *state = parser->state;
-    struct log_gpu *awaiting = state->gpu;
     struct first_line first;
-    state->gpu = NULL;
+    if (scan(line, "+-") || scan(line, "--") || ++state->lines_read > MOST_WRAPPED_LINES)
+        state->gpu = NULL;
     if (scan_any(line, parser->reader->starts)) {
         read_banner(parser, line);
     } else if (scan_first_line(line, &first)) {
+        *state = (struct smi_table){0};
         state->gpu = read_first_line(parser, &first);
-        state->in_processes = false;
-    } else if (awaiting) {
-        read_second_line(awaiting, line);
     } else if (scan(line, "Processes:") || scan(line, "Compute processes:")) {
-        state->in_processes = true;
-        state->lists_only_compute = scan(line, "Compute");
+        *state =
+            (struct smi_table){.in_processes = true, .lists_only_compute = scan(line, "Compute")};
+    } else if (state->gpu) {
+        read_later_line(parser, state, line);
     } else if (state->in_processes) {
         read_process(parser, state, line);
     }

@@ -21,7 +21,8 @@ enum check_subject {
     FOR_PCIE_GPU,
     FOR_TENSOR_GPU,
     FOR_NVLINK_GPU,
-    FOR_FABRIC_GPU, /* one that is wired to NVSwitches */
+    FOR_DIAGNOSED_GPU, /* one that another tool's tests gave work */
+    FOR_FABRIC_GPU,    /* one that is wired to NVSwitches */
     FOR_MACHINE,
     FOR_NETWORK, /* a machine that has the check's fact */
     FOR_SEVERAL_GPUS,

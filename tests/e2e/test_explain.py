@@ -33,8 +33,8 @@ def test_a_paste_reads_as_the_clean_text_does(gpugauge, fixtures, mangling):
     clean = sorted(fixtures.glob("logs/*.txt"))
     for path in clean:
         (gpugauge.folder / path.name).write_text(MANGLINGS[mangling](path.read_text()))
-    pasted = gpugauge.json("explain", *(path.name for path in clean))
-    assert substance(pasted) == substance(gpugauge.json("explain", *clean))
+    pasted = gpugauge.json("explain", *(path.name for path in clean), code=1)
+    assert substance(pasted) == substance(gpugauge.json("explain", *clean, code=1))
 
 
 @pytest.mark.parametrize(

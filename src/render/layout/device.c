@@ -7,7 +7,8 @@
 
 const char *device_name(const struct device *device)
 {
-    return device->name ? device->name : device_is_cpu(device) ? "Unnamed CPU" : "Unnamed GPU";
+    const char *name = device->name ? device->name : facts_text(&device->facts, FACT_CARD);
+    return name ? name : device_is_cpu(device) ? "Unnamed CPU" : "Unnamed GPU";
 }
 
 const char *device_place(struct page_builder *builder, const char *id, const char *host)

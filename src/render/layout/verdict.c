@@ -84,9 +84,9 @@ static const char *without_findings(struct page_builder *builder)
         return pool_printf(builder->pool, "No error in %s of memory or in %s checked results.",
                            page_quantity(builder->page, counts.tested_bytes, UNIT_BYTES),
                            grouped(counts.checked, 0).text);
-    if (counts.judged == 0)
+    if (counts.judged == 0 && counts.measured)
         return "No fault was found. The speeds are shown and not judged.";
-    if (counts.normal < counts.judged)
+    if (counts.judged == 0 || counts.normal < counts.judged)
         return "No fault was found.";
     if (counts.judged == 1)
         return "The one figure that can be judged is normal for this hardware.";

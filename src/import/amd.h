@@ -1,0 +1,14 @@
+/* What the readers of AMD's tools share. */
+#ifndef GG_IMPORT_AMD_H
+#define GG_IMPORT_AMD_H
+
+#include "import/reader.h"
+
+/* As parser_gpu, of a GPU that AMD made. NO_NUMBER always gives a new one. */
+struct log_gpu *amd_gpu(struct parser *parser, size_t number);
+
+/* These do nothing to a NULL `gpu`, or with a value such as "N/A". */
+void amd_set_name(struct log_gpu *gpu, struct span name);
+void amd_set_device_id(struct log_gpu *gpu, const char *text); /* "0x74a1" */
+
+#endif
