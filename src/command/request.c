@@ -1,9 +1,12 @@
 #include "command/request.h"
 
+#include <stdlib.h>
+
 #include <time.h>
 
 #include "command/command.h"
 #include "diagnose/diagnose.h"
+#include "import/kernel/join.h"
 #include "os/clock.h"
 #include "os/host.h"
 #include "os/locale.h"
@@ -167,9 +170,13 @@ struct report *live_run(const struct gg_request *request, struct run_request pla
     report->host = host_name(report->pool);
     facts_set_number(&report->facts, FACT_EXPECTED_GPUS, request->expected_gpus, SOURCE_USER);
 
+    char *earlier_log = kernel_log_before_run();
     bool ran = run(&plan, request->command->procedure, report, error);
-    if (ran)
+    if (ran) {
+        kernel_log_join_live(report, earlier_log);
         diagnose(report);
+    }
+    free(earlier_log);
     return report_keep_if(report, ran);
 }
 

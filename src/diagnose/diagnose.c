@@ -13,6 +13,13 @@ static void run_rule(const struct rule *rule, struct machines *machines)
         .report = report, .scratch = machines->items[0].scratch, .host = report->host};
     for (size_t i = 0; rule->of_incident && i < report->incident_count; i++)
         rule->of_incident(&whole, &report->incidents[i]);
+    for (size_t i = 0; rule->of_kernel_log && i < report->incident_count; i++) {
+        const struct incident *incident = &report->incidents[i];
+        const struct machine *machine =
+            machines_find(machines, incident->device ? incident->device->host : incident->host);
+        if (incident->kind == INCIDENT_KERNEL_LOG)
+            rule->of_kernel_log(machine ? machine : &whole, incident);
+    }
     if (rule->of_report)
         rule->of_report(&whole);
     for (size_t i = 0; rule->of_machine && i < machines->count; i++)

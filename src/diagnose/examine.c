@@ -39,6 +39,7 @@ static bool applies_to_machine(const struct check_kind *kind, const struct machi
     if (kind->fact && facts_find(&machine->report->facts, kind->fact))
         return true;
     return kind->subject == FOR_MACHINE ||
+           (kind->subject == FOR_ITS_GPUS && machine->gpu_count > 0) ||
            (kind->subject == FOR_SEVERAL_GPUS && machine->gpu_count > 1) ||
            (kind->subject == FOR_LIKE_GPUS && has_like_pair(machine, false));
 }
@@ -154,11 +155,25 @@ static bool has_evidence(const struct check_target *target, const struct check_k
     }
 }
 
+static void weigh_kernel_log(const struct machine *machine, struct check *check)
+{
+    for (size_t i = 0; i < machine->gpu_count; i++) {
+        const char *shown = facts_text(&machine->gpus[i]->facts, FACT_KERNEL_LOG);
+        worsen(check, !shown                                  ? VERDICT_UNKNOWN
+                      : text_equal(shown, KERNEL_LOG_FAULT)   ? VERDICT_FAIL
+                      : text_equal(shown, KERNEL_LOG_WARNING) ? VERDICT_WARN
+                                                              : VERDICT_OK);
+    }
+    check->reason = facts_text(&machine->report->facts, FACT_KERNEL_LOG_UNREAD);
+}
+
 static void weigh_evidence(const struct check_target *target, const struct check_kind *kind,
                            struct check *check)
 {
     const struct machine *machine = target->machine;
-    if (!kind->figures) {
+    if (kind->evidence == BY_KERNEL_LOG) {
+        weigh_kernel_log(machine, check);
+    } else if (!kind->figures) {
         worsen(check, has_evidence(target, kind) ? VERDICT_OK : VERDICT_UNKNOWN);
         check->needed = kind->evidence == BY_WHOLE_RUN && check->status == CHECK_NOT_CHECKED;
     } else if (target->device) {

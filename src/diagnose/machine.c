@@ -59,7 +59,7 @@ struct machine_device *machine_find_device(const struct machine *machine, const 
                    compare_id_with_device);
 }
 
-static struct machine *find_machine(const struct machines *machines, const char *host)
+struct machine *machines_find(const struct machines *machines, const char *host)
 {
     return bsearch(host ? host : "", machines->items, machines->count, sizeof(*machines->items),
                    compare_host_with_machine);
@@ -82,7 +82,7 @@ static void add_pairs(const struct machines *machines, struct pool *scratch)
     memcpy(links, machines->report->links, count * sizeof(struct link *));
     qsort(links, count, sizeof(struct link *), compare_links);
     for (size_t i = 0; i < count; i++) {
-        struct machine *machine = find_machine(machines, links[i]->host);
+        struct machine *machine = machines_find(machines, links[i]->host);
         struct device **from = find_gpu(machine, links[i]->from);
         struct device **to = find_gpu(machine, links[i]->to);
         if (from && to && from != to)
@@ -152,7 +152,7 @@ void machines_file_findings(struct machines *machines)
         if (!finding->host)
             continue;
 
-        struct machine *own = find_machine(machines, finding->host);
+        struct machine *own = machines_find(machines, finding->host);
         if (own && own->host)
             file_finding(own, finding);
         if (!machines->items[0].host)

@@ -46,6 +46,7 @@ struct machines {
 };
 
 struct machines machines_of(struct report *report, struct pool *scratch);
+struct machine *machines_find(const struct machines *machines, const char *host); /* or NULL */
 
 /* Brings the lists of findings up to date with the report. */
 void machines_file_findings(struct machines *machines);

@@ -30,7 +30,7 @@ enum stage {
     STAGE_END,
 };
 
-/* A rule has one of the four functions. A table ends with a row of zeros. `whole` stands for the
+/* A rule has one of these functions. A table ends with a row of zeros. `whole` stands for the
  * whole report: it can take findings, and lists no devices. */
 struct rule {
     enum stage stage;
@@ -38,12 +38,14 @@ struct rule {
     void (*of_machine)(const struct machine *machine);
     void (*of_report)(const struct machine *whole);
     void (*of_incident)(const struct machine *whole, const struct incident *incident);
+    /* Gets `whole` for a host that has no device. */
+    void (*of_kernel_log)(const struct machine *machine, const struct incident *incident);
 };
 
 /* The files that hold rules. Each defines the table NAME_rules. */
 /* clang-format off */
 #define RULE_FILES(X) \
-    X(driver) X(identity) X(board) X(display) X(faults) X(readings) \
+    X(driver) X(identity) X(board) X(display) X(faults) X(kernel_log) X(readings) \
     X(sharing) X(slow_rates) X(remarks) X(host_copies) \
     X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(wiring) \
     X(link_health) X(outlier) X(unmeasured)

@@ -77,7 +77,12 @@ static void take_off(struct peeled *line, const struct prefix *prefix)
 {
     line->rest += prefix->length;
     line->of_kernel |= prefix->of_kernel;
-    line->stamp = prefix->stamp.length ? prefix->stamp : line->stamp;
+    /* kern.log gives the date and then the uptime, and only both together show a reboot. */
+    if (prefix->stamp.length && prefix->of_kernel && line->stamp.length &&
+        line->journal_host.length)
+        line->stamp.length = (size_t)(prefix->stamp.text - line->stamp.text) + prefix->stamp.length;
+    else if (prefix->stamp.length)
+        line->stamp = prefix->stamp;
     if (prefix->kind == PREFIX_JOURNAL) {
         line->journal_host = prefix->host;
         line->journal_program = prefix->stream;

@@ -4,7 +4,9 @@
 
 #include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
+#include "import/bug_report.h"
 #include "import/hosts.h"
+#include "import/kernel/join.h"
 #include "import/reader.h"
 #include "model/json.h"
 
@@ -18,8 +20,9 @@
     X(nvbandwidth_json)                                                                            \
     X(p2p)                                                                                         \
     X(stream)                                                                                      \
-    X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table)          \
-        X(dcgmi_json) X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth)
+    X(clpeak)                                                                                      \
+    X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json)      \
+        X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report)
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,
@@ -28,7 +31,8 @@ static const struct log_reader *const readers[] = {READERS(ADDRESS) NULL};
 
 struct paste {
     struct lines lines;
-    struct gpu_list gpu_list; /* of the host being read */
+    struct gpu_list gpu_list;      /* of the host being read */
+    struct kernel_log *kernel_log; /* likewise */
     struct parser parser;
     const char *first_tool;
     const char *fatal_error; /* of one of this host's runs that showed no GPU */
@@ -158,7 +162,8 @@ static bool is_long_enough(const char *line)
 static bool is_output(const char *line)
 {
     enum claim claim;
-    return is_long_enough(line) && (is_failure(line) || reader_of_line(NULL, line, &claim));
+    return is_long_enough(line) &&
+           (is_failure(line) || kernel_log_claims(line) || reader_of_line(NULL, line, &claim));
 }
 
 static void read_output(struct paste *paste, const struct task_output *output)
@@ -172,6 +177,8 @@ static void read_output(struct paste *paste, const struct task_output *output)
         parser->line_number = place.line_number;
         parser->stamp = place.stamp;
         parser->on_last_line = !next.line;
+        if (kernel_log_read(paste->kernel_log, place.stamp, place.line))
+            continue;
         if (is_long_enough(place.line)) {
             if (failure_read(parser, &paste->gpu_list, place.line)) {
                 next_run(paste, NULL);
@@ -183,6 +190,7 @@ static void read_output(struct paste *paste, const struct task_output *output)
         if (parser->reader)
             parser->reader->read(parser, place.line);
     }
+    kernel_log_end_source(paste->kernel_log);
     end_run(paste);
 }
 
@@ -218,6 +226,10 @@ static bool read_host(struct paste *paste, const struct host_text *host, const c
     parser->first_incident = parser->report->incident_count;
     for (size_t i = 0; i < host->output_count; i++)
         read_output(paste, host->outputs[i]);
+    if (kernel_log_join_paste(paste->kernel_log, &paste->gpu_list, parser->host) &&
+        !paste->first_tool)
+        paste->first_tool = kernel_log_reader.tool;
+    paste->kernel_log = kernel_log_new(paste->kernel_log->pool);
 
     /* Damaged output that ends in a crash is refused for its damage, which says more. */
     bool shown = shows_something(paste);
@@ -268,10 +280,15 @@ bool import_log(struct report *report, const char *host, const char *text, size_
                 const char *encoding, struct error *error)
 {
     struct paste paste = {.parser.report = report};
-    if (!lines_read(&paste.lines, text, length, encoding, error))
+    char *plain = encoding ? NULL : bug_report_as_text(text, length);
+    bool is_text = lines_read(&paste.lines, plain ? plain : text, length, encoding, error);
+    free(plain);
+    if (!is_text)
         return false;
 
     struct pool *pool = pool_new();
+    paste.kernel_log = kernel_log_new(pool);
+    bug_report_sift(&paste.lines, paste.kernel_log);
     struct host_texts hosts;
     bool usable = false;
     if (hosts_split(&hosts, pool, &paste.lines, is_output, error)) {

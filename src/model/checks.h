@@ -24,7 +24,8 @@ enum check_subject {
     FOR_DIAGNOSED_GPU, /* one that another tool's tests gave work */
     FOR_FABRIC_GPU,    /* one that is wired to NVSwitches */
     FOR_MACHINE,
-    FOR_NETWORK, /* a machine that has the check's fact */
+    FOR_NETWORK,  /* a machine that has the check's fact */
+    FOR_ITS_GPUS, /* a machine that has any */
     FOR_SEVERAL_GPUS,
     FOR_LIKE_GPUS,
     FOR_FLEET,
@@ -41,6 +42,7 @@ enum check_evidence {
     BY_NVLINKS,
     BY_LINK_COUNTS,
     BY_PORTS,
+    BY_KERNEL_LOG,
     BY_LIKE_CARDS,
     BY_WHOLE_RUN,
 };

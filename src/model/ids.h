@@ -15,6 +15,10 @@
 #define PCI_DEVICE_PREFIX "pci:"
 
 #define RECOVERY_NONE "None"
+
+#define KERNEL_LOG_CLEAN "no standing fault"
+#define KERNEL_LOG_WARNING "a warning"
+#define KERNEL_LOG_FAULT "a fault"
 #define FABRIC_READY "ready"
 
 #define THROTTLE_NONE "none" /* asked, and nothing held the clock down */

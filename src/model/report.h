@@ -90,6 +90,7 @@ struct node {
 enum incident_kind {
     INCIDENT_CRASH,         /* of a driver, and the worker with it */
     INCIDENT_LOST,          /* a GPU stopped answering */
+    INCIDENT_KERNEL_LOG,    /* the kernel logged faults, which `history` holds */
     INCIDENT_NO_DRIVER,     /* no driver started, or none showed a GPU */
     INCIDENT_NO_GPU,        /* nothing shows one, so the CPU stands in */
     INCIDENT_WRONG_RESULTS, /* another tool's check of its data failed */
@@ -110,6 +111,7 @@ struct incident {
     const char *subject;         /* the GPU if it is no device, or the data that was wrong */
     const char *step;            /* of the run; with no GPU, what was done with the CPU */
     const char *seen, *remedy;   /* whole sentences */
+    const struct kernel_history *history;
 };
 
 struct report {

@@ -1,0 +1,88 @@
+/* PCIe's error reports (AER), and the lines that show which port is above which GPU. */
+#include "import/kernel/log.h"
+#include "model/maker.h"
+
+#define MANY_CORRECTED 100
+
+#define LINK_STEP                                                                                  \
+    "Reseat the card, take out any riser and check its power. Then try `pcie_aspm=off`, a lower "  \
+    "PCIe generation or another slot."
+
+/* clang-format off */
+static const struct fault_kind corrected = {
+    FINDING_LINK_ERRORS, SEVERITY_INFO, FAULT_OF_HARDWARE, OVER_IF_ANSWERING,
+    .meaning = "a PCIe error that was corrected", "A few do no harm. If they keep coming, reseat the card."};
+static const struct fault_kind many_corrected = {
+    FINDING_LINK_ERRORS, SEVERITY_WARN, FAULT_OF_HARDWARE, OVER_IF_ANSWERING,
+    .meaning = "many corrected PCIe errors, a sign of a poor link", LINK_STEP, .follows = true};
+static const struct fault_kind uncorrected = {
+    FINDING_LINK_ERRORS, SEVERITY_WARN, FAULT_OF_HARDWARE, OVER_IF_ANSWERING,
+    .meaning = "a PCIe error that was neither corrected nor fatal", LINK_STEP};
+static const struct fault_kind fatal = {
+    FINDING_LINK_ERRORS, SEVERITY_FAIL, FAULT_OF_HARDWARE, OVER_IF_ANSWERING,
+    .meaning = "a fatal PCIe error", "Restart the machine. " LINK_STEP, .follows = true};
+/* clang-format on */
+
+static void record_error(struct kernel_log *log, struct kernel_device *device, const char *message)
+{
+    if (strstr(message, "(Fatal)"))
+        kernel_log_record(log, device, &fatal, "fatal PCIe error", message);
+    else if (strstr(message, "Uncorrect"))
+        kernel_log_record(log, device, &uncorrected, "uncorrected PCIe error", message);
+    else
+        kernel_log_record(log, device,
+                          device->open.message_count + 1 < MANY_CORRECTED ? &corrected
+                                                                          : &many_corrected,
+                          "corrected PCIe error", message);
+    log->last_reporter = device;
+}
+
+/* The root port names the source, as an address or, in older kernels, as "id=0010". */
+static uint64_t source_of(const char *text, uint64_t port)
+{
+    const char *place;
+    size_t id;
+    if (scan(text, "*received: id=%x", &id) && id <= 0xFFFF)
+        return (port & ~(uint64_t)0xFFFF) | id;
+    if (scan(text, "*received: %r", &place) || scan(text, "*received from %r", &place))
+        return pci_address_of(place);
+    return PCI_NOWHERE;
+}
+
+bool pcie_read_message(struct kernel_log *log, const char *message)
+{
+    const char *text = message;
+    struct span driver = next_word(&text), place = next_word(&text);
+    uint64_t address = pci_address_of(place.text), source;
+    if (address == PCI_NOWHERE)
+        return false;
+    const char *vendor = span_is(driver, "nvidia")   ? VENDOR_NVIDIA
+                         : span_is(driver, "amdgpu") ? VENDOR_AMD
+                                                     : NULL;
+    size_t first, last;
+    if (scan(text, " PCI bridge to [bus %x", &first)) {
+        struct kernel_device *port = kernel_log_device(log, address, NULL);
+        port->first_bus = first;
+        port->last_bus = scan(text, " PCI bridge to [bus %x-%x", &first, &last) ? last : first;
+    } else if (strstr(text, "PCIe Bus Error: severity=")) {
+        struct kernel_device *device = kernel_log_device(log, address, vendor);
+        device->is_port = span_is(driver, "pcieport");
+        if (!log->awaits_aer_detail || device != log->last_reporter)
+            record_error(log, device, message);
+        log->awaits_aer_detail = false;
+    } else if (strstr(text, "AER:") && (source = source_of(text, address)) != PCI_NOWHERE) {
+        struct kernel_device *device = kernel_log_device(log, source, NULL);
+        device->is_port |= source == address;
+        record_error(log, device, message);
+        log->awaits_aer_detail = true;
+    } else if (vendor && (strstr(text, "no AER-aware driver") || strstr(text, "can't recover") ||
+                          strstr(text, "PCI error: detected callback"))) {
+        /* Recovery calls on the driver of each device below the port. */
+        struct kernel_device *gpu = kernel_log_device(log, address, vendor);
+        if (log->last_reporter && log->last_reporter->is_port)
+            gpu->port_above = log->last_reporter->address;
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,260 @@
+"""Kernel logs, pasted and live, and nvidia-bug-report."""
+
+import gzip
+import textwrap
+import threading
+
+import pytest
+from machines import H100, MIB, Machine, calls_in
+from pastes import facts
+
+LOADED = "NVRM: loading NVIDIA UNIX x86_64 Kernel Module  550.54.14  Thu Feb 22 01:44:30 UTC 2024"
+HEALTHY = (
+    "Device 0: Tesla T4\nDevice to Device Bandwidth, 1 Device(s)\nPINNED Memory Transfers\n"
+    "Transfer Size (Bytes) Bandwidth(GB/s)\n32000000 240.0\n"
+)
+
+
+def xid(number, text="pid=1, name=trainer, Ch 00000008", at="0000:41:00"):
+    return f"NVRM: Xid (PCI:{at}): {number}, {text}"
+
+
+LOST = xid(79, "pid='<unknown>', name=<unknown>, GPU has fallen off the bus.")
+DRAIN = xid(154, "GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)")
+UNDRAIN = xid(154, "GPU recovery action changed from 0x4 (Drain and Reset) to 0x0 (None)")
+NO_BAR = "NVRM: BAR1 is 0M @ 0x0 (PCI:0000:41:00.0)"
+AMD = "amdgpu 0000:0c:00.0: amdgpu: "
+FATAL = (
+    "pcieport 0000:40:01.1: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"
+)
+CORRECTED = "nvidia 0000:41:00.0: PCIe Bus Error: severity=Corrected, type=Physical Layer"
+SWITCH = "nvidia-nvswitch0: SXid (PCI:0000:c1:00.0): "
+
+
+def logged(report):
+    return [f for f in report["findings"] if f["summary"].startswith("The kernel log")]
+
+
+def events(report):
+    return [f"{finding['id']} {finding['severity']}" for finding in logged(report)]
+
+
+def words(report):
+    return " ".join(f[key] for f in logged(report) for key in ("summary", "evidence", "advice"))
+
+
+def check(report):
+    (found,) = (check for check in report["checks"] if check["id"] == "kernel-log")
+    return found
+
+
+@pytest.fixture
+def explain(gpugauge):
+    return lambda *lines: gpugauge.json("explain", "-", input="\n".join(lines) + "\n", code=None)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected", "said"),
+    [
+        ([xid(48), xid(171), xid(63), DRAIN], "xid fail", "With it: Xid 171, Xid 63, Xid 154"),
+        ([xid(45), xid(119), xid(45)], "xid fail", "(Xid 119)"),
+        ([xid(13), xid(43)] * 2000, "xid info", "4,000 messages"),
+        ([xid(999)], "xid warn", "does not know"),
+        (["NVRM: Xid (PCI:0000:41"], "xid warn", "cut off"),
+        ([xid(145, "RLW_REMAP Nonfatal XC0 i0 Link 00")], "xid warn", "not fatal"),
+        ([xid(149, "NETIR Fatal XC0 i0 Link 00")], "xid fail", "other end"),
+        ([SWITCH + "20034, Fatal, Link 3 LTSSM", SWITCH + "20034, Data {0x1}"], "xid fail", "SXid"),
+        ([LOST, LOADED], "xid info", "since cleared"),
+        ([LOST, "-- Boot 0a1b2c3d --", xid(31)], "xid info", "Xid 79"),
+        ([xid(48), DRAIN, UNDRAIN], "xid info", "since cleared"),
+        ([LOST, LOADED, LOST, LOADED], "xid warn", "2 separate"),
+        ([xid(64), LOADED], "xid warn", "replaced"),
+        ([LOADED, LOST], "xid fail", "hardware"),
+        (["$ dmesg | grep Xid", LOST, "$ dmesg | grep loading", LOADED], "xid fail", "Xid 79"),
+        (["NVRM: GPU 0000:41:00.0: GPU has fallen off the bus."], "device-lost fail", "41:00.0"),
+        (
+            ["NVRM: The NVIDIA GPU 0000:41:00.0", "NVRM: fallen off the bus and is not", LOADED],
+            "device-lost fail",
+            "41:00.0",
+        ),
+        (["NVRM: GPU 0000:41:00.0: RmInitAdapter failed! (0x26:0x56:1)"], "no-driver fail", "0x26"),
+        ([NO_BAR, LOADED], "bar-unassigned fail", "Above 4G"),
+        ([NO_BAR, LOADED, LOADED], "kernel-event info", "since cleared"),
+        ([CORRECTED], "link-errors info", "corrected"),
+        ([CORRECTED] * 200, "link-errors warn", "many"),
+        ([FATAL], "link-errors warn", "whether a GPU"),
+        ([FATAL, "nvidia 0000:41:00.0: AER: can't recover"], "link-errors fail", "41:00.0"),
+        ([AMD + "2 uncorrectable hardware errors detected in UMC"], "kernel-event fail", "RAS"),
+        ([AMD + "GPU reset begin!", AMD + "GPU reset(2) failed"], "kernel-event fail", "Reboot"),
+        (
+            [
+                "[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ring gfx timeout, signaled seq=1",
+                AMD + "GPU reset begin!",
+                AMD + "GPU reset(1) succeeded!",
+            ],
+            "kernel-event warn",
+            "hung the GPU, at 0000:0c:00.0",
+        ),
+    ],
+)
+def test_one_fault_is_one_finding(explain, lines, expected, said):
+    report = explain(*lines)
+    assert events(report) == [expected] and said in words(report)
+    assert report["verdict"] == expected.split()[1].replace("info", "unknown")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "[ 1234.567890] ",
+        "[Thu Sep 28 19:29:02 2023] ",
+        "[Sep28 19:29] ",
+        "[  +0.000012] ",
+        "[ 12.5 <    0.000012>] ",
+        "kern  :warn  : 2024-11-15T12:02:03,561522+00:00 ",
+        "<4>[ 12.500000] ",
+        "4,812,12500000,-;",
+        "Aug  1 15:36:05 node1 kernel: [ 12.500000] ",
+        "août 01 15:36:05 node1 kernel: ",
+        "2024-05-14T12:05:40.454048+01:00 node1 kernel: ",
+    ],
+)
+def test_every_header(explain, header):
+    assert events(explain(header + LOADED, header + LOST)) == ["xid fail"]
+    assert events(explain(header + LOST, header + LOADED)) == ["xid info"]
+
+
+@pytest.mark.parametrize("width", [30, 41, 44, 60])
+def test_wrapped_lines(explain, width):
+    line = f"[ 1234.567890] {LOST}"
+    for pieces in (textwrap.wrap(line, width), [line[:width], line[width:]]):
+        assert "(Xid 79), at 0000:41:00.0" in words(explain(*pieces))
+
+
+def test_hosts_of_a_syslog_stay_apart(explain):
+    report = explain(
+        f"Aug  1 15:00:00 node1 kernel: {LOST}",
+        f"Aug  1 15:00:01 node2 kernel: {LOADED}",
+        f"Aug  1 15:00:02 node2 kernel: {xid(31)}",
+    )
+    assert [(f["host"], f["severity"]) for f in logged(report)] == [
+        ("node1", "fail"),
+        ("node2", "info"),
+    ]
+
+
+def test_the_order_of_boots_comes_from_the_dates(explain):
+    def syslog(*entries):
+        return events(explain(*(f"Aug  {day} 15:00:00 n1 kernel: {text}" for day, text in entries)))
+
+    assert syslog((2, LOST), (1, LOADED)) == ["xid fail"]
+    assert syslog((1, f"[9000.000000] {LOST}"), (2, f"[  70.000000] {xid(31)}")) == ["xid info"]
+
+
+def test_beside_a_healthy_benchmark(gpugauge, explain):
+    assert explain(HEALTHY, xid(31))["verdict"] == explain(HEALTHY)["verdict"] == "ok"
+    for report in (explain(HEALTHY, LOST), explain(LOST, HEALTHY)):
+        assert report["verdict"] == "fail" and len(report["devices"]) == 1
+    assert explain(HEALTHY, "GPU has fallen off the bus")["verdict"] == "fail"
+    (gpugauge.folder / "rates.txt").write_text(HEALTHY)
+    (gpugauge.folder / "dmesg.txt").write_text(LOST)
+    assert gpugauge.json("explain", "rates.txt", "dmesg.txt", code=None)["verdict"] == "fail"
+
+
+def test_an_event_goes_to_the_gpu_at_its_address(explain):
+    smi = "".join(f"GPU 00000000:{bus}:00.0\nProduct Name : Tesla T4\n" for bus in ("17", "41"))
+    report = explain(LOST, "==============NVSMI LOG==============", smi)
+    assert [f["device"] for f in logged(report)] == ["cuda:1"] and len(report["devices"]) == 2
+
+
+def test_errors_of_other_devices_are_no_gpus(explain):
+    disk = "nvme 0000:02:00.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Inaccessible"
+    report = explain(LOADED, disk, AMD + "0 uncorrectable hardware errors detected in total")
+    assert not events(report) and check(report)["status"] == "passed"
+
+
+def test_a_bug_report(gpugauge, fixtures):
+    text = (fixtures / "logs/bug-report.txt").read_bytes().replace(b"of last year", b"\xff\0")
+    report = gpugauge.json("explain", "-", input=gzip.compress(text))
+    assert report["verdict"] == "unknown" and events(report) == ["xid info"] * 2
+    assert [(d["name"], facts(d)["pci_address"]) for d in report["devices"]] == [
+        ("NVIDIA L4", "0000:65:00.0"),
+        ("NVIDIA L4", "0000:17:00.0"),
+    ]
+    assert "messages in all" not in words(report) and "Xid 62" not in words(report)
+
+    for address, expected in (("0000:17:00", "xid fail"), ("0000:65:00", "xid info")):
+        now = text.replace(b"dmesg:\n", f"dmesg:\n{xid(79, at=address)}\n".encode())
+        assert events(gpugauge.json("explain", "-", input=now, code=None))[-1] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "said"),
+    [
+        ("dmesg-gtx1660ti-xid31-harmless", ["xid info"], ["chrome", "program's fault"]),
+        ("dmesg-k40m-aer-xid79", ["xid fail"], ["Xid 79", "02:00.0", "fatal PCIe error"]),
+        ("dmesg-rx5700xt-ring-timeout", ["kernel-event warn"], ["28:00.0", "VRAM", "success"]),
+        ("dmesg-unnamed-api-mismatch", ["no-driver fail"], ["545.29.06", "550.54.14"]),
+        ("dmesg-unnamed-healthy-boot", [], []),
+        ("dmesg-unnamed-xid74-nvlink", ["xid fail"], ["0003:00:00", "link 14", "other end"]),
+        ("journal-rtxpro6000-xid48-63-154", ["xid fail"], ["(Xid 48)", "Drain and Reset"]),
+        ("syslog-rtx4080super-bar-rminit", ["bar-unassigned fail"], ["BAR4", "RmInit", "BIOS"]),
+    ],
+)
+def test_real_logs(gpugauge, corpus, name, expected, said):
+    report = gpugauge.json("explain", corpus / f"cases/{name}.log", code=None)
+    assert events(report) == expected and len(report["findings"]) == len(expected)
+    assert not [phrase for phrase in said if phrase not in words(report)]
+
+
+@pytest.fixture
+def live(gpugauge, play):
+    """Plays two GPUs, and returns the kernel's file and their addresses."""
+
+    def install(**state):
+        folder = play(Machine([H100.but(**state), H100], host_bytes=100 * MIB))
+        report = gpugauge.json("info", code=None)
+        assert check(report)["status"] == "not-checked" and "hidden" in check(report)["reason"]
+        (folder / "root/dev").mkdir(exist_ok=True)
+        return folder, [facts(device)["pci_address"][:-2] for device in report["devices"]]
+
+    return install
+
+
+def log_lines(folder, *lines):
+    with (folder / "root/dev/kmsg").open("a") as ring:
+        ring.writelines(f"4,{number},5000000,-;{line}\n" for number, line in enumerate(lines))
+
+
+def test_live_state_tells_whether_a_fault_stands(gpugauge, live):
+    folder, addresses = live(ecc_uncorrected=1)
+    log_lines(folder, LOADED, "NVRM: refcntRequestReference_IMPL: Failed to enter state 1")
+    assert check(gpugauge.json("info", code=None))["status"] == "passed"
+
+    log_lines(folder, *(xid(48, at=address) for address in addresses))
+    report = gpugauge.json("info", code=None)
+    assert events(report) == ["xid fail", "xid info"] and check(report)["status"] == "failed"
+
+    report = gpugauge.json("info", "--device", "cuda:1")
+    assert events(report) == ["xid info"] and check(report)["status"] == "passed"
+
+
+def test_an_xid_during_the_run(gpugauge, live):
+    folder, addresses = live()
+    log_lines(folder, LOADED, xid(119, at=addresses[0]))
+    calls_before, done = len(calls_in(folder)), threading.Event()
+
+    def strike():
+        while len(calls_in(folder)) == calls_before and not done.wait(0.005):
+            pass
+        log_lines(folder, xid(119, at=addresses[1]))
+
+    thread = threading.Thread(target=strike)
+    thread.start()
+    try:
+        report = gpugauge.json("stress", "--time", "1s", "--memory", "64MiB", code=None)
+    finally:
+        done.set()
+        thread.join()
+    assert events(report) == ["xid info", "xid fail"] and "during this run" in words(report)
+    assert report["verdict"] == "fail"
