@@ -5,10 +5,12 @@
 
 #define IDLE 0.01
 #define IDLE_DESKTOP 0.10
-#define MOST 0.5        /* of the time, of the SMs, or of what a unit or a link can do */
-#define COPYING 0.1     /* of the host link; pageable copies reach little more */
-#define EXCHANGING 1e9  /* bytes a second over NVLink */
-#define SHORTER_RUN 0.9 /* of the watched time */
+#define MOST 0.5          /* of the time, of the SMs, or of what a unit or a link can do */
+#define COPYING 0.1       /* of the host link, or of the SMs */
+#define PAGEABLE_RATE 2e9 /* pageable copies may reach no more, however fast the link */
+#define QUIET_RATE 1e8    /* the driver's own traffic is a tenth of this */
+#define EXCHANGING 1e9    /* bytes a second over NVLink */
+#define SHORTER_RUN 0.9   /* of the watched time */
 #define SEE_PROFILE "`gpugauge profile -- PROGRAM` shows which kernels, and why."
 
 /* The activity from the first work to the last, since a job may start or end while watched. */
@@ -37,18 +39,17 @@ static double link_rate(const struct facts *conditions, const char *in, const ch
     return fmax(facts_number(conditions, in), facts_number(conditions, out));
 }
 
-static double host_link_share(const struct device *device, const struct facts *conditions)
+static double pcie_rate(const struct facts *conditions)
 {
-    return link_rate(conditions, CONDITION_PCIE_IN, CONDITION_PCIE_OUT) /
-           device_peak(device, PEAK_HOST_LINK);
+    return link_rate(conditions, CONDITION_PCIE_IN, CONDITION_PCIE_OUT);
 }
 
-static double working_share(const struct device *device, const struct measurement *row)
+static double working_share(const struct measurement *row)
 {
     double from_s = UNKNOWN, to_s = UNKNOWN;
     for (size_t i = 0; i < row->point_count; i++) {
         const struct point *point = row->series[i];
-        if (point->value < IDLE && !(host_link_share(device, &point->conditions) >= IDLE))
+        if (point->value < IDLE && !(pcie_rate(&point->conditions) >= QUIET_RATE))
             continue;
         from_s = known_or(from_s, i ? row->series[i - 1]->x : 0);
         to_s = point->x;
@@ -134,34 +135,41 @@ static struct activity_answer of_kernels(const struct work *work)
 
 static struct activity_answer of_work(const struct work *work)
 {
-    const struct facts *facts = &work->device->facts, *conditions = &work->row->conditions;
-    double link = host_link_share(work->device, conditions) / work->share;
-    double sms = figure(work, CONDITION_SM_SHARE);
+    struct pool *pool = work->pool;
+    const struct facts *facts = &work->device->facts;
+    double copied = pcie_rate(&work->row->conditions) / work->share;
+    double link = copied / device_peak(work->device, PEAK_HOST_LINK);
     bool is_desktop =
         facts_true(facts, FACT_DISPLAY_ACTIVE) && !(facts_number(facts, FACT_OTHER_PROCESSES) > 0);
+    const char *carried = NULL;
+    if (copied >= QUIET_RATE)
+        carried =
+            pool_printf(pool, "PCIe carried %s%s.", RATE(copied),
+                        known(link) ? pool_printf(pool, ", %s of its peak", PERCENT(link)) : "");
 
     /* The driver's utilisation may count copies, so the SMs tell better whether kernels ran. */
-    double kernels = known_or(sms, work->busy);
-    if ((link >= MOST && link > kernels) || (link >= COPYING && kernels < COPYING))
+    double kernels = known_or(figure(work, CONDITION_SM_SHARE), work->busy);
+    bool copies_alone = kernels < COPYING && (link >= COPYING || copied >= PAGEABLE_RATE);
+    if (carried && (copies_alone || (link >= MOST && link > kernels)))
         return (struct activity_answer){
-            BOUND_TRANSFER, "limited by transfers over PCIe",
-            pool_printf(
-                work->pool, "The link carried %s, which is %s of its peak.",
-                RATE(link_rate(conditions, CONDITION_PCIE_IN, CONDITION_PCIE_OUT) / work->share),
-                PERCENT(link)),
-            "Keep data on the GPU, or copy from pinned memory while kernels run."};
-    if (work->row->value < IDLE * work->share || (is_desktop && work->row->value < IDLE_DESKTOP))
+            BOUND_TRANSFER, "limited by transfers over PCIe", carried,
+            link >= MOST ? "Keep data on the GPU, or copy it while kernels run."
+                         : "Pageable memory, or a host that is slow to fill it, gives so little. "
+                           "Copy from pinned memory (`pin_memory=True` in PyTorch)."};
+    if ((work->busy < IDLE && !carried) || (is_desktop && work->row->value < IDLE_DESKTOP))
         return (struct activity_answer){
             BOUND_UNKNOWN, "idle",
-            pool_printf(work->pool, "Its utilisation was %s.", PERCENT(work->row->value)), NULL};
-    if (work->busy < MOST)
-        return (struct activity_answer){
-            BOUND_HOST, "waiting for the host most of the time",
-            pool_printf(work->pool,
-                        "It had no kernel %s of the time. Faster kernels can save %s at most.",
-                        PERCENT(1 - work->busy), PERCENT(work->busy)),
-            "Look at data loading, synchronising and tiny launches, unless it waits for requests."};
-    return of_kernels(work);
+            pool_printf(pool, "Its utilisation was %s.", PERCENT(work->row->value)), NULL};
+    if (work->busy >= MOST)
+        return of_kernels(work);
+
+    const char *seen =
+        pool_printf(pool, "It had no kernel %s of the time. Faster kernels can save %s at most.",
+                    PERCENT(1 - work->busy), PERCENT(work->busy));
+    return (struct activity_answer){BOUND_HOST, "waiting for the host most of the time",
+                                    carried ? pool_join(pool, seen, " ", carried) : seen,
+                                    "Look at data loading, copies, synchronising and tiny "
+                                    "launches, unless it waits for requests."};
 }
 
 struct activity_answer activity_answer(struct pool *pool, const struct device *device)
@@ -174,7 +182,7 @@ struct activity_answer activity_answer(struct pool *pool, const struct device *d
                         row && row->reason ? row->reason : "no driver shows it"),
             NULL};
 
-    struct work work = {pool, device, row, working_share(device, row), UNKNOWN};
+    struct work work = {pool, device, row, working_share(row), UNKNOWN};
     work.busy = fmin(row->value / work.share, 1);
     struct activity_answer answer = of_work(&work);
     double watched_s = facts_number(&row->conditions, CONDITION_WATCHED);

@@ -28,6 +28,7 @@ def test_each_bottleneck_is_named_and_no_context_is_opened(gpugauge, play):
         ("occupancy", working(sm=0.8)),
         ("host", working(busy=22, sm=21, memory=20)),
         ("transfer", working(sm=0, pcie_in=50_000)),
+        ("transfer", working(busy=0, sm=0, pcie_in=5_700)),  # pageable
         ("communication", working(sm=18, nvlink_in=300_000)),
         ("unknown", working(memory=30, tensor=30)),
         ("unknown", working(busy=0, sm=0)),
