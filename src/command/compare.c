@@ -5,6 +5,12 @@
 #include "os/file.h"
 #include "render/render.h"
 
+/* The profiles among the files, which are compared in their own way. */
+struct saved_profiles {
+    struct report **runs;
+    struct words labels;
+};
+
 static bool names_device(const char *word)
 {
     size_t letters = strspn(word, "abcdefghijklmnopqrstuvwxyz");
@@ -44,9 +50,16 @@ static bool add_device(struct gg_request *request, struct report *report, const 
 }
 
 static bool add_file(const struct gg_request *request, struct report *report, const char *path,
-                     struct error *error)
+                     struct saved_profiles *profiles, struct error *error)
 {
     struct report *loaded = load_file(request, path, load_host_name(request->pool, path), error);
+    if (loaded && loaded->profile) {
+        size_t count = profiles->labels.count;
+        POOL_PUSH(report->pool, profiles->runs, count, loaded);
+        POOL_PUSH(report->pool, profiles->labels.items, profiles->labels.count,
+                  report_quote_file(report, path));
+        return true;
+    }
     bool added =
         loaded && compare_add_report(report, loaded, report_quote_file(report, path), error);
     report_free(loaded);
@@ -62,8 +75,9 @@ static size_t card_word_count(const char *const *words, size_t count)
     return compare_name_length(words, plain);
 }
 
-static bool add_columns(struct gg_request *request, struct report *report, bool measure,
-                        struct error *error)
+/* Without `profiles` it only tries the names of cards. */
+static bool add_columns(struct gg_request *request, struct report *report,
+                        struct saved_profiles *profiles, struct error *error)
 {
     const char *const *words = request->arguments.items;
     size_t left = request->arguments.count;
@@ -74,9 +88,9 @@ static bool add_columns(struct gg_request *request, struct report *report, bool 
 
         bool added;
         if (names_device(*words)) {
-            added = !measure || add_device(request, report, *words, error);
+            added = !profiles || add_device(request, report, *words, error);
         } else if (names_file(*words)) {
-            added = !measure || add_file(request, report, *words, error);
+            added = !profiles || add_file(request, report, *words, profiles, error);
         } else {
             used = card_word_count(words, left);
             added = compare_add_card(report, words_joined(report->pool, words, used), error);
@@ -91,10 +105,18 @@ static struct report *run_compare(struct gg_request *request, struct error *erro
 {
     /* A mistyped name is refused before seconds go into measuring the device beside it. */
     struct report *scratch = report_new("compare"), *report = report_begin("compare");
-    bool names_good = add_columns(request, scratch, false, error);
+    bool names_good = add_columns(request, scratch, NULL, error);
     report_free(scratch);
-    return report_keep_if(report, names_good && add_columns(request, report, true, error) &&
-                                      compare_finish(report, error));
+
+    struct saved_profiles profiles = {0};
+    bool done =
+        names_good && add_columns(request, report, &profiles, error) &&
+        (profiles.runs ? compare_profiles(report, (const struct report *const *)profiles.runs,
+                                          profiles.labels.items, profiles.labels.count, error)
+                       : compare_finish(report, error));
+    for (size_t i = 0; profiles.runs && i < profiles.labels.count; i++)
+        report_free(profiles.runs[i]);
+    return report_keep_if(report, done);
 }
 
 static const struct command_option options[] = {TIMEOUT_OPTION, LOG_OPTIONS, {0}};
@@ -105,7 +127,8 @@ const struct command compare_command = {
     .completion = COMPLETE_FILES,
     .summary = "Put cards, devices, reports or logs side by side",
     .description = "Each argument is a card's name, a device id (which is measured), a saved "
-                   "report or another tool's log. Ratios are to the first.",
+                   "report or another tool's log. Ratios are to the first. Saved profiles are "
+                   "compared kernel by kernel.",
     .examples = {{"gpugauge compare 1070 5060", "Two cards"},
                  {"gpugauge compare k80 2x k40", "One board against two"},
                  {"gpugauge compare cuda:0 h100 sxm", "This GPU against a datasheet"},

@@ -137,7 +137,7 @@ const char *column_heading(const struct report *report, size_t column)
 }
 
 /* Folders only lengthen the headings, unless they are what tells two files apart. */
-static void drop_folders(struct report *report)
+void compare_drop_folders(struct report *report)
 {
     for (size_t i = 0; i < report->device_count; i++)
         for (size_t j = 0; j < i; j++)
@@ -160,7 +160,7 @@ bool compare_finish(struct report *report, struct error *error)
         return fail(error, ERROR_INPUT,
                     "%zu GPUs are too many to put side by side; `gpugauge fleet` takes any number",
                     report->device_count);
-    drop_folders(report);
+    compare_drop_folders(report);
     compare_add_rows(report);
     compare_add_conclusion(report);
     diagnose_boards(report);

@@ -21,7 +21,12 @@ bool compare_add_report(struct report *report, const struct report *from, const 
 /* Makes the rows and the conclusion. Fails with fewer than two columns. */
 bool compare_finish(struct report *report, struct error *error);
 
+/* In place of compare_finish, for the reports of `profile`. Fails if `report` has other columns. */
+bool compare_profiles(struct report *report, const struct report *const *runs,
+                      const char *const *labels, size_t count, struct error *error);
+
 /* The steps of compare_finish. */
+void compare_drop_folders(struct report *report);
 void compare_add_rows(struct report *report);
 void compare_add_conclusion(struct report *report); /* after the rows */
 

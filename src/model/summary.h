@@ -11,10 +11,16 @@ struct comparison_cell {
     bool changed; /* two runs of one GPU that differ beyond their noise */
 };
 
+/* The sections of a comparison of profiles, in their order. Their ids are the profile's words. */
+#define SECTION_RUN "run"
+#define SECTION_ACCOUNT "account"
+#define SECTION_KERNELS "kernels"
+#define SECTION_LAUNCHES "launches"
+
 /* Cell i belongs to the report's device i. */
 struct comparison_row {
     const char *id;      /* of a fact, a peak or a measurement */
-    const char *section; /* "facts", "peaks" or "measurements" */
+    const char *section; /* "facts", "peaks", "measurements", or one of those above */
     const char *label;
     const char *unit;
     struct comparison_cell **cells;

@@ -1,6 +1,7 @@
 /* One row a measurement, in base units (RFC 4180, with line feeds). */
 #include "base/text.h"
 #include "model/members.h"
+#include "render/exported.h"
 #include "render/formats.h"
 
 #define HEADER                                                                                     \
@@ -91,6 +92,21 @@ static void put_medians(const struct sheet *sheet, const struct group *group)
     }
 }
 
+/* The kernel or the cause stands in the column of the name. */
+static void put_exported(const struct report *report, struct pool *pool, FILE *stream)
+{
+    struct exported_list list = exported_figures(pool, report, SIZE_MAX);
+    for (size_t i = 0; i < list.count; i++) {
+        const struct exported *figure = &list.items[i];
+        struct measurement *row = record_new(&measurement_record, pool);
+        row->id = figure->id;
+        row->unit = figure->unit;
+        row->value = figure->value;
+        put_row(&(struct sheet){stream, pool, report->host, figure->device, figure->of, NULL}, row,
+                NULL);
+    }
+}
+
 /* Links stand in the order of their devices, so the search starts where the one before ended. */
 static const struct device *device_of_link(const struct report *report, const struct link *link,
                                            size_t *last)
@@ -134,5 +150,6 @@ void write_csv(const struct report *report, const struct render_options *options
     for (size_t i = 0; i < report->group_count; i++)
         put_medians(&(struct sheet){stream, pool, .name = report->groups[i]->name},
                     report->groups[i]);
+    put_exported(report, pool, stream);
     pool_free(pool);
 }

@@ -84,6 +84,13 @@ struct guide {
     bool vertical;
 };
 
+/* A point beside the trace. Only a document draws it. */
+struct mark {
+    double x, y;
+    double weight;            /* its area, from 0 to 1 */
+    const char *label, *text; /* beside it, and on hover */
+};
+
 struct chart_block {
     const char *title, *caption;
     struct axis x, y;
@@ -91,6 +98,8 @@ struct chart_block {
     size_t sample_count;
     struct guide *guides;
     size_t guide_count;
+    struct mark *marks;
+    size_t mark_count;
 };
 
 struct branch {

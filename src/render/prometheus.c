@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "model/members.h"
 #include "os/clock.h"
+#include "render/exported.h"
 #include "render/formats.h"
+
+#define MOST_KERNELS 100 /* each is ten series in the database */
 
 struct series {
     const char *name, *help, *labels;
@@ -52,6 +55,9 @@ static void add_quantity(struct gauges *gauges, const char *stem, const char *un
                                               {UNIT_FLOPS, "flops"},
                                               {UNIT_OPS, "operations_per_second"},
                                               {UNIT_SECONDS, "seconds"},
+                                              {UNIT_HZ, "hertz"},
+                                              {UNIT_WATTS, "watts"},
+                                              {UNIT_CELSIUS, "celsius"},
                                               {UNIT_RATIO, "ratio"}};
     for (size_t i = 0; i < ARRAY_SIZE(suffixes) && known(value); i++)
         if (text_equal(suffixes[i][0], unit))
@@ -146,6 +152,24 @@ static void add_run(struct gauges *gauges, const struct report *report)
               clock_seconds_of(report->created));
 }
 
+static void add_exported(struct gauges *gauges, const struct report *report)
+{
+    struct pool *pool = gauges->pool;
+    struct exported_list list = exported_figures(pool, report, MOST_KERNELS);
+    for (size_t i = 0; i < list.count; i++) {
+        const struct exported *figure = &list.items[i];
+        const char *labels = labelled(pool, place_labels(pool, report->host, figure->device),
+                                      figure->key, figure->of);
+        char *name = pool_strdup(pool, figure->id);
+        for (char *dot; (dot = strchr(name, '.'));)
+            *dot = '_';
+        if (figure->unit)
+            add_quantity(gauges, name, figure->unit, figure->help, labels, figure->value);
+        else
+            add_gauge(gauges, name, figure->help, labels, figure->value);
+    }
+}
+
 static int by_identity(const struct series *a, const struct series *b)
 {
     int order = strcmp(a->name, b->name);
@@ -184,6 +208,7 @@ void write_prometheus(const struct report *report, const struct render_options *
     add_run(&gauges, report);
     add_findings(&gauges, report);
     add_checks(&gauges, report);
+    add_exported(&gauges, report);
     for (size_t i = 0; i < report->group_count; i++)
         add_group(&gauges, report->groups[i]);
 

@@ -155,6 +155,20 @@ static void put_trace(struct page *page, const struct chart_block *chart, FILE *
     fputs("</g>", stream);
 }
 
+/* The first lies on top. */
+static void put_marks(struct page *page, const struct chart_block *chart, FILE *stream)
+{
+    for (size_t i = chart->mark_count; i-- > 0;) {
+        const struct mark *mark = &chart->marks[i];
+        double x = x_at(chart, mark->x), y = y_at(chart, mark->y);
+        fprintf(
+            stream,
+            "<circle class=\"mark\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"><title>%s</title></circle>",
+            x, y, 4.5 + 4 * sqrt(mark->weight), escaped(page, mark->text));
+        put_text(page, "number", x, y + 2.2, mark->label, stream);
+    }
+}
+
 void svg_chart(struct page *page, const struct chart_block *chart, FILE *stream)
 {
     fprintf(stream,
@@ -163,6 +177,7 @@ void svg_chart(struct page *page, const struct chart_block *chart, FILE *stream)
     put_axes(page, chart, stream);
     put_guides(page, chart, stream);
     put_trace(page, chart, stream);
+    put_marks(page, chart, stream);
     fputs("</svg>", stream);
 }
 

@@ -154,7 +154,9 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
     bool judges = type->judges || has_measured_links(report);
     bool shows_verdict = judges || report->partial || report->incomplete;
     bool shows_overview = type->judges && !is_summary(type) && !builder->quiet;
-    bool notes_first = is_summary(type) && builder->medium != MEDIUM_TERMINAL;
+    bool of_profiles =
+        report->comparison_count && text_equal(report->comparison[0]->section, SECTION_RUN);
+    bool notes_first = is_summary(type) && (builder->medium != MEDIUM_TERMINAL || of_profiles);
     bool verdict_alone = judges && builder->quiet;
 
     if (type->view == VIEW_ACTIVITY)
@@ -170,6 +172,7 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
         add_report_notes(builder);
     if (!verdict_alone) {
         add_body(builder, type->view);
+        add_profile_charts(builder);
         if (builder->detailed)
             add_checks(builder);
         if (builder->verbose)

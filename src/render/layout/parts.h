@@ -103,6 +103,9 @@ void add_checks(struct page_builder *builder);
 void add_verdict(struct page_builder *builder);
 void add_overview(struct page_builder *builder);
 
+/* profile_charts.c */
+void add_profile_charts(struct page_builder *builder);
+
 /* activity.c */
 void add_activity_answer(struct page_builder *builder);
 void add_activity(struct page_builder *builder);

@@ -1,5 +1,9 @@
 /* Several devices at once: the catalogue, a comparison, a fleet. */
 #include "render/layout/parts.h"
+#include "render/text/terminal.h"
+
+#define MOST_KERNELS 20
+#define KERNEL_COLUMNS 40
 
 static void add_value(struct row *row, enum tone tone, double value, const char *unit)
 {
@@ -27,10 +31,15 @@ void add_card_list(struct page_builder *builder)
 
 static const char *section_heading(const char *section)
 {
-    static const char *const headings[][2] = {{"facts", "What each is"},
-                                              {"peaks", "Peaks, of one GPU"},
-                                              {"totals", "All GPUs added"},
-                                              {"measurements", "Measured"}};
+    static const char *const headings[][2] = {
+        {"facts", "What each is"},
+        {"peaks", "Peaks, of one GPU"},
+        {"totals", "All GPUs added"},
+        {"measurements", "Measured"},
+        {SECTION_RUN, "The run"},
+        {SECTION_ACCOUNT, "Where the time went"},
+        {SECTION_KERNELS, "Kernels, the largest change first"},
+        {SECTION_LAUNCHES, "Launches"}};
     for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
         if (text_equal(headings[i][0], section))
             return headings[i][1];
@@ -42,11 +51,16 @@ static const char *cell_words(struct page *page, const struct comparison_row *ro
 {
     if (cell->text || !known(cell->value))
         return cell->text ? cell->text : "-";
-    if (cell->value == 0 && !row->unit)
+    if (cell->value == 0 && (!row->unit || text_equal(row->unit, UNIT_SECONDS)))
         return "none";
-    if (text_equal(row->section, "measurements"))
+    if (text_equal(row->section, "measurements") || text_equal(row->unit, UNIT_SECONDS))
         return page_quantity(page, cell->value, row->unit);
     return exact_quantity(page, cell->value, row->unit, page->units);
+}
+
+static bool is_of_kernel(const struct comparison_row *row)
+{
+    return text_equal(row->section, SECTION_KERNELS) || text_equal(row->section, SECTION_LAUNCHES);
 }
 
 static void add_comparison_row(struct page_builder *builder, struct table *table,
@@ -57,6 +71,10 @@ static void add_comparison_row(struct page_builder *builder, struct table *table
     const char *label = source->label ? source->label : source->id;
     if (text_equal(source->section, "measurements"))
         label = measurement_full_label(page->pool, source->id);
+
+    if (label && is_of_kernel(source))
+        label = text_cut(page->pool, page_text(page, label),
+                         KERNEL_COLUMNS * (builder->detailed ? 2 : 1));
 
     double greatest = UNKNOWN;
     bool has_ratios = false;
@@ -98,11 +116,19 @@ void add_comparison(struct page_builder *builder)
     }
 
     bool any_changed = false;
+    size_t in_section = 0, left_out = 0;
     for (size_t i = 0; i < report->comparison_count; i++) {
         const struct comparison_row *row = report->comparison[i];
         if (row->section &&
-            (i == 0 || !text_equal(row->section, report->comparison[i - 1]->section)))
+            (i == 0 || !text_equal(row->section, report->comparison[i - 1]->section))) {
             table_add_row(table, section_heading(row->section));
+            in_section = 0;
+        }
+        if (is_of_kernel(row) &&
+            in_section++ >= (builder->detailed ? 10 : 1) * (size_t)MOST_KERNELS) {
+            left_out++;
+            continue;
+        }
         add_comparison_row(builder, table, row);
         for (size_t j = 0; j < row->cell_count; j++)
             any_changed |= row->cells[j]->changed;
@@ -110,6 +136,9 @@ void add_comparison(struct page_builder *builder)
     table_drop_empty_columns(table);
     page_add_paragraph(page, TONE_MUTED, "Ratios are to the first column.%s",
                        any_changed ? " * marks a change beyond the noise." : "");
+    if (left_out)
+        page_add_paragraph(page, TONE_MUTED, "The JSON and CSV also have %s with smaller changes.",
+                           count_of(page->pool, (double)left_out, "row"));
 }
 
 static void add_histogram(struct page *page, struct row *row, const struct distribution *spread)
