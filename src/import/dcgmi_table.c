@@ -33,7 +33,8 @@ static bool scan_result(const char *line, struct result_line *found)
         *found =
             (struct result_line){{line, (size_t)(word.text - line)}, dcgm_result_of(word), NULL};
         if (found->result && *word.text <= 'Z' &&
-            (!*rest || scan(rest, " - All$") || scan(rest, " - GPU%*: %r", &found->gpus)))
+            (!*rest || scan(rest, " - All$") || scan(rest, " - GPU: %r", &found->gpus) ||
+             scan(rest, " - GPUs: %r", &found->gpus)))
             return true;
     }
     return false;

@@ -6,6 +6,7 @@
 #define MOST_UNNUMBERED_GPUS 16
 #define LEAST_LOOP_S 0.4 /* the rows of one round are milliseconds apart */
 #define BUSY 0.5
+#define FIELD_CHARACTERS "abcdefghijklmnopqrstuvwxyz._" DIGITS
 
 enum cell_type { NUMBER, COUNT, FLAG, TEXT, INDEX, NAME, ADDRESS, DEVICE_ID, STATE, TIME, DRIVER };
 
@@ -96,13 +97,18 @@ struct csv_sample {
     double time_s;
 };
 
+/* A spreadsheet may have saved it again, with semicolons or quotation marks. */
 static size_t split(const char *line, struct span *cells)
 {
     size_t count = 0;
+    char separator = strchr(line, ';') ? ';' : ',';
     for (const char *end = line; *end && count < MOST_CELLS; line = end + 1) {
-        line += *line == ' ';
-        end = strchrnul(line, ',');
-        cells[count++] = (struct span){line, (size_t)(end - line)};
+        line += strspn(line, " \"");
+        end = strchrnul(line, separator);
+        size_t length = (size_t)(end - line);
+        while (length && strchr(" \"", line[length - 1]))
+            length--;
+        cells[count++] = (struct span){line, length};
     }
     return count;
 }
@@ -128,23 +134,27 @@ static bool scan_reason(struct span heading, const char **reason)
            scan(heading.text, "clocks_throttle_reasons.%r", reason);
 }
 
+/* Any table may have columns such as "index" and "name". One column may be a person's own. */
 static bool is_header(const char *line)
 {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyz" DIGITS "._";
-    if (*line < 'a' || *line > 'z' || line[strspn(line, letters)] == ':')
+    const char *first = line + (*line == '"');
+    size_t length = strcspn(first, " ,;\":");
+    if (first[length] == ':' || (first[length] == ' ' && !strchr("[,", first[length + 1])))
         return false;
 
     struct span cells[MOST_CELLS];
-    size_t count = split(line, cells), weight = 0;
+    size_t count = split(line, cells), weight = 0, foreign = 0;
     const char *reason;
     for (size_t i = 0; i < count; i++) {
-        if (strspn(cells[i].text, letters) != without_unit(cells[i]).length)
-            return false;
         const struct csv_field *field = field_of(cells[i]);
-        if (field || scan_reason(cells[i], &reason))
-            weight += !field || strpbrk(field->heading, "._") ? 2 : 1;
+        if (scan_reason(cells[i], &reason) || (field && strpbrk(field->heading, "._")))
+            weight += 2;
+        else if (field)
+            weight += field->type != INDEX && field->type != TIME;
+        else
+            foreign += strspn(cells[i].text, FIELD_CHARACTERS) != without_unit(cells[i]).length;
     }
-    return weight >= 2;
+    return weight >= 2 && foreign <= 1;
 }
 
 /* Whether every cell is a value as the tool prints them, and one could be no other tool's. */
@@ -210,7 +220,7 @@ static void read_cell(struct csv_sample *sample, const struct csv_field *field, 
         gpu_set_text(gpu, field->fact, cell);
     else if (field->type == DRIVER)
         gpu_set_text(gpu, FACT_DRIVER_VERSION, cell);
-    else if (field->type == INDEX && scan(cell, "%u$", &id))
+    else if (field->type == INDEX && scan(cell, "%u", &id))
         gpu->numbers[BY_BUS] = id;
     else if (field->type == NAME)
         gpu_set_name(gpu, span_of(cell));
@@ -296,12 +306,13 @@ static void read_row(struct parser *parser, const struct span *cells)
 /* People's own words follow the rows, and may have as many commas. */
 static bool fits_columns(const struct smi_csv *csv, const struct span *cells)
 {
-    for (size_t i = 0; i < csv->column_count; i++)
-        if (csv->columns[i] &&
-            (csv->columns[i]->type == NUMBER || csv->columns[i]->type == INDEX) &&
-            !scan_any(cells[i].text,
-                      PATTERNS("%n,", "%n$", "%n %%", "%n M", "%n W", "[", "N/A", "GPU ")))
+    for (size_t i = 0; i < csv->column_count; i++) {
+        const struct csv_field *field = csv->columns[i];
+        if (field && (field->type == NUMBER || field->type == INDEX) && cells[i].length &&
+            !known(span_number(cells[i])) &&
+            !scan_any(cells[i].text, PATTERNS("%n %%", "%n M", "%n W", "[", "N/A", "GPU ")))
             return false;
+    }
     return true;
 }
 

@@ -21,9 +21,11 @@ static void end_gpu(struct smi_list *list, bool another_follows)
 {
     if (!list->gpu)
         return;
-    const struct card *card = list->links_listed ? identify(list->gpu->device).card : NULL;
-    bool whole = another_follows || list->shows_inactive ||
-                 (card && (double)list->links_listed >= card->nvlinks);
+    bool whole = another_follows || list->shows_inactive;
+    if (!whole && list->links_listed) {
+        const struct card *card = identify(list->gpu->device).card;
+        whole = card && (double)list->links_listed >= card->nvlinks;
+    }
     if (list->links_listed && whole && !list->has_gap)
         gpu_set_number(list->gpu, FACT_NVLINKS, (double)list->links_up);
     gpu_set_number(list->gpu, FACT_NVLINK_CORRECTED, list->corrected);

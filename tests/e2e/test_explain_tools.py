@@ -99,6 +99,12 @@ def test_a_csv_loop_keeps_its_samples_under_load(judged, log, units):
     assert problems(report) == {("cuda:1", "thermal-throttle", "warn")}
 
 
+@pytest.mark.parametrize("form", ["{};{};{}", '"{}","{}","{}"'])
+def test_csv_that_a_spreadsheet_saved(judged, form):
+    rows = [("Index", "power.draw [W]", "Remark"), ("0.0", "70.5", "a"), ("0.0", "80.5", "b")]
+    assert each(judged("\n".join(form.format(*row) for row in rows), "unknown"), "power") == [80.5]
+
+
 def test_a_csv_loop_without_an_index_is_split_by_its_times(judged):
     rows = [f"2025/01/01 10:00:0{s}.00{gpu}, {40 + gpu}" for s in range(3) for gpu in range(2)]
     report = judged("\n".join(["timestamp, temperature.gpu", *rows]), "unknown")
