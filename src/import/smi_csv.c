@@ -321,11 +321,14 @@ static void read_line(struct parser *parser, const char *line)
     struct smi_csv *csv = parser->state;
     struct span cells[MOST_CELLS];
     size_t count = split(line, cells);
+    const char *reason;
     if (is_header(line)) {
         csv->column_count = count;
         for (size_t i = 0; i < count; i++) {
             csv->headings[i] = cells[i];
             csv->columns[i] = field_of(cells[i]);
+            if (!csv->columns[i] && !scan_reason(cells[i], &reason))
+                parser_leave_out(parser, cells[i]);
         }
     } else if (count == csv->column_count && fits_columns(csv, cells) &&
                (count > 1 || scan_any(line, PATTERNS("%n", "[", "Active", "Not Active")))) {
