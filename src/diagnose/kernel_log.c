@@ -60,30 +60,32 @@ static struct judged_event judged(const struct kernel_event *event, enum standin
     return (struct judged_event){event, standing, kind->severity < most ? kind->severity : most};
 }
 
-/* The gravest of a history's events, and of those the latest. */
+static void keep_graver(struct judged_event *worst, struct judged_event other)
+{
+    if (!worst->event || other.severity > worst->severity ||
+        (other.severity == worst->severity &&
+         other.event->kind->severity > worst->event->kind->severity))
+        *worst = other;
+}
+
+/* The gravest of a history's events, and of those the latest. Its `event` is NULL if it has none.
+ */
 static struct judged_event gravest(const struct machine *machine, const struct incident *incident)
 {
     const struct kernel_history *history = incident->history;
-    struct judged_event events[3], *end = events;
+    struct judged_event worst = {0};
     if (history->during_run.kind)
-        *end++ = judged(&history->during_run, DURING_RUN, 0);
+        keep_graver(&worst, judged(&history->during_run, DURING_RUN, 0));
     if (history->standing.kind) {
         enum standing standing =
             history->state_is_later ? standing_of(machine, incident->device, history->standing.kind)
                                     : STANDS;
-        *end++ =
-            judged(&history->standing,
-                   standing < RECOVERED && history->standing.recovered ? RECOVERED : standing, 0);
+        if (standing < RECOVERED && history->standing.recovered)
+            standing = RECOVERED;
+        keep_graver(&worst, judged(&history->standing, standing, 0));
     }
-    if (history->cleared.kind || end == events)
-        *end++ = judged(&history->cleared, CLEARED, history->hardware_relapses);
-
-    struct judged_event worst = events[0];
-    for (const struct judged_event *other = events + 1; other < end; other++)
-        if (other->severity > worst.severity ||
-            (other->severity == worst.severity &&
-             other->event->kind->severity > worst.event->kind->severity))
-            worst = *other;
+    if (history->cleared.kind)
+        keep_graver(&worst, judged(&history->cleared, CLEARED, history->hardware_relapses));
     return worst;
 }
 
@@ -143,6 +145,8 @@ static void kernel_event(const struct machine *machine, const struct incident *i
     };
     const struct kernel_history *history = incident->history;
     struct judged_event worst = gravest(machine, incident);
+    if (!worst.event)
+        return;
     const struct fault_kind *kind = worst.event->kind;
     bool is_xid = text_equal(kind->finding, FINDING_XID);
     bool unplaced = !incident->device && text_equal(kind->finding, FINDING_LINK_ERRORS);

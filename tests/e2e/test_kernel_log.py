@@ -239,6 +239,13 @@ def test_live_state_tells_whether_a_fault_stands(gpugauge, live):
     assert events(report) == ["xid info"] and check(report)["status"] == "passed"
 
 
+def test_a_message_of_several_lines_in_the_ring(gpugauge, live):
+    folder, addresses = live()
+    log_lines(folder, rf"NVRM: This is invalid:\x0aNVRM: BAR1 is 0M @ 0x0 (PCI:{addresses[1]}.0)")
+    (finding,) = logged(gpugauge.json("info"))
+    assert finding["device"] == "cuda:1" and "It is over" in finding["summary"]
+
+
 def test_an_xid_during_the_run(gpugauge, live):
     folder, addresses = live()
     log_lines(folder, LOADED, xid(119, at=addresses[0]))

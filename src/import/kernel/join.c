@@ -203,6 +203,11 @@ static bool may_concern_gpus(const char *line)
 static void read_ring(struct kernel_log *log, char *text, const char *before)
 {
     const char *run = start_of_run(text, before);
+    /* /dev/kmsg spells out the line breaks inside a message. */
+    for (char *at = text; (at = strstr(at, "\\x0a")); at += strlen("\\x0a")) {
+        memset(at, ' ', strlen("\\x0a"));
+        *at = '\n';
+    }
     for (char *line; (line = strsep(&text, "\n"));) {
         if (line >= run && log->period != OF_THIS_RUN) {
             kernel_log_end_source(log);

@@ -203,9 +203,8 @@ static struct header header_of(const char *line)
             header.uptime_s = uptime_s;
             at = rest;
         } else if (scan(at, "kernel: %r", &rest) || scan(at, "kernel - %r", &rest) ||
-                   (scan(at, "%w kernel: %r", &word, &rest) && word.text[word.length - 1] != ':')) {
-            at = rest;
-        } else if (scan(at, "<%u>%r", &number, &rest) || scan(at, "kern :%*: %r", &rest) ||
+                   (scan(at, "%w kernel: %r", &word, &rest) && word.text[word.length - 1] != ':') ||
+                   scan(at, "<%u>%r", &number, &rest) || scan(at, "kern :%*: %r", &rest) ||
                    (scan(at, "%u,", &number) && scan(at, "%*;%r", &rest)) ||
                    (scan(at, "[") && !scan(at, "[drm") && scan(at, "[%*] %r", &rest))) {
             at = rest;
