@@ -8,6 +8,7 @@
 
 #define START "Start of NVIDIA bug report log file"
 #define END "End of NVIDIA bug report log file"
+#define KERNEL_TAG " kernel: "
 #define RULE "____________________"
 #define START_WITHIN_BYTES 1024
 
@@ -26,11 +27,12 @@ struct sieve {
     struct kernel_device *gpu; /* of GPU_INFORMATION */
 };
 
-char *bug_report_as_text(const char *bytes, size_t length)
+char *system_log_as_text(const char *bytes, size_t length)
 {
-    char *text = memmem(bytes, min_size(length, START_WITHIN_BYTES), START, strlen(START))
-                     ? malloc(length + 1)
-                     : NULL;
+    bool is_report = memmem(bytes, min_size(length, START_WITHIN_BYTES), START, strlen(START));
+    bool has_hole =
+        memchr(bytes, '\0', length) && memmem(bytes, length, KERNEL_TAG, strlen(KERNEL_TAG));
+    char *text = is_report || has_hole ? malloc(length + 1) : NULL;
     if (!text)
         return NULL;
     /* Typeset spaces and a byte-order mark are all that matters beyond ASCII. */

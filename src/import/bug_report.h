@@ -9,10 +9,10 @@
 #include "import/lines.h"
 
 /*
- * It quotes binary files too. If `bytes` is such a report, returns a copy that is plain text, which
- * the caller frees; otherwise NULL.
+ * It quotes binary files too, and a crash leaves NUL bytes in a syslog. For either, returns a copy
+ * that is plain text, which the caller frees; otherwise NULL.
  */
-char *bug_report_as_text(const char *bytes, size_t length);
+char *system_log_as_text(const char *bytes, size_t length);
 
 /*
  * Gives a bug report's kernel logs and driver files to `log`, leaves the sections that have a

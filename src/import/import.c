@@ -21,8 +21,9 @@
     X(p2p)                                                                                         \
     X(stream)                                                                                      \
     X(clpeak)                                                                                      \
-    X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json)      \
-        X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report)
+    X(smi_table)                                                                                   \
+    X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json) X(gpu_burn)       \
+        X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report)
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,
@@ -280,7 +281,7 @@ bool import_log(struct report *report, const char *host, const char *text, size_
                 const char *encoding, struct error *error)
 {
     struct paste paste = {.parser.report = report};
-    char *plain = encoding ? NULL : bug_report_as_text(text, length);
+    char *plain = encoding ? NULL : system_log_as_text(text, length);
     bool is_text = lines_read(&paste.lines, plain ? plain : text, length, encoding, error);
     free(plain);
     if (!is_text)

@@ -151,6 +151,11 @@ def test_the_order_of_boots_comes_from_the_dates(explain):
     assert syslog((1, f"[9000.000000] {LOST}"), (2, f"[  70.000000] {xid(31)}")) == ["xid info"]
 
 
+def test_a_syslog_with_the_hole_that_a_crash_leaves(explain):
+    header = "Aug  1 15:00:00 node1 kernel: "
+    assert events(explain(header + LOST, "\0" * 300 + header + LOADED)) == ["xid info"]
+
+
 def test_beside_a_healthy_benchmark(gpugauge, explain):
     assert explain(HEALTHY, xid(31))["verdict"] == explain(HEALTHY)["verdict"] == "ok"
     for report in (explain(HEALTHY, LOST), explain(LOST, HEALTHY)):
