@@ -8,7 +8,7 @@
 #define MOST 0.5          /* of the time, of the SMs, or of what a unit or a link can do */
 #define COPYING 0.1       /* of the host link, or of the SMs */
 #define PAGEABLE_RATE 2e9 /* pageable copies may reach no more, however fast the link */
-#define QUIET_RATE 1e8    /* the driver's own traffic is a tenth of this */
+#define QUIET_RATE 1e8    /* the driver's own traffic stays well under this */
 #define EXCHANGING 1e9    /* bytes a second over NVLink */
 #define SHORTER_RUN 0.9   /* of the watched time */
 #define SEE_PROFILE "`gpugauge profile -- PROGRAM` shows which kernels, and why."
@@ -177,7 +177,7 @@ struct activity_answer activity_answer(struct pool *pool, const struct device *d
     const struct measurement *row = measurements_find(&device->measurements, KIND_ACTIVITY);
     if (!row || row->status != STATUS_OK || !known(row->value))
         return (struct activity_answer){
-            BOUND_UNKNOWN, "not seen at work",
+            BOUND_UNKNOWN, "not measured",
             pool_printf(pool, "Its activity is unknown: %s.",
                         row && row->reason ? row->reason : "no driver shows it"),
             NULL};
