@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-COMMANDS = "check info bench topo stress spec peak compare explain fleet show".split()
+COMMANDS = "check info bench topo stress watch spec peak compare explain fleet show".split()
 
 
 def test_version(gpugauge):
@@ -16,7 +16,7 @@ def test_version(gpugauge):
 
 def test_overview_names_every_command(gpugauge):
     overview = gpugauge("--help").out
-    assert re.findall(r"^  (\w+)  +[A-Z][a-z]+ ", overview, re.M)[:12] == [
+    assert re.findall(r"^  (\w+)  +[A-Z][a-z]+ ", overview, re.M)[: len(COMMANDS) + 1] == [
         *COMMANDS,
         "bandwidthTest",
     ]

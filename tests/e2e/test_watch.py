@@ -94,7 +94,8 @@ def test_throttling_is_a_finding_and_a_flag_at_idle_is_not(gpugauge, play):
     slow = working(fp32=80).but(running_mhz=600)
     idle = H100.but(throttle=THERMAL, temperature_c=65)
     play(Machine([slow.but(throttle=POWER_BRAKE), slow.but(throttle=THERMAL), idle]))
-    alarms = {(f["device"], f["id"]) for f in gpugauge.json(*BRIEF)["findings"]}
+    assert "machine first: power-brake on cuda:0" in gpugauge(*BRIEF, "-o", "seen.json").out
+    alarms = {(f["device"], f["id"]) for f in gpugauge.read("seen.json")["findings"]}
     assert alarms == {("cuda:0", "power-brake"), ("cuda:1", "thermal-throttle")}
 
 

@@ -113,6 +113,21 @@ static const char *states_of_all(struct pool *pool, const struct report *report)
     return sentence;
 }
 
+/* A slow program is not to be blamed for a sick machine. */
+static void add_alarms(struct page_builder *builder)
+{
+    const char *alarms = NULL;
+    for (size_t i = 0; i < builder->report->finding_count; i++) {
+        const struct finding *finding = builder->report->findings[i];
+        if (finding->device && finding->severity >= SEVERITY_WARN)
+            alarms =
+                pool_join(builder->pool, alarms, ", ",
+                          pool_printf(builder->pool, "%s on %s", finding->id, finding->device));
+    }
+    if (alarms)
+        page_add_paragraph(builder->page, TONE_WARN, "Look at the machine first: %s.", alarms);
+}
+
 void add_activity_answer(struct page_builder *builder)
 {
     const struct report *report = builder->report;
@@ -127,6 +142,7 @@ void add_activity_answer(struct page_builder *builder)
             page_add_paragraph(builder->page, TONE_PLAIN, "The GPU was %s. %s", answer.state,
                                explanation(builder->pool, answer));
     }
+    add_alarms(builder);
 }
 
 static void add_figures_of(struct page_builder *builder, const struct device *device,

@@ -85,7 +85,7 @@ static void add_roofline(struct page_builder *builder, const struct profiled_gpu
         !axis_holds(&chart.y, fmax(gpu->tensor_ceiling, gpu->fp32_ceiling)))
         return;
 
-    const struct profiled_kernel *marked[MOST_MARKS];
+    const struct profiled_kernel *marked[MOST_MARKS] = {0};
     size_t unplaced = 0, shorter = 0;
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct profiled_kernel *kernel = profile->kernels[i];
@@ -110,7 +110,7 @@ static void add_roofline(struct page_builder *builder, const struct profiled_gpu
     page_add(page, BLOCK_CHART, NULL)->chart = chart;
     const char *titles[] = {NULL, "kernel", "time", "FLOP/B", "rate", "of its roof"};
     struct table *key = page_add_table(page, TABLE_FIGURES, "llrrrr", titles);
-    for (size_t i = 0; i < chart.mark_count; i++)
+    for (size_t i = 0; i < MOST_MARKS && marked[i]; i++)
         add_key_row(page, key, chart.marks[i].label, marked[i], gpu);
     if (unplaced)
         page_add_paragraph(page, TONE_MUTED,

@@ -1,4 +1,5 @@
 /* The verdict on the whole report, and on each of several devices. */
+#include "model/report_types.h"
 #include "render/hosts.h"
 #include "render/layout/parts.h"
 
@@ -136,7 +137,8 @@ void add_verdict(struct page_builder *builder)
         text = pool_join(pool, text, " ", "This report is partial: the run stopped early.");
     if (report->incomplete)
         text = pool_join(pool, text, " ", pool_printf(pool, "Incomplete: %s.", report->incomplete));
-    text = join_if(pool, text, " ", not_checked_sentence(builder));
+    if (report_type(report)->view != VIEW_ACTIVITY)
+        text = join_if(pool, text, " ", not_checked_sentence(builder));
 
     struct block *block = page_add(builder->page, BLOCK_VERDICT, text);
     block->tone = verdict_tone(report->verdict);
