@@ -85,5 +85,6 @@ endfunction()
 
 catalogue_compile(architectures capability name chip_prefixes last_cuda last_driver traits
                   unconfirmed)
+catalogue_compile(chips names target architecture unconfirmed)
 catalogue_compile(cards vendor name driver_names aliases pci_ids launch_date chip capability
                   architecture memory_type traits unconfirmed note)

@@ -30,6 +30,16 @@ void subject_note(const struct subject *subject, const char *note)
     device_add_note(device, "%s", note);
 }
 
+void subject_forget_notes(const struct subject *subject, const char *start)
+{
+    struct device *device = subject->device;
+    size_t kept = 0;
+    for (size_t i = 0; i < device->note_count; i++)
+        if (!text_starts(device->notes[i], start))
+            device->notes[kept++] = device->notes[i];
+    device->note_count = kept;
+}
+
 /* New facts can change which card this is, so each call starts from what was reported. */
 static void forget_conclusions(struct device *device)
 {
@@ -58,6 +68,7 @@ static void apply(struct device *device, struct identity identity)
     forget_conclusions(device);
     if (!device_is_cpu(device)) {
         subject_add_facts(&subject);
+        subject_note_identity(&subject);
         subject_add_memory_peak(&subject);
         subject_add_link_peak(&subject);
     }
@@ -82,6 +93,21 @@ struct device *describe_card(struct report *report, const struct card *card)
     const char *id = pool_printf(report->pool, "card:%zu", report->device_count);
     struct device *device = report_add_device(report, id, card_full_name(report->pool, card), NULL);
     apply(device, (struct identity){.card = card, .versions = {card}, .version_count = 1});
+    return device;
+}
+
+struct device *describe_typed_card(struct report *report, const struct card *card,
+                                   const char *typed)
+{
+    struct device *device = describe_card(report, card);
+    if (name_doubles_memory(typed, card)) {
+        facts_set_number(&device->facts, FACT_MEMORY_BYTES, 2 * card->memory_gib * GIB,
+                         SOURCE_USER);
+        device_add_note(device,
+                        "%s makes it with %.0f GB. One with twice that was rebuilt by others, and "
+                        "is taken to keep the stock card's rates.",
+                        card->vendor, card->memory_gib);
+    }
     return device;
 }
 

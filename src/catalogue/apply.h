@@ -17,6 +17,10 @@ struct card;
 /* Adds the device "card:N", with the facts and peaks of one GPU. */
 struct device *describe_card(struct report *report, const struct card *card);
 
+/* Likewise, with the memory of a rebuilt card if that is the size that was typed. */
+struct device *describe_typed_card(struct report *report, const struct card *card,
+                                   const char *typed);
+
 /*
  * `--card NAME`: names each GPU of a log that the catalogue cannot place, and settles which version
  * it is where several share its name. Call it before catalogue_apply. It checks the name in any

@@ -1,9 +1,14 @@
 #include "catalogue/catalogue.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 const struct architecture architectures[] = {
 #include "architectures.inc"
+};
+
+const struct chip chips[] = {
+#include "chips.inc"
 };
 
 const struct card cards[] = {
@@ -19,16 +24,22 @@ const struct memory_type memory_types[] = {
 };
 
 const size_t architecture_count = ARRAY_SIZE(architectures);
+const size_t chip_count = ARRAY_SIZE(chips);
 const size_t card_count = ARRAY_SIZE(cards);
 const size_t memory_type_count = ARRAY_SIZE(memory_types);
 
-bool cell_has(const char *cell, const char *word)
+static bool list_has(const char *cell, char separator, const char *word)
 {
     size_t length = strlen(word);
     for (const char *at = cell; at && length && (at = strstr(at, word)); at++)
-        if ((at == cell || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+        if ((at == cell || at[-1] == separator) && (at[length] == separator || at[length] == '\0'))
             return true;
     return false;
+}
+
+bool cell_has(const char *cell, const char *word)
+{
+    return list_has(cell, ' ', word);
 }
 
 const struct architecture *architecture_of_capability(const char *capability)
@@ -48,6 +59,30 @@ const struct architecture *architecture_of_chip(const char *chip)
         if (cell_has(architectures[i].chip_prefixes, prefix))
             return &architectures[i];
     return NULL;
+}
+
+const struct chip *chip_named(const char *name)
+{
+    for (size_t i = 0; name && i < chip_count; i++)
+        if (list_has(chips[i].names, '|', name))
+            return &chips[i];
+    return NULL;
+}
+
+const struct chip *chip_of_target(const char *text)
+{
+    for (size_t i = 0; text && i < chip_count; i++) {
+        const char *target = chips[i].target;
+        if (target && strncasecmp(text, target, strlen(target)) == 0 &&
+            !isalnum((unsigned char)text[strlen(target)]))
+            return &chips[i];
+    }
+    return NULL;
+}
+
+bool chip_issues_twice(const struct chip *chip)
+{
+    return chip && chip->fp32 > chip->cores_per_unit;
 }
 
 const struct card *card_named(const char *name)
@@ -76,24 +111,38 @@ bool card_doubts(const struct card *card, const char *column)
     return card && cell_has(card->unconfirmed, column);
 }
 
-/* A row lists "1b81", or "73bf.c1" where the revision decides. */
-bool card_has_pci_id(const struct card *card, const char *pci_id, const char *revision)
+/* The "1b81" of "10de:1b81", or NULL if the id is another vendor's. */
+static const char *product_id(const struct card *card, const char *pci_id)
 {
     const char *prefix = text_equal(card->vendor, VENDOR_NVIDIA) ? "10de:"
                          : text_equal(card->vendor, VENDOR_AMD)  ? "1002:"
                                                                  : "8086:";
-    if (!text_starts(pci_id, prefix))
+    return text_starts(pci_id, prefix) ? pci_id + strlen(prefix) : NULL;
+}
+
+/* A row lists "1b81", or "73bf.c1" where the revision decides. */
+bool card_has_pci_id(const struct card *card, const char *pci_id, const char *revision)
+{
+    const char *product = product_id(card, pci_id);
+    if (!product)
         return false;
-    const char *product = pci_id + strlen(prefix);
     char revised[16];
     snprintf(revised, sizeof(revised), "%s.%s", product, revision ? revision : "");
     return cell_has(card->pci_ids, product) || cell_has(card->pci_ids, revised);
 }
 
+bool card_may_have_pci_id(const struct card *card, const char *pci_id)
+{
+    const char *product = product_id(card, pci_id);
+    return product && card->pci_ids && strlen(product) == strlen("1b81") &&
+           strstr(card->pci_ids, product);
+}
+
 bool card_is_integrated(const struct card *card)
 {
     const struct architecture *architecture = architecture_of_capability(card->capability);
-    return architecture && cell_has(architecture->traits, TRAIT_INTEGRATED);
+    return card_is(card, TRAIT_INTEGRATED) ||
+           (architecture && cell_has(architecture->traits, TRAIT_INTEGRATED));
 }
 
 double card_bandwidth(const struct card *card)

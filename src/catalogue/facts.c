@@ -10,6 +10,14 @@
 #define WIDEST_OVERCLOCK 1.45
 #define GH200_HOST_BYTES_PER_S 450e9 /* half of the advertised 900 GB/s */
 
+double subject_unit_count(const struct subject *subject)
+{
+    const struct fact *count = facts_find(&subject->device->facts, FACT_SM_COUNT);
+    bool unclear = !subject->card && subject->chip->opencl_units != 1 && count &&
+                   text_equal(count->source, SOURCE_LOG);
+    return unclear ? UNKNOWN : device_positive(subject->device, FACT_SM_COUNT);
+}
+
 static void add_number(struct device *device, const char *id, double number, const char *source)
 {
     if (!facts_find(&device->facts, id))
@@ -70,8 +78,8 @@ static void add_card_facts(struct device *device, const struct card *card)
         add_listed_number(device, FACT_MEMORY_CLOCK, round(card->pin_gbps * 1e3) * 1e6 / 2);
     else
         add_listed_number(device, FACT_MEMORY_PIN_RATE, round(card->pin_gbps * 1e3) * 1e6);
-    if (!is_nvidia)
-        add_listed_number(device, FACT_CORES, card->cores);
+    if (card_is(card, TRAIT_INTEGRATED))
+        add_listed_flag(device, FACT_INTEGRATED, true);
 
     /* The whole card's figures are not a slice's. */
     if (!device_mig_profile(device) && !device_is_vgpu(device)) {
@@ -159,6 +167,26 @@ static void add_architecture_facts(const struct subject *subject)
         add_listed_flag(device, FACT_INTEGRATED, true);
 }
 
+static void add_chip_facts(const struct subject *subject)
+{
+    const struct chip *chip = subject->chip;
+    struct device *device = subject->device;
+    struct facts *facts = &device->facts;
+    add_listed_text(device, FACT_VENDOR, chip->target ? VENDOR_AMD : VENDOR_INTEL);
+    add_listed_text(device, FACT_ARCHITECTURE, chip->architecture);
+    add_listed_text(device, FACT_TARGET, chip->target);
+
+    /* A row that fits has shown what OpenCL counted. */
+    if (subject->card && facts_number(facts, FACT_SM_COUNT) != subject->card->sm_count)
+        facts_set_number(facts, FACT_SM_COUNT, subject->card->sm_count, SOURCE_DERIVED);
+    add_listed_number(device, FACT_CORES_PER_SM, chip->cores_per_unit);
+    add_listed_number(device, FACT_CORES, subject_unit_count(subject) * chip->cores_per_unit);
+
+    double bits =
+        subject->card ? subject->card->bus_bits : device_positive(device, FACT_MEMORY_BUS_BITS);
+    add_listed_number(device, FACT_L3_BYTES, chip->l3_mib * MIB * fmin(1, bits / chip->bus_bits));
+}
+
 /* With no driver and no row, the chip's name in pci.ids still tells the family. */
 static void add_family_facts(struct device *device)
 {
@@ -177,7 +205,8 @@ static void name_from_catalogue(const struct subject *subject)
         return;
     const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     const char *pci_id = facts_text(&device->facts, FACT_PCI_ID);
-    if (subject->card && (subject->identity.version_count == 1 || !device->name))
+    if (subject->card &&
+        (subject->identity.version_count == 1 || !subject->card->capability || !device->name))
         device->name = card_full_name(device->pool, subject->card);
     else if (!device->name && pci_id)
         device->name = pool_printf(device->pool, "%s GPU %s", vendor ? vendor : "Unknown", pci_id);
@@ -222,4 +251,7 @@ void subject_add_facts(struct subject *subject)
         subject->architecture = architecture_of_capability(capability);
     if (subject->architecture)
         add_architecture_facts(subject);
+    subject->chip = gpu_made_by(device, VENDOR_NVIDIA) ? NULL : device_chip(device);
+    if (subject->chip)
+        add_chip_facts(subject);
 }

@@ -77,6 +77,34 @@ static bool architecture_differs(const struct device *device, const struct card 
     return capability && card->capability && !text_equal(capability, card->capability);
 }
 
+static const struct chip *reported_chip(const struct device *device)
+{
+    const struct chip *chip = chip_of_target(reported_text(device, FACT_TARGET));
+    return chip ? chip : chip_of_target(device->name);
+}
+
+const struct chip *device_chip(const struct device *device)
+{
+    const struct card *card = card_named(facts_text(&device->facts, FACT_CARD));
+    return card ? chip_named(card->chip) : reported_chip(device);
+}
+
+/* OpenCL counts RDNA's compute units in pairs, and the vector engines of Intel's Xe cores. */
+static bool unit_count_differs(const struct device *device, const struct card *card)
+{
+    const struct chip *chip = card->capability ? NULL : chip_named(card->chip);
+    double count = reported_number(device, FACT_SM_COUNT);
+    return chip && known(count) && count != card->sm_count &&
+           count != card->sm_count * chip->opencl_units;
+}
+
+/* ECC, the driver and on a Jetson the system each keep some memory back. */
+static bool memory_size_differs(const struct device *device, const struct card *card)
+{
+    double share = reported_number(device, FACT_MEMORY_BYTES) / (card->memory_gib * GIB);
+    return share < 0.8 || share > 1.03;
+}
+
 /* Slices and integrated GPUs misreport their shape, and other vendors count it otherwise. */
 static bool shape_is_comparable(const struct device *device, const struct card *card)
 {
@@ -110,12 +138,10 @@ static double disagreement(const struct device *device, const struct card *card)
 {
     double total = WEIGHT_ARCHITECTURE * architecture_differs(device, card) +
                    WEIGHT_SHAPE * sm_count_differs(device, card) +
+                   WEIGHT_SHAPE * unit_count_differs(device, card) +
                    WEIGHT_SHAPE * bus_width_differs(device, card);
     total += WEIGHT_PCI_ID * (device_reports(device, FACT_PCI_ID) && !has_pci_id(card, device));
-
-    /* ECC, the driver and on a Jetson the system each keep some memory back. */
-    double memory_share = reported_number(device, FACT_MEMORY_BYTES) / (card->memory_gib * GIB);
-    total += WEIGHT_MEMORY * (memory_share < 0.8 || memory_share > 1.03);
+    total += WEIGHT_MEMORY * memory_size_differs(device, card);
 
     if (!card_is_integrated(card))
         return total + WEIGHT_MEMORY * distance(2 * reported_number(device, FACT_MEMORY_CLOCK),
@@ -131,18 +157,13 @@ struct search {
     const struct device *device;
     struct identity identity;
     double least;
-    bool mixed_models; /* rows of different chips or sizes were offered */
+    bool mixed_models; /* rows of different chips or sizes fit equally well */
     bool open_ended;   /* the name covers versions that no row lists */
     bool has_desktop_row;
-    const struct card *first_offered;
 };
 
 static void offer(struct search *search, const struct card *card)
 {
-    if (!search->first_offered)
-        search->first_offered = card;
-    search->mixed_models |= !text_equal(card->chip, search->first_offered->chip) ||
-                            card->sm_count != search->first_offered->sm_count;
     search->open_ended |= card_is(card, TRAIT_VARIES);
     search->has_desktop_row |= !card_is(card, TRAIT_LAPTOP);
 
@@ -151,9 +172,16 @@ static void offer(struct search *search, const struct card *card)
     if (score < search->least - TIE) {
         search->least = score;
         identity->version_count = 0;
+        search->mixed_models = identity->more_versions = false;
     }
-    if (score <= search->least + TIE && identity->version_count < MAX_VERSIONS)
+    if (score > search->least + TIE)
+        return;
+    if (identity->version_count < MAX_VERSIONS)
         identity->versions[identity->version_count++] = card;
+    else
+        identity->more_versions = true;
+    search->mixed_models |= !text_equal(card->chip, identity->versions[0]->chip) ||
+                            card->sm_count != identity->versions[0]->sm_count;
 }
 
 /* The original, unless the memory figures suit another version and not it. */
@@ -173,6 +201,36 @@ static const struct card *likeliest(const struct device *device, const struct id
     return identity->versions[0];
 }
 
+/* One id of AMD's or Intel's may be several products, which a driver's name can tell apart. */
+static void narrow_by_name(struct search *search, const struct name_key *key)
+{
+    struct identity *identity = &search->identity;
+    if (identity->versions[0]->capability)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < identity->version_count; i++)
+        if (card_has_driver_name(identity->versions[i], key))
+            identity->versions[kept++] = identity->versions[i];
+    if (kept)
+        identity->version_count = kept;
+    identity->inferred = search->mixed_models && identity->version_count > 1;
+}
+
+/* The rows that a chip's name leaves open, or a PCI id whose revision is not known. */
+static void offer_relatives(struct search *search)
+{
+    const struct device *device = search->device;
+    const struct chip *chip = reported_chip(device);
+    const char *pci_id = reported_text(device, FACT_PCI_ID);
+    if (pci_id ? device_reports(device, FACT_PCI_REVISION) : !chip_of_target(device->name))
+        return;
+    for (const struct card *card = cards; card < cards + card_count; card++)
+        if (!card->capability &&
+            (pci_id ? card_may_have_pci_id(card, pci_id) : chip_named(card->chip) == chip))
+            offer(search, card);
+    search->identity.inferred = true;
+}
+
 /* Returns whether the name decided, so that the device can be held to it. */
 static bool find_rows(struct search *search)
 {
@@ -183,22 +241,27 @@ static bool find_rows(struct search *search)
         return false;
     }
 
-    /* Drivers older than the card call it "Graphics Device". */
+    /* Drivers older than the card call it "Graphics Device", and AMD's often name only a series. */
     struct name_key key = name_key(device->name);
     bool by_pci_id = !key.text[0] || key.cut_short || text_equal(key.text, "device") ||
-                     device_is_bus_only(device);
+                     device_is_bus_only(device) ||
+                     (device_reports(device, FACT_PCI_ID) &&
+                      !text_starts(reported_text(device, FACT_PCI_ID), "10de:"));
     for (size_t i = 0; by_pci_id && i < card_count; i++)
         if (has_pci_id(&cards[i], device))
             offer(search, &cards[i]);
-    if (search->identity.version_count > 0)
+    if (search->identity.version_count > 0) {
+        narrow_by_name(search, &key);
         return false;
+    }
 
     for (size_t i = 0; i < card_count; i++)
         if (card_has_driver_name(&cards[i], &key))
             offer(search, &cards[i]);
-    if (key.cut_short && search->mixed_models)
-        search->identity.version_count = 0;
-    return !key.cut_short;
+    search->identity.inferred = key.cut_short;
+    if (search->identity.version_count == 0)
+        offer_relatives(search);
+    return !search->identity.inferred;
 }
 
 struct identity identify(const struct device *device)
@@ -208,7 +271,15 @@ struct identity identify(const struct device *device)
     if (search.identity.version_count == 0)
         return (struct identity){0};
 
-    const struct card *card = search.identity.card = likeliest(device, &search.identity);
+    /* A card that is only near a row is not that row: it is another product, or a partition. */
+    const struct card *card = likeliest(device, &search.identity);
+    if (unit_count_differs(device, card))
+        return (struct identity){0};
+    if (search.identity.inferred &&
+        (search.mixed_models || (memory_size_differs(device, card) && !card_is_integrated(card))))
+        return search.identity;
+
+    search.identity.card = card;
     struct identity mismatch = {
         .contradicted = card,
         .wrong_architecture = architecture_differs(device, card),

@@ -14,6 +14,12 @@ struct identity {
     const struct card *versions[MAX_VERSIONS];
     size_t version_count;
 
+    /*
+     * Its name was cut short or is only a chip's, or its PCI id is that of several products. If
+     * the rest does not settle it, `card` is NULL and `versions` are the candidates.
+     */
+    bool inferred, more_versions;
+
     /* The nearest row of its name, if it contradicts them all, and where it does. */
     const struct card *contradicted;
     bool wrong_architecture, wrong_sm_count, wrong_bus_width;
@@ -24,6 +30,9 @@ struct identity {
  * count.
  */
 struct identity identify(const struct device *device);
+
+/* The chip of one of AMD's or Intel's GPUs, by its facts or its name; or NULL. */
+const struct chip *device_chip(const struct device *device);
 
 /* A fact above zero, or UNKNOWN. */
 double device_positive(const struct device *device, const char *id);

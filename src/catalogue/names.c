@@ -2,43 +2,51 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/suggest.h"
 
-#define MAX_WORDS 16
+#define MAX_WORDS 32
 #define WORD_BYTES 24
 #define NO_MATCH SIZE_MAX
 #define MAX_LISTED 12
 #define MAX_SUGGESTED 4
 
 /* Drivers put these in a name or leave them out, from one release to the next. */
-static const char optional_in_drivers[] = "nvidia amd intel r tm geforce tesla graphics series";
+static const char optional_in_drivers[] =
+    "nvidia amd intel r tm geforce tesla radeon graphics series oam";
 
 /* People leave these out without meaning another card. */
 static const char brand_words[] =
     "nvidia amd intel geforce tesla quadro gtx rtx gts gt radeon rx instinct arc jetson gpu "
-    "generation edition";
+    "generation edition blackwell ai";
 
 /* These may be typed after any name. */
-static const char filler_words[] = "founders edition fe graphics card series with design gpu r tm";
+static const char filler_words[] =
+    "founders edition fe graphics card series with design gpu r tm oam vram accelerator";
 
 /* Board makers and their product lines, as shops list a card. They change its clocks at most. */
 static const char maker_words[] =
     "asus msi evga gigabyte zotac palit gainward pny inno3d galax kfa2 colorful sapphire xfx "
     "powercolor asrock rog strix tuf aorus eagle windforce ventus suprim trio armor ftw ftw3 xc3 "
-    "sc amp trinity nitro pulse gaming oc lhr";
+    "sc amp trinity nitro pulse gaming oc lhr sparkle gunnir acer yeston maxsun biostar "
+    "leadtek manli dell hp lenovo hellhound devil speedster merc qick swft";
 
 /* These mean something else unless they follow one of those: "Ventus 2X", but "2x K40". */
-static const char maker_suffixes[] = "x z 2x 3x dual twin ultra";
+static const char maker_suffixes[] = "x z 2x 3x dual twin ultra pro plus 210 309 310 319";
+
+/* In a shop's title, these are passed over with the longer words that no card has. */
+static const char shop_words[] = "ai box red ice evo itx sff rgb btf wb lp dual hdmi dp dvi fan v2";
 
 /* These make another model: "3060" never means the 3060 Ti, even if that is all there is. */
-static const char model_suffixes[] = "ti super xt xtx d";
+static const char model_suffixes[] = "ti super xt xtx d gre gme le";
 
 static const struct synonym {
     const char *word, *also;
 } synonyms[] = {
     {"laptop", "mobile"}, {"laptop", "notebook"}, {"super", "s"},  {"sxm2", "sxm"},
-    {"sxm4", "sxm"},      {"sxm5", "sxm"},        {"sxm6", "sxm"},
+    {"sxm4", "sxm"},      {"sxm5", "sxm"},        {"sxm6", "sxm"}, {"workstation", "ws"},
+    {"server", "s"},      {"server", "se"},
 };
 
 struct words {
@@ -95,7 +103,14 @@ struct name_key name_key(const char *driver_name)
 {
     if (!driver_name)
         return (struct name_key){0};
-    struct name_key key = key_of(driver_name, strlen(driver_name));
+
+    /* Mesa appends its own account, as in "AMD Radeon RX 6800 (radeonsi, navi21, LLVM 17)". */
+    const char *account = strstr(driver_name, " (");
+    while (account && strncasecmp(account, " (TM)", strlen(" (TM)")) == 0)
+        account = strstr(account + 1, " (");
+    bool has_account = account && (strstr(driver_name, "Radeon") || strstr(driver_name, "Intel"));
+    struct name_key key =
+        key_of(driver_name, has_account ? (size_t)(account - driver_name) : strlen(driver_name));
     key.cut_short = strstr(driver_name, "...") != NULL;
     return key;
 }
@@ -138,6 +153,49 @@ struct query {
     bool starts_word[NAME_BYTES];
 };
 
+static bool any_card_has_word(const char *word)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+        if (text_equal(word, synonyms[i].also))
+            return true;
+    for (const struct card *card = cards; card < cards + card_count; card++)
+        if (strcasestr(card->name, word) || (card->aliases && strcasestr(card->aliases, word)))
+            return true;
+    return cell_has(brand_words, word);
+}
+
+static bool is_number(const char *word)
+{
+    return !word[strspn(word, "0123456789")];
+}
+
+/* How many words from `at` on only advertise: "GameRock", "256 bit", "PCIe 4 0", "DLSS 3". */
+static size_t shop_phrase_length(const struct words *words, size_t at)
+{
+    const char *word = words->items[at], *next = at + 1 < words->count ? words->items[at + 1] : "";
+    if (is_number(word) && text_equal(next, "bit"))
+        return 2;
+    if (cell_has("pcie express dlss hdmi dp displayport", word) && isdigit(next[0]) && !next[1]) {
+        const char *minor = at + 2 < words->count ? words->items[at + 2] : "";
+        return isdigit(minor[0]) && (!minor[1] || text_equal(minor + 1, "a")) ? 3 : 2;
+    }
+    if (text_equal(word, "black"))
+        return at == 0 || !text_equal(words->items[at - 1], "titan");
+    if (cell_has(shop_words, word) || fnmatch("*[0-9]bit", word, 0) == 0 ||
+        cell_has("x8 x16", word) || (text_equal(word, "pci") && text_equal(next, "express")))
+        return 1;
+    return strlen(word) > 3 && !strpbrk(word, "0123456789") && !any_card_has_word(word);
+}
+
+/* It names a board's maker, and does not run on into the name of a file. */
+static bool is_shop_title(const char *typed, const struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (cell_has(maker_words, words->items[i]))
+            return fnmatch("*.[a-z]*", typed, 0) != 0 && !strchr(typed, '/');
+    return false;
+}
+
 static struct query query_of(const char *typed)
 {
     struct query query = {0};
@@ -146,13 +204,19 @@ static struct query query_of(const char *typed)
         return query;
 
     size_t length = 0;
+    bool from_shop = is_shop_title(typed, &words), after_maker = false;
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
-        size_t word_length = strlen(word);
-        bool after_maker = i > 0 && cell_has(maker_words, words.items[i - 1]);
-        if (cell_has(filler_words, word) || cell_has(maker_words, word) ||
-            (after_maker && cell_has(maker_suffixes, word)))
+        size_t phrase = from_shop ? shop_phrase_length(&words, i) : 0;
+        after_maker = phrase || cell_has(maker_words, word) ||
+                      (after_maker && cell_has(maker_suffixes, word));
+        i += phrase ? phrase - 1 : 0;
+        if (after_maker || cell_has(filler_words, word))
             continue;
+
+        /* ASUS writes "O24G" for an overclocked card with 24 GB. */
+        word += from_shop && fnmatch("o[0-9]*g", word, 0) == 0;
+        size_t word_length = strlen(word);
         if (length + word_length >= NAME_BYTES)
             return (struct query){0};
         query.starts_word[length] = true;
@@ -241,6 +305,12 @@ static bool mentions_model(const struct query *query, const struct words *name)
     return false;
 }
 
+static bool is_on_baseboard(const struct card *card)
+{
+    return card->nvlinks > 0 && card_is(card, TRAIT_NO_DISPLAY) &&
+           !card_is(card, TRAIT_NVLINK_BRIDGE);
+}
+
 static size_t cell_left_out(const struct card *card, const char *names, const struct query *query)
 {
     size_t best = NO_MATCH;
@@ -252,8 +322,11 @@ static size_t cell_left_out(const struct card *card, const char *names, const st
 
         vocabulary.name_count = vocabulary.words.count;
         char extras[NAME_BYTES];
-        snprintf(extras, sizeof(extras), "%s %s %dgb %s %s", card->vendor, card->memory_type,
-                 (int)card->memory_gib, card_is(card, TRAIT_LAPTOP) ? "laptop" : "desktop",
+        snprintf(extras, sizeof(extras), "%s %s %dgb %dgb %s %s %s", card->vendor,
+                 card->memory_type, (int)card->memory_gib,
+                 (int)card->memory_gib * (card_is(card, TRAIT_REBUILT) ? 2 : 1),
+                 is_on_baseboard(card) ? "hgx dgx sxm" : "",
+                 card_is(card, TRAIT_LAPTOP) ? "laptop" : "desktop",
                  card_is(card, TRAIT_NO_DISPLAY) ? "tesla" : "");
         add_words(&vocabulary.words, extras, strlen(extras));
         best = min_size(best, fewest_left_out(query, 0, &vocabulary, 0));
@@ -265,6 +338,13 @@ static size_t card_left_out(const struct card *card, const struct query *query)
 {
     return min_size(cell_left_out(card, card->name, query),
                     cell_left_out(card, card->aliases, query));
+}
+
+bool name_doubles_memory(const char *typed, const struct card *card)
+{
+    char size[WORD_BYTES];
+    snprintf(size, sizeof(size), "%dg", 2 * (int)card->memory_gib);
+    return card_is(card, TRAIT_REBUILT) && strstr(query_of(typed).text, size);
 }
 
 const struct card *next_card_fitting(const char *typed, const struct card *after)
@@ -357,6 +437,20 @@ static struct choices nearest_cards(const char *typed)
     return choices;
 }
 
+/* "gfx90a" fits every card of that chip, and "gfx90a 110 CUs" those with so many compute units. */
+static struct choices cards_of_target(const char *typed)
+{
+    const struct chip *chip = chip_of_target(typed);
+    const char *rest = chip ? typed + strlen(chip->target) : "";
+    double count = (double)strtol(rest + strcspn(rest, "0123456789"), NULL, 10);
+    struct choices choices = {0};
+    for (const struct card *card = cards; chip && card < cards + card_count; card++)
+        if (chip_named(card->chip) == chip &&
+            (count == 0 || count == card->sm_count || count == card->sm_count * chip->opencl_units))
+            add_choice(&choices, card);
+    return choices;
+}
+
 const struct card *card_from_typed(const char *typed, struct error *error)
 {
     /* lspci writes "GP104 [GeForce GTX 1070]". */
@@ -366,14 +460,15 @@ const struct card *card_from_typed(const char *typed, struct error *error)
 
     struct query query = query_of(typed);
     struct name_key key = name_key(typed);
-    struct choices whole = {0}, partial = {0}, by_driver = {0};
+    struct choices whole = {0}, partial = {0}, by_driver = cards_of_target(typed);
     for (size_t i = 0; i < card_count; i++) {
-        size_t left_out = card_left_out(&cards[i], &query);
-        if (left_out == 0 || card_has_pci_id(&cards[i], typed, NULL))
+        size_t left_out = key.cut_short ? NO_MATCH : card_left_out(&cards[i], &query);
+        if (left_out == 0 || card_may_have_pci_id(&cards[i], typed))
             add_choice(&whole, &cards[i]);
         else if (left_out < MAX_WORDS)
             add_choice(&partial, &cards[i]);
-        else if (!key.cut_short && cell_has_key(cards[i].driver_names, &key))
+        else if (key.cut_short ? card_has_driver_name(&cards[i], &key)
+                               : cell_has_key(cards[i].driver_names, &key))
             add_choice(&by_driver, &cards[i]);
     }
 

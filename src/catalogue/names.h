@@ -24,6 +24,9 @@ bool card_has_driver_name(const struct card *card, const struct name_key *key);
  */
 const struct card *card_from_typed(const char *typed, struct error *error);
 
+/* Whether a name that selected this card asks for a rebuilt one, as "4090 48GB" does. */
+bool name_doubles_memory(const char *typed, const struct card *card);
+
 /*
  * Steps through the cards whose names hold all that was typed, as "RTX 3060 Ti" holds "3060".
  * Start with `after` NULL; NULL is also the end.

@@ -49,6 +49,20 @@ static void add_listed_memory_peak(const struct subject *subject)
                         card_doubts(card, "bus_bits") || card_is(card, TRAIT_VARIES);
 }
 
+/* For a kernel driver that gives the top rate. A partition's share of the bus is not known. */
+static void add_reported_memory_peak(const struct subject *subject)
+{
+    struct device *device = subject->device;
+    double pin_rate = device_positive(device, FACT_MEMORY_PIN_RATE);
+    double bits =
+        subject->card ? subject->card->bus_bits : device_positive(device, FACT_MEMORY_BUS_BITS);
+    struct peak *peak =
+        device_set_peak(device, PEAK_MEMORY, pin_rate * bits / 8, UNIT_BYTES_PER_S, SOURCE_DERIVED,
+                        "%s Gbps x %.0f bit / 8", grouped(pin_rate / 1e9, 3).text, bits);
+    if (peak)
+        peak->unconfirmed = !subject->card;
+}
+
 /* For a slice whose driver gave no width, or the whole card's: "3g.20gb" of 40 GB has half. */
 static double mig_bus_bits(const char *profile, const struct card *card)
 {
@@ -90,15 +104,11 @@ void subject_add_memory_peak(const struct subject *subject)
     struct device *device = subject->device;
     bool integrated = facts_true(&device->facts, FACT_INTEGRATED);
 
-    /* An earlier call may have left a note that no longer holds. */
-    size_t kept = 0;
-    for (size_t i = 0; i < device->note_count; i++)
-        if (!text_starts(device->notes[i], VERSIONS_NOTE))
-            device->notes[kept++] = device->notes[i];
-    device->note_count = kept;
-
+    subject_forget_notes(subject, VERSIONS_NOTE);
     if (!integrated && device_may_be_nvidia(device))
         add_nvidia_memory_peak(subject);
+    else if (!integrated && device_reports(device, FACT_MEMORY_PIN_RATE))
+        add_reported_memory_peak(subject);
     else if (subject->card)
         add_listed_memory_peak(subject);
 

@@ -171,21 +171,55 @@ static void add_nvidia_peaks(const struct subject *subject)
                    1);
 }
 
-/* OpenCL's clocks and compute units mean something else for each vendor, so they are not used. */
-static void add_other_vendor_peaks(const struct subject *subject)
+static bool chip_shape_is_doubtful(const struct subject *subject)
 {
     const struct card *card = subject->card;
-    bool dual_issue = card_is(card, TRAIT_DUAL_ISSUE);
-    double operations = dual_issue ? 4 : 2, clock_hz = card->boost_mhz * 1e6;
-    struct peak *peak =
-        device_set_peak(subject->device, PEAK_FP32, card->cores * operations * clock_hz, UNIT_FLOPS,
-                        SOURCE_CATALOGUE, "%s cores x %.0f x %s MHz", grouped(card->cores, 0).text,
-                        operations, grouped(card->boost_mhz, 0).text);
-    qualify(peak, clock_hz, dual_issue || card_doubts(card, "boost_mhz"));
-    add_published_peak(subject, PEAK_FP64, card->published_fp64,
-                       card_doubts(card, "published_fp64"));
-    add_published_peak(subject, PEAK_TENSOR_FP16, card->published_tensor,
-                       card_doubts(card, "published_tensor"));
+    for (size_t i = 0; card && i < subject->identity.version_count; i++)
+        if (subject->identity.versions[i]->boost_mhz != card->boost_mhz)
+            return true;
+    return !card || card_is(card, TRAIT_LAPTOP) || card_is(card, TRAIT_VARIES) ||
+           card_doubts(card, "boost_mhz");
+}
+
+/* The clock that these drivers give may be under the boost clock or over it, so a row's comes
+ * first. */
+static void add_chip_peaks(const struct subject *subject)
+{
+    struct device *device = subject->device;
+    const struct chip *chip = subject->chip;
+    const struct card *card = subject->card;
+    double units = subject_unit_count(subject);
+    double clock_hz = card ? card->boost_mhz * 1e6
+                           : known_or(device_positive(device, FACT_CLOCK),
+                                      device_positive(device, FACT_CLOCK_MAX));
+    double fp64 = card ? known_or(chip->fp32 / card->fp64_ratio, chip->fp64) : chip->fp64;
+
+    const struct {
+        const char *peak_id, *unit, *column;
+        double operations;
+    } rates[] = {
+        {PEAK_FP32, UNIT_FLOPS, "fp32", 2 * chip->fp32},
+        {PEAK_FP64, UNIT_FLOPS, "fp64", 2 * fp64},
+        {PEAK_FP16, UNIT_FLOPS, "fp16", 2 * chip->fp16},
+        {PEAK_TENSOR_FP16, UNIT_FLOPS, "tensor_fp16", chip->tensor_fp16},
+        {PEAK_TENSOR_BF16, UNIT_FLOPS, "tensor_bf16", chip->tensor_bf16},
+        {PEAK_TENSOR_TF32, UNIT_FLOPS, "tensor_tf32", chip->tensor_tf32},
+        {PEAK_TENSOR_FP8, UNIT_FLOPS, "tensor_fp8", chip->tensor_fp8},
+        {PEAK_TENSOR_INT8, UNIT_OPS, "tensor_int8", chip->tensor_int8},
+        {PEAK_TENSOR_FP64, UNIT_FLOPS, "tensor_fp64", chip->tensor_fp64},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
+        double value = units * rates[i].operations * clock_hz;
+        if (!(value > 0))
+            continue;
+        struct peak *peak =
+            device_set_peak(device, rates[i].peak_id, value, rates[i].unit,
+                            card ? SOURCE_CATALOGUE : SOURCE_DERIVED,
+                            "%.0f %ss x %s operations x %s MHz", units, gpu_unit_noun(device),
+                            grouped(rates[i].operations, 0).text, grouped(clock_hz / 1e6, 0).text);
+        qualify(peak, clock_hz,
+                chip_shape_is_doubtful(subject) || cell_has(chip->unconfirmed, rates[i].column));
+    }
 }
 
 static void add_cpu_peak(const struct subject *subject, const char *peak_id, double per_clock)
@@ -220,6 +254,6 @@ void subject_add_compute_peaks(const struct subject *subject)
         add_cpu_peaks(subject);
     else if (subject->architecture)
         add_nvidia_peaks(subject);
-    else if (subject->card && !subject->card->capability)
-        add_other_vendor_peaks(subject);
+    else if (subject->chip)
+        add_chip_peaks(subject);
 }

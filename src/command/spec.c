@@ -46,6 +46,9 @@ static void note_traits(struct device *device, const struct card *card)
     else if (device_find_peak(device, PEAK_TENSOR_TF32))
         device_add_note(device, "Tensor peaks are dense. Advertised figures often assume sparsity, "
                                 "and are twice as high.");
+    if (chip_issues_twice(chip_named(card->chip)))
+        device_add_note(device, "Its FP32 figure counts two multiply-adds a core each clock, "
+                                "which only some code can issue.");
     if (card_is(card, TRAIT_LAPTOP))
         device_add_note(device, "Each laptop's maker sets the clocks and the power limit, so a "
                                 "given one can be well above or below these figures.");
@@ -101,7 +104,7 @@ static bool describe_named(struct report *report, const char *name, struct error
     if (!card)
         return false;
 
-    struct device *device = describe_card(report, card);
+    struct device *device = describe_typed_card(report, card, name);
     add_what_fits(device);
     if (card->gpus_per_board > 1)
         add_board_totals(device, card);

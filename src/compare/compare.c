@@ -70,7 +70,7 @@ bool compare_add_card(struct report *report, const char *name, struct error *err
         return fail(error, ERROR_INPUT, "'%.60s': the number of boards must be from 1 to %d", name,
                     MAX_BOARDS);
 
-    struct device *device = describe_card(report, card);
+    struct device *device = describe_typed_card(report, card, name);
     facts_set_number(&device->facts, FACT_BOARDS, (double)count, SOURCE_USER);
     facts_set_text(&device->facts, FACT_COLUMN,
                    count > 1 ? pool_printf(report->pool, "%ldx %s", count, card->name) : card->name,

@@ -45,11 +45,12 @@ static void lint_cells(const struct card *card, const struct device *device)
     require(row, matches(card->vendor, "^(NVIDIA|AMD|Intel)$"));
     require(row, matches(card->pci_ids, "^([0-9a-f]{4}(\\.[0-9a-f]{2})?( |$))*$"));
     require(row, matches(card->launch_date, "^(20[0-9]{2}(-(0[1-9]|1[0-2])(-[0-3][0-9])?)?)?$"));
-    require(row, matches(card->traits, "^((" TRAIT_NO_TENSOR_CORES "|" TRAIT_HALF_RATE_ACCUMULATE
-                                       "|" TRAIT_QUARTER_RATE_TENSOR "|" TRAIT_FP64_SWITCH
-                                       "|" TRAIT_FP64_CUT "|" TRAIT_DUAL_ISSUE "|" TRAIT_NO_DISPLAY
-                                       "|" TRAIT_LAPTOP "|" TRAIT_C2C "|" TRAIT_NVLINK_BRIDGE
-                                       "|" TRAIT_HALF_WIDTH "|" TRAIT_VARIES ")( |$))*$"));
+    require(row, matches(card->traits,
+                         "^((" TRAIT_NO_TENSOR_CORES "|" TRAIT_HALF_RATE_ACCUMULATE
+                         "|" TRAIT_QUARTER_RATE_TENSOR "|" TRAIT_FP64_SWITCH "|" TRAIT_FP64_CUT
+                         "|" TRAIT_REBUILT "|" TRAIT_INTEGRATED "|" TRAIT_NO_DISPLAY
+                         "|" TRAIT_LAPTOP "|" TRAIT_C2C "|" TRAIT_NVLINK_BRIDGE "|" TRAIT_HALF_WIDTH
+                         "|" TRAIT_VARIES ")( |$))*$"));
     require(row, card->chip && card->gpus_per_board >= 1 && card->memory_gib > 0);
     require(row, !(card->base_mhz > card->boost_mhz) && !(card->tensor_mhz > card->boost_mhz));
     require(row, known(card->pcie_generation) == known(card->pcie_lanes));
@@ -86,7 +87,10 @@ static void lint_architecture(const struct card *card, const struct device *devi
 {
     const char *row = card->name;
     if (!text_equal(card->vendor, VENDOR_NVIDIA)) {
-        require(row, card->architecture && !card->capability);
+        const struct chip *chip = chip_named(card->chip);
+        require(row, chip && !card->capability);
+        require(row, chip && text_equal(chip->architecture, card->architecture));
+        require(row, chip && card->cores == card->sm_count * chip->cores_per_unit);
         return;
     }
     const struct architecture *own = architecture_of_capability(card->capability);

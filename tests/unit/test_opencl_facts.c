@@ -108,7 +108,7 @@ static void amd_is_named_by_its_board(void **state)
     };
     const struct device *device = describe(state, replies);
     assert_string_equal(device->name, "AMD Instinct MI210");
-    assert_string_equal(facts_text(&device->facts, FACT_ARCHITECTURE), "gfx90a");
+    assert_string_equal(facts_text(&device->facts, FACT_TARGET), "gfx90a");
     assert_string_equal(facts_text(&device->facts, FACT_PCI_ADDRESS), "0000:c3:00.0");
     assert_int_equal(device_capability(device), 0);
 

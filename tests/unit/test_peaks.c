@@ -209,7 +209,7 @@ static void the_c1060_does_622_and_rdna_counts_four(void **state)
     assert_peak(GPU("Tesla C1060"), PEAK_FP64, 78e9);
     struct device *radeon = GPU("AMD Radeon RX 7900 XTX", .vendor = "AMD");
     assert_peak(radeon, PEAK_FP32, 61.39e12);
-    assert_true(is_unconfirmed(radeon, PEAK_FP32));
+    assert_peak(GPU("gfx90a:sramecc+:xnack-", NULL, 110), PEAK_FP32, 47.87e12);
 }
 
 static void nvidias_formulas_are_not_applied_to_others(void **state)
@@ -218,7 +218,7 @@ static void nvidias_formulas_are_not_applied_to_others(void **state)
         GPU("AMD Radeon RX 6800 XT", "10.3", 36, 2575, 1000, 256, .vendor = "AMD");
     assert_peak(listed, PEAK_MEMORY, 512e9);
     assert_peak(listed, PEAK_FP32, 20.74e12);
-    assert_int_equal(GPU("gfx1151", NULL, 20, 2900, 1000, 256, .vendor = "AMD")->peak_count, 0);
+    assert_int_equal(GPU("gfx1999", NULL, 20, 2900, 1000, 256, .vendor = "AMD")->peak_count, 0);
 }
 
 static void pcie_rates_follow_encoding_and_headers(void **state)

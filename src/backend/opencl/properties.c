@@ -201,8 +201,8 @@ struct device *opencl_describe(const struct opencl_device *device, const char *i
     struct facts *facts = &described->facts;
     facts_set_text(facts, FACT_KIND, is_cpu ? "cpu" : "gpu", SOURCE_DRIVER);
     facts_set_text(facts, FACT_VENDOR, vendor(&query), SOURCE_DRIVER);
-    if (board)
-        facts_set_text(facts, FACT_ARCHITECTURE, pool_strndup(query.pool, name, strcspn(name, ":")),
+    if (text_starts(name, "gfx"))
+        facts_set_text(facts, FACT_TARGET, pool_strndup(query.pool, name, strcspn(name, ":")),
                        SOURCE_DRIVER);
     facts_set_number(facts, FACT_CLOCK, positive(device, CL_DEVICE_MAX_CLOCK_FREQUENCY) * 1e6,
                      SOURCE_DRIVER);
@@ -216,6 +216,11 @@ struct device *opencl_describe(const struct opencl_device *device, const char *i
                                    "what a CPU can do. `--device cpu:0` measures that.");
     } else {
         describe_gpu(&query, described);
+
+        /* From RDNA on, AMD's own OpenCL counts pairs of compute units. */
+        if (text_starts(name, "gfx1"))
+            facts_set_number(facts, FACT_SM_COUNT, 2 * facts_number(facts, FACT_SM_COUNT),
+                             SOURCE_DERIVED);
     }
     return described;
 }
