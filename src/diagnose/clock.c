@@ -1,6 +1,8 @@
 #include "diagnose/clock.h"
 
+#include "catalogue/identify.h"
 #include "diagnose/figure.h"
+#include "diagnose/floors.h"
 
 #define LOWERED_LIMIT 0.98
 
@@ -93,10 +95,16 @@ struct clock_standing clock_standing(const struct device *device, const struct m
     if (!known(share))
         return standing;
 
+    /* Other vendors' sensors average over the pauses between launches, so a sound rate overrules
+     * them. */
+    bool nvidia = device_may_be_nvidia(device);
+    if (!nvidia && row->value >= arithmetic_floor_of_others(device, row)->share * row->peak)
+        share = fmax(share, 1);
+
     /* A laptop's maker chooses its clocks, and an unlisted card's base clock is a guess. */
     bool sure =
         !facts_true(facts, FACT_LAPTOP) &&
-        (known(facts_number(facts, FACT_BASE_CLOCK)) ||
+        ((nvidia && known(facts_number(facts, FACT_BASE_CLOCK))) ||
          standing.clock_hz < FAIL_UNDER * LOWEST_KNOWN_BASE * facts_number(facts, FACT_CLOCK));
     standing.verdict = share >= WARN_UNDER          ? VERDICT_OK
                        : share < FAIL_UNDER && sure ? VERDICT_FAIL

@@ -2,6 +2,7 @@
 
 #define SHORT_LAUNCH_S 50e-6
 #define TINY_BUFFER_BYTES 1e6
+#define BEYOND_L3 2 /* as BEYOND_L2; a larger cache would else rule out the usual buffers */
 #define BEYOND_L2 4 /* times its size, from which a kernel's working set measures the DRAM */
 
 enum family family_of(const struct measurement *row)
@@ -142,6 +143,13 @@ const char *figure_too_small(const struct device *device, const struct measureme
         return "fits in the L2 cache";
     if (family_of(row) == FAMILY_STREAM && moved_bytes < BEYOND_L2 * l2_bytes)
         return "is served in part by the L2 cache";
+
+    /* AMD's Infinity Cache. */
+    double l3_bytes = device_is_cpu(device) ? UNKNOWN : facts_number(&device->facts, FACT_L3_BYTES);
+    if (moved_bytes <= l3_bytes)
+        return "fits in the Infinity Cache";
+    if (family_of(row) == FAMILY_STREAM && moved_bytes < BEYOND_L3 * l3_bytes)
+        return "is served in part by the Infinity Cache";
     if (bytes < TINY_BUFFER_BYTES || moved_bytes / row->value < SHORT_LAUNCH_S)
         return "is over too soon to hide the cost of starting it";
     return NULL;

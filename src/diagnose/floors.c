@@ -1,6 +1,7 @@
 #include "diagnose/floors.h"
 
 #include "catalogue/identify.h"
+#include "model/kinds.h"
 
 #define FAIL_UNDER 0.75
 
@@ -16,12 +17,13 @@ const struct floor floors[FLOOR_COUNT] = {
     [FLOOR_GDDR5_ECC] = {"GDDR5 with ECC", 0.65, 0.71, false, "with ECC on, a K40c reaches 66%, a K20c 72% and a K80 74%"},
     [FLOOR_LATER_GDDR_ECC] = {"GDDR with ECC", 0.65, 0, false, "ECC costs later GDDR no more than it does GDDR5, where a K40c reaches 66%"},
     [FLOOR_GDDR_OTHER_VENDOR] = {"GDDR of other vendors", 0.75, 0, true, "an RX 6900 XT reaches 85%, and few others are known"},
+    [FLOOR_GDDR_ECC_OTHER_VENDOR] = {"GDDR with ECC of other vendors", 0.60, 0, true, "no measurement is known"},
     [FLOOR_HBM2] = {"HBM2", 0.85, 0.88, false, "a V100 reaches 88% and an A100 40 GB 87%"},
     [FLOOR_HBM2_PASCAL] = {"HBM2 on Pascal", 0.72, 0.75, false, "a P100 is reported near 75%"},
     [FLOOR_HBM2E] = {"HBM2e", 0.86, 0.90, false, "A100 80 GB cards reach 88 to 93% and an H100 PCIe 90%"},
     [FLOOR_HBM3] = {"HBM3", 0.88, 0.92, false, "an H100 SXM reaches 92% and a GH200 94%"},
     [FLOOR_HBM3E] = {"HBM3e", 0.87, 0.90, false, "an H200 reaches 91% and a B300 89%"},
-    [FLOOR_HBM_OTHER_VENDOR] = {"HBM of other vendors", 0.70, 0.74, false, "an MI210 reaches 75% and an MI300X 73%"},
+    [FLOOR_HBM_OTHER_VENDOR] = {"HBM of other vendors", 0.65, 0.74, true, "an MI210 reaches 75% and an MI300X 73%; an MI355X reads at 61%"},
     [FLOOR_GV100] = {"the Quadro GV100", 0.61, 0.64, false, "public logs of it show 61 to 66%"},
     [FLOOR_GTX_970] = {"the GTX 970", 0.65, 0.69, false, "only seven eighths of its bus serve its first 3.5 GB"},
     [FLOOR_H20] = {"the H20", 0.75, 0, true, "its 78 SMs may not fill a bus that was made for 132"},
@@ -48,7 +50,8 @@ const struct floor floors[FLOOR_COUNT] = {
     [FLOOR_ARITHMETIC] = {"arithmetic", 0.85, 0, false, "multiply-add loops reach 99% on an H100"},
     [FLOOR_ARITHMETIC_KEPLER] = {"arithmetic on Kepler and older", 0.55, 0, false, "these chips fill their cores only by issuing two instructions at once"},
     [FLOOR_ARITHMETIC_NO_CLOCK] = {"arithmetic at an unknown clock", 0.75, 0, true, "a healthy card at its power limit runs well under its boost clock"},
-    [FLOOR_ARITHMETIC_OTHER_VENDOR] = {"arithmetic of other vendors", 0.45, 0, true, "the peaks of RDNA 3, RDNA 4 and MI300X count a second issue that compilers seldom use"},
+    [FLOOR_ARITHMETIC_OTHER_VENDOR] = {"arithmetic of other vendors", 0.70, 0, true, "an Arc B580 reaches 99% in FP32, and an MI300X 77% in FP64"},
+    [FLOOR_ARITHMETIC_SECOND_ISSUE] = {"arithmetic with dual or packed issue", 0.35, 0, true, "most code issues once: an RX 7700 XT reaches 50% and an RX 9070 XT 53%, though an MI300X reaches 82%"},
 };
 /* clang-format on */
 
@@ -66,6 +69,14 @@ enum severity severity_of(enum verdict verdict)
     if (verdict == VERDICT_FAIL)
         return SEVERITY_FAIL;
     return verdict == VERDICT_WARN ? SEVERITY_WARN : SEVERITY_INFO;
+}
+
+const struct floor *arithmetic_floor_of_others(const struct device *device,
+                                               const struct measurement *row)
+{
+    bool twice =
+        chip_issues_twice(device_chip(device)) && !measurement_is(row->id, KIND_COMPUTE_FP64);
+    return &floors[twice ? FLOOR_ARITHMETIC_SECOND_ISSUE : FLOOR_ARITHMETIC_OTHER_VENDOR];
 }
 
 static bool memory_is_gddr(const struct device *device)
@@ -88,8 +99,8 @@ bool ecc_may_cost(const struct device *device)
         return facts_true(&device->facts, FACT_ECC);
 
     const char *name = device->name ? device->name : "";
-    return !strcasestr(name, "GeForce") && !strcasestr(name, "TITAN") &&
-           !strcasestr(name, "Radeon");
+    return device_may_be_nvidia(device) && !strcasestr(name, "GeForce") &&
+           !strcasestr(name, "TITAN") && !strcasestr(name, "Radeon");
 }
 
 const struct floor *memory_floor(const struct device *device)
@@ -110,12 +121,12 @@ const struct floor *memory_floor(const struct device *device)
     if (text_equal(card, "H20") || text_equal(card, "H20-3e"))
         return &floors[FLOOR_H20];
 
+    if (!device_may_be_nvidia(device))
+        return &floors[text_starts(type, "HBM")      ? FLOOR_HBM_OTHER_VENDOR
+                       : ecc_takes_bandwidth(device) ? FLOOR_GDDR_ECC_OTHER_VENDOR
+                                                     : FLOOR_GDDR_OTHER_VENDOR];
     if (ecc_may_cost(device))
         return &floors[text_equal(type, "GDDR5") ? FLOOR_GDDR5_ECC : FLOOR_LATER_GDDR_ECC];
-    if (memory_is_gddr(device) && !device_may_be_nvidia(device))
-        return &floors[FLOOR_GDDR_OTHER_VENDOR];
-    if (text_starts(type, "HBM") && !device_may_be_nvidia(device))
-        return &floors[FLOOR_HBM_OTHER_VENDOR];
     if (text_starts(type, "HBM") && device_capability(device) == 60)
         return &floors[FLOOR_HBM2_PASCAL];
 

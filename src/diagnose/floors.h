@@ -14,6 +14,7 @@ enum floor_id {
     FLOOR_GDDR5_ECC,
     FLOOR_LATER_GDDR_ECC,
     FLOOR_GDDR_OTHER_VENDOR,
+    FLOOR_GDDR_ECC_OTHER_VENDOR,
     FLOOR_HBM2,
     FLOOR_HBM2_PASCAL,
     FLOOR_HBM2E,
@@ -40,6 +41,7 @@ enum floor_id {
     FLOOR_ARITHMETIC_KEPLER,
     FLOOR_ARITHMETIC_NO_CLOCK,
     FLOOR_ARITHMETIC_OTHER_VENDOR,
+    FLOOR_ARITHMETIC_SECOND_ISSUE,
     FLOOR_COUNT
 };
 
@@ -64,6 +66,10 @@ enum severity severity_of(enum verdict verdict);
 
 /* For streaming kernels on this device's memory. NULL where too little is known of its kind. */
 const struct floor *memory_floor(const struct device *device);
+
+/* For arithmetic on a GPU that is not NVIDIA's. */
+const struct floor *arithmetic_floor_of_others(const struct device *device,
+                                               const struct measurement *row);
 
 /* Whether ECC is on and shares the bus. HBM has room for check bits, and GDDR7 corrects within. */
 bool ecc_takes_bandwidth(const struct device *device);

@@ -11,9 +11,10 @@
 /* Shares of a peak. */
 #define MEASURING_ERROR 1.03
 #define MEMORY_OVERCLOCK 1.15
-#define FASTEST_CACHE 20  /* the L2 of an RTX 6000 Ada gives 4.6 */
-#define BOOST 1.9         /* a Max-Q GPU's top clock over its rated one */
-#define OTHER_VERSION 2.5 /* of a card whose peak is not confirmed */
+#define FASTEST_CACHE 20       /* the L2 of an RTX 6000 Ada gives 4.6 */
+#define BOOST 1.9              /* a Max-Q GPU's top clock over its rated one */
+#define BOOST_OTHER_VENDOR 1.4 /* their rated clocks are near the top */
+#define OTHER_VERSION 2.5      /* of a card whose peak is not confirmed */
 #define SXM2_NVLINK_TO_HOST 75e9
 
 static const struct standard not_judged = {NULL, UNKNOWN, UNKNOWN, false, 0};
@@ -66,13 +67,15 @@ static struct standard pinned_standard(const struct device *device, const struct
 static struct standard arithmetic_standard(const struct device *device,
                                            const struct measurement *row)
 {
+    if (!device_may_be_nvidia(device))
+        return share_of(arithmetic_floor_of_others(device, row),
+                        fmin(row->peak, figure_peak_at_clock(device, row)));
+
     double at_clock = figure_peak_at_clock(device, row);
     int capability = device_capability(device);
 
     enum floor_id id = known(at_clock) ? FLOOR_ARITHMETIC : FLOOR_ARITHMETIC_NO_CLOCK;
-    if (!device_may_be_nvidia(device))
-        id = FLOOR_ARITHMETIC_OTHER_VENDOR;
-    else if (capability > 0 && capability <= LAST_KEPLER)
+    if (capability > 0 && capability <= LAST_KEPLER)
         id = FLOOR_ARITHMETIC_KEPLER;
 
     struct standard standard = share_of(&floors[id], known_or(at_clock, row->peak));
@@ -147,7 +150,7 @@ struct standard standard_for(const struct device *device, const struct measureme
 
     struct standard standard = family_standard(device, row);
     const struct peak *peak = figure_peak(device, row);
-    if (peak && peak->unconfirmed)
+    if ((peak && peak->unconfirmed) || (figure_in(row, OF_MEMORY) && !device_may_be_nvidia(device)))
         standard.warn_at_most = true;
     return standard;
 }
@@ -183,7 +186,8 @@ static const char *excess_cause(const struct device *device, const struct measur
                    ? "a POWER host reaches this card over NVLink, not PCIe"
                    : NULL;
     }
-    if (!known(figure_condition(row, CONDITION_CLOCK)) && row->value <= BOOST * row->peak)
+    double boost = device_may_be_nvidia(device) ? BOOST : BOOST_OTHER_VENDOR;
+    if (!known(figure_condition(row, CONDITION_CLOCK)) && row->value <= boost * row->peak)
         return "cards boost above their rated clock";
     return NULL;
 }

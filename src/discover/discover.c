@@ -50,9 +50,13 @@ static void record_lost_gpus(const struct listing *sensors, bool measuring, stru
     }
 }
 
-static void note_missing_sensors(const struct survey *survey, struct device *device)
+static void note_missing_drivers(const struct survey *survey, struct device *device)
 {
     const struct vendor *vendor = vendor_of(device);
+    if (device_is_bus_only(device) && vendor_joined(device) &&
+        !facts_true(&device->facts, FACT_INTEGRATED))
+        device_add_note(device, "No OpenCL driver shows it, so it cannot be measured. %s",
+                        vendor_advice(device, ADVICE_INSTALL_OPENCL));
     if (!vendor->inventory || device_is_bus_only(device) || vendor_joined(device))
         return;
     const struct error *cause = &survey_sensors(survey, vendor)->error;
@@ -75,7 +79,7 @@ static bool select_devices(const struct survey *survey, const struct run_request
     if (measuring && report_has_driven_gpu(report))
         drop_unseen(request, report);
     for (size_t i = 0; i < report->device_count; i++)
-        note_missing_sensors(survey, report->devices[i]);
+        note_missing_drivers(survey, report->devices[i]);
     if (survey->cut_short)
         return true;
 

@@ -61,10 +61,9 @@ static const char *sentence(struct pool *pool, const char *clause)
     return text;
 }
 
-static void record_no_driver(struct report *report, const struct error *why)
+static void record_no_driver(struct report *report, const struct error *why, const char *remedy)
 {
     struct pool *pool = report->pool;
-    const char *remedy = *why->remedy ? sentence(pool, why->remedy) : NULL;
     report_add_incident(report,
                         (struct incident){.kind = INCIDENT_NO_DRIVER,
                                           .seen = sentence(pool, why->message),
@@ -86,7 +85,7 @@ bool no_gpu_explain(const struct survey *survey, const struct listing *native, b
     struct error why;
     enum absence absence = native->backend->explain_absence(&signs, report->pool, &why);
     if (absence == ABSENCE_NO_DRIVER)
-        record_no_driver(report, &why);
+        record_no_driver(report, &why, *why.remedy ? sentence(report->pool, why.remedy) : NULL);
     if (absence != ABSENCE_LOST && measuring)
         outcome_incomplete(report, "%s", error_text(&why).text);
     else if (absence == ABSENCE_HIDDEN)
@@ -105,12 +104,14 @@ static bool is_left_out_on_purpose(const struct device *device)
 
 void no_gpu_explain_unseen(const struct survey *survey, struct report *report)
 {
-    bool any_driven = report_has_driven_gpu(survey->found), any_unseen = false;
+    bool any_driven = report_has_driven_gpu(survey->found);
+    const struct device *unseen = NULL;
     for (size_t i = 0; i < survey->found->device_count; i++) {
         const struct device *device = survey->found->devices[i];
         if (!device_is_bus_only(device))
             continue;
-        any_unseen = true;
+        if (!unseen || facts_true(&unseen->facts, FACT_INTEGRATED))
+            unseen = device;
         if (any_driven && !report_find_device(report, device->id, NULL) &&
             !is_left_out_on_purpose(device))
             report_add_note(report,
@@ -118,7 +119,7 @@ void no_gpu_explain_unseen(const struct survey *survey, struct report *report)
                             "`gpugauge info` says more.",
                             facts_text(&device->facts, FACT_PCI_ADDRESS));
     }
-    if (any_driven || !any_unseen || sign_of_native_gpu(survey))
+    if (any_driven || !unseen || sign_of_native_gpu(survey))
         return;
 
     struct error why;
@@ -129,6 +130,8 @@ void no_gpu_explain_unseen(const struct survey *survey, struct report *report)
             cause = listing->error.message;
     fail_with_remedy(&why, ERROR_FAILED,
                      "install its vendor's OpenCL driver, and the OpenCL loader", "%s", cause);
-    record_no_driver(report, &why);
+    record_no_driver(report, &why,
+                     vendor_advice(unseen, vendor_joined(unseen) ? ADVICE_INSTALL_OPENCL
+                                                                 : ADVICE_INSTALL_DRIVER));
     outcome_incomplete(report, "%s", error_text(&why).text);
 }

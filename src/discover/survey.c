@@ -124,6 +124,29 @@ static void begin(struct survey *survey, const struct report *report)
     *survey = (struct survey){.found = found, .listings = listings, .end = listings + count};
 }
 
+/* A kernel driver knows a GPU that lacks OpenCL. One that is hidden from us stays so. */
+static const struct vendor *sensors_vendor(const struct device *device)
+{
+    bool hidden = device_is_bus_only(device) && !needs_portable_backend(device);
+    return hidden ? &generic_vendor : vendor_of(device);
+}
+
+/* Joins the devices from `first` on to their vendors' inventories. */
+static void join_sensors(struct survey *survey, size_t first, const struct run_request *request,
+                         struct supervisor *supervisor, struct report *report)
+{
+    struct report *found = survey->found;
+    for (size_t i = first; i < found->device_count; i++)
+        want_sensors(survey, sensors_vendor(found->devices[i]));
+    ask(survey, request, supervisor, report);
+
+    for (size_t i = first; i < found->device_count; i++) {
+        const struct listing *sensors = survey_sensors(survey, sensors_vendor(found->devices[i]));
+        if (sensors)
+            vendor_join(found->devices[i], sensors->inventory);
+    }
+}
+
 void survey_gpus(struct survey *survey, const struct run_request *request,
                  struct supervisor *supervisor, struct report *report)
 {
@@ -148,16 +171,10 @@ void survey_gpus(struct survey *survey, const struct run_request *request,
                               (every && portable_may_add_a_gpu(found));
     ask(survey, request, supervisor, report);
 
-    for (size_t i = 0; i < found->device_count; i++)
-        want_sensors(survey, vendor_of(found->devices[i]));
-    ask(survey, request, supervisor, report);
-
-    for (size_t i = 0; i < found->device_count; i++) {
-        const struct listing *sensors = survey_sensors(survey, vendor_of(found->devices[i]));
-        if (sensors)
-            vendor_join(found->devices[i], sensors->inventory);
-    }
+    join_sensors(survey, 0, request, supervisor, report);
+    size_t driven = found->device_count;
     pci_add_unseen_gpus(found);
+    join_sensors(survey, driven, request, supervisor, report);
     pci_describe_devices(found);
 }
 

@@ -171,6 +171,11 @@ static bool in_virtual_machine(struct pool *pool)
            text_equal(sysfs_text(pool, "/sys/class/dmi/id", "sys_vendor"), "QEMU");
 }
 
+const char *pci_link_end(struct pool *pool, const char *gpu)
+{
+    return in_virtual_machine(pool) ? NULL : pci_own_link_end(pool, gpu);
+}
+
 void pci_describe_devices(struct report *report)
 {
     struct pool *scratch = pool_new();

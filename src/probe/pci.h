@@ -30,6 +30,9 @@ struct pci_names pci_names_of(struct pool *pool, unsigned vendor, unsigned devic
  */
 void pci_add_unseen_gpus(struct report *report);
 
+/* The function whose link is the card's own. NULL in a virtual machine, which makes links up. */
+const char *pci_link_end(struct pool *pool, const char *gpu);
+
 /*
  * Gives each device that has a FACT_PCI_ADDRESS what sysfs says and it lacks: its id, vendor,
  * kernel driver and NUMA node, its display connectors, and its PCIe links. Sets the report's

@@ -146,6 +146,12 @@ static void describe_slowest_hop(struct facts *found, const struct bridge_path *
     facts_set_text(found, FACT_HOP_ADDRESS, address, SOURCE_SYSTEM);
 }
 
+const char *pci_own_link_end(struct pool *pool, const char *gpu)
+{
+    struct bridge_path path = path_to(pool, gpu);
+    return path.count > 0 && path.count % 2 == 0 ? path.ends[path.count - 1] : NULL;
+}
+
 void pci_path_describe(struct facts *found, const char *gpu, double generation_limit)
 {
     struct pool *pool = found->pool;

@@ -28,6 +28,9 @@ double hop_rate(struct hop hop);
 /* AMD's and Intel's GPUs have a switch on the chip, and the link behind it is made up. */
 bool pci_is_switch_on_chip(struct pool *pool, const char *upstream_port, const char *gpu);
 
+/* The address of the card's end of its link, above any switch on the chip; or NULL. */
+const char *pci_own_link_end(struct pool *pool, const char *gpu);
+
 /* Whether a port's ACS sends peer traffic upstream. Only root may read that. */
 enum answer pci_port_redirects(struct pool *pool, const char *address);
 

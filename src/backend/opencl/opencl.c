@@ -25,17 +25,24 @@ static size_t largest_group(const struct opencl_device *device)
 static size_t items_per_unit(const struct session *session, const struct facts *facts)
 {
     /* Intel's compute unit is one execution unit, of at most 8 threads and 32 lanes. */
-    bool is_intel = text_equal(facts_text(facts, FACT_VENDOR), "Intel");
+    bool is_intel = text_equal(facts_text(facts, FACT_VENDOR), VENDOR_INTEL);
     double items = known_or(facts_number(facts, FACT_THREADS_PER_SM),
                             session->is_cpu || is_intel ? 256 : 2048);
     return max_size((size_t)items, session->max_group_size);
 }
 
+#define LARGEST_INFINITY_CACHE (256.0 * MIB)
+
 static size_t last_cache_bytes(const struct opencl_session *session, const struct facts *facts)
 {
     double bytes = fmax(facts_number(facts, FACT_L2_BYTES), facts_number(facts, FACT_L3_BYTES));
-    if (session->base.is_cpu || text_equal(facts_text(facts, FACT_VENDOR), "Intel"))
+    if (session->base.is_cpu || text_equal(facts_text(facts, FACT_VENDOR), VENDOR_INTEL))
         bytes = known_or(bytes, opencl_number(&session->device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE));
+
+    /* Nothing tells the Infinity Cache of a chip that is newer than the catalogue. */
+    if (!session->base.memory_is_hosts && text_equal(facts_text(facts, FACT_VENDOR), VENDOR_AMD) &&
+        !facts_find(facts, FACT_ARCHITECTURE))
+        bytes = known_or(bytes, LARGEST_INFINITY_CACHE);
     return (size_t)known_or(bytes, 0);
 }
 

@@ -33,7 +33,8 @@ static struct cache_bounds cache_bounds_of(const struct session *session,
         return (struct cache_bounds){{fmin(GPU_L1_BOUND, l2 / 4), l2, 0}};
     if (device_capability(device)) /* NVIDIA's L2 is its last level */
         return (struct cache_bounds){{GPU_L1_BOUND, GPU_L3_BOUND, 0}};
-    return (struct cache_bounds){{GPU_L1_BOUND, GPU_L2_BOUND, GPU_L3_BOUND}};
+    return (struct cache_bounds){
+        {GPU_L1_BOUND, GPU_L2_BOUND, known_or(facts_number(facts, FACT_L3_BYTES), GPU_L3_BOUND)}};
 }
 
 static double largest_below(const struct cache_bounds *bounds, enum level level)
