@@ -205,8 +205,9 @@ static void name_from_catalogue(const struct subject *subject)
         return;
     const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     const char *pci_id = facts_text(&device->facts, FACT_PCI_ID);
-    if (subject->card &&
-        (subject->identity.version_count == 1 || !subject->card->capability || !device->name))
+    bool settled =
+        subject->identity.version_count == 1 || (subject->card && !subject->card->capability);
+    if (subject->card && !subject->identity.inferred && (settled || !device->name))
         device->name = card_full_name(device->pool, subject->card);
     else if (!device->name && pci_id)
         device->name = pool_printf(device->pool, "%s GPU %s", vendor ? vendor : "Unknown", pci_id);

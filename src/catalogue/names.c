@@ -36,7 +36,7 @@ static const char maker_words[] =
 static const char maker_suffixes[] = "x z 2x 3x dual twin ultra pro plus 210 309 310 319";
 
 /* In a shop's title, these are passed over with the longer words that no card has. */
-static const char shop_words[] = "ai box red ice evo itx sff rgb btf wb lp dual hdmi dp dvi fan v2";
+static const char shop_words[] = "ai box red ice evo itx rgb btf wb lp dual hdmi dp dvi fan";
 
 /* These make another model: "3060" never means the 3060 Ti, even if that is all there is. */
 static const char model_suffixes[] = "ti super xt xtx d gre gme le";
@@ -173,7 +173,8 @@ static bool is_number(const char *word)
 static size_t shop_phrase_length(const struct words *words, size_t at)
 {
     const char *word = words->items[at], *next = at + 1 < words->count ? words->items[at + 1] : "";
-    if (is_number(word) && text_equal(next, "bit"))
+    if ((is_number(word) && text_equal(next, "bit")) ||
+        (text_equal(word, "sff") && text_equal(next, "ready")))
         return 2;
     if (cell_has("pcie express dlss hdmi dp displayport", word) && isdigit(next[0]) && !next[1]) {
         const char *minor = at + 2 < words->count ? words->items[at + 2] : "";

@@ -198,6 +198,14 @@ def test_logs_of_healthy_cards(gpugauge, name, counted, gflops, card, units):
     assert peaks["fp32"] > gflops * 1e9 * 0.98 if card else "not in the catalogue" in notes
 
 
+def test_what_a_cache_served_is_no_rate_of_the_memory(gpugauge):
+    log = clpeak("Intel(R) Arc(TM) B580 Graphics", 160, 14000)
+    log += "\n    Global memory bandwidth (GBPS)\n      float   : 1200\n"
+    (device,) = gpugauge.json("explain", "-", input=log)["devices"]
+    (row,) = [row for row in device["measurements"] if row["id"] == "memory.read"]
+    assert row.get("verdict", "unknown") == "unknown"
+
+
 def test_real_logs_are_identified(gpugauge, corpus):
     cut = corpus / "cases/smi-rtx2000adalaptop-cut-name.log"
     assert described(gpugauge, "explain", cut)[0]["card"] == "RTX 2000 Ada Generation Laptop GPU"

@@ -104,6 +104,7 @@ static void others_get_choices_or_suggestions(void **state)
         {"3060 24gb", "did you mean", "RTX 3060"},
         {"7900", "did you mean", "7900 XT"},
         {"MSI RTX 4090 Ti Suprim", "no card", "--list"},
+        {"Zotac RTX 5090 D V2", "no card", "--list"},
         {"gfx90a", "several", "MI210"},
         {"gfx90a 99", "no card", "--list"},
         {"NVIDIA RTX 2000 Ada Gene...", "several", "Laptop"},
