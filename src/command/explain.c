@@ -1,7 +1,13 @@
+#include <stdlib.h>
+
 #include "command/command.h"
 #include "command/load.h"
 #include "diagnose/diagnose.h"
 #include "import/import.h"
+#include "import/input.h"
+#include "import/scan.h"
+#include "model/json.h"
+#include "os/file.h"
 
 static bool has_host(const struct report *report, const char *host)
 {
@@ -29,11 +35,12 @@ static void merge_file(struct report *report, const struct report *part)
 
 /* Devices of one id and host would be merged into one, and the figures of a file would be lost. */
 static bool add_file(const struct gg_request *request, struct report *report, const char *path,
-                     struct error *error)
+                     const char *text, size_t length, struct error *error)
 {
     const char *host = load_host_name(request->pool, path);
-    struct report *part = load_file(
-        request, path, has_host(report, host) ? report_quote_file(report, path) : host, error);
+    struct report *part =
+        load_text(request, path, has_host(report, host) ? report_quote_file(report, path) : host,
+                  text, length, error);
     if (!part)
         return false;
 
@@ -50,6 +57,53 @@ static bool add_file(const struct gg_request *request, struct report *report, co
     return !repeats;
 }
 
+/* As a/smi.txt and b/dmesg.txt do, or gpu1-smi.txt and gpu2-dmesg.txt. */
+static bool name_two_hosts(struct pool *pool, const char *a, const char *b)
+{
+    const char *a_folder = folder_of(pool, a), *b_folder = folder_of(pool, b);
+    if (a != basename(a) && b != basename(b) && !text_equal(a_folder, b_folder) &&
+        text_equal(folder_of(pool, a_folder), folder_of(pool, b_folder)))
+        return true;
+
+    a = basename(a);
+    b = basename(b);
+    size_t word = strcspn(a, DIGITS), number = strspn(a + word, DIGITS);
+    return word && number && word == strcspn(b, DIGITS) && b[word] && strncmp(a, b, word) == 0 &&
+           (number != strspn(b + word, DIGITS) || strncmp(a + word, b + word, number) != 0);
+}
+
+/* Each file is read both ways, since a pipe cannot be read again once a later file conflicts. */
+static struct report *explain_several(struct gg_request *request, struct error *error)
+{
+    const struct words *paths = &request->arguments;
+    struct report *apart = report_begin("explain");
+    struct report *joined =
+        load_begin_report(request, load_host_name(request->pool, *paths->items));
+    struct machine_logs *logs = machine_logs_begin(joined);
+    bool good = true, is_one = true;
+    for (size_t i = 0; good && i < paths->count; i++) {
+        size_t length;
+        char *text = input_read(paths->items[i], &length, error);
+        good = text && add_file(request, apart, paths->items[i], text, length, error);
+        for (size_t j = 0; is_one && j < i; j++)
+            is_one = !name_two_hosts(request->pool, paths->items[j], paths->items[i]);
+        is_one = is_one && good && !report_json_likely(text, length) &&
+                 machine_logs_add(logs, text, length, request->encoding);
+        free(text);
+    }
+
+    report_free(is_one ? apart : joined);
+    if (!is_one) {
+        verdict_conclude(apart);
+        return report_keep_if(apart, good);
+    }
+    report_add_note(joined,
+                    "The %zu files were read as one machine's, since nothing in them conflicts. "
+                    "'gpugauge fleet' keeps files apart.",
+                    paths->count);
+    return report_keep_if(joined, machine_logs_end(logs, request->card, error));
+}
+
 static struct report *run_explain(struct gg_request *request, struct error *error)
 {
     const struct words *paths = &request->arguments;
@@ -59,13 +113,7 @@ static struct report *run_explain(struct gg_request *request, struct error *erro
     if (paths->count == 1)
         return load_file(request, paths->items[0], load_host_name(request->pool, paths->items[0]),
                          error);
-
-    struct report *report = report_begin("explain");
-    for (size_t i = 0; i < paths->count; i++)
-        if (!add_file(request, report, paths->items[i], error))
-            return report_keep_if(report, false);
-    verdict_conclude(report);
-    return report;
+    return explain_several(request, error);
 }
 
 static const char *describe(struct pool *pool)

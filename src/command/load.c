@@ -13,28 +13,28 @@ const char *load_host_name(struct pool *pool, const char *path)
     return text_equal(path, "-") ? "stdin" : input_stem(pool, basename(path));
 }
 
-static struct report *read_log(const struct gg_request *request, const char *host, const char *text,
-                               size_t length, struct error *error)
+struct report *load_begin_report(const struct gg_request *request, const char *host)
 {
     struct report *report = report_begin("explain");
     report->host = pool_strdup(report->pool, host);
     facts_set_number(&report->facts, FACT_EXPECTED_GPUS, request->expected_gpus, SOURCE_USER);
+    return report;
+}
+
+static struct report *read_log(const struct gg_request *request, const char *host, const char *text,
+                               size_t length, struct error *error)
+{
+    struct report *report = load_begin_report(request, host);
     return report_keep_if(
         report, import_diagnosed(report, text, length, request->encoding, request->card, error));
 }
 
-struct report *load_file(const struct gg_request *request, const char *path, const char *host,
-                         struct error *error)
+struct report *load_text(const struct gg_request *request, const char *path, const char *host,
+                         const char *text, size_t length, struct error *error)
 {
-    size_t length;
-    char *text = input_read(path, &length, error);
-    if (!text)
-        return NULL;
-
     bool is_report = report_json_likely(text, length);
     struct report *report = is_report || !host ? report_read_json(text, length, error)
                                                : read_log(request, host, text, length, error);
-    free(text);
     if (!report && !is_report && !host && length > 0)
         fail(error, ERROR_INPUT,
              "%s; show reads what -o FILE.json saved, and 'gpugauge explain' the output of other "
@@ -42,6 +42,16 @@ struct report *load_file(const struct gg_request *request, const char *path, con
              error->message);
     if (!report)
         fail_within(error, "%s", text_equal(path, "-") ? "standard input" : path);
+    return report;
+}
+
+struct report *load_file(const struct gg_request *request, const char *path, const char *host,
+                         struct error *error)
+{
+    size_t length;
+    char *text = input_read(path, &length, error);
+    struct report *report = text ? load_text(request, path, host, text, length, error) : NULL;
+    free(text);
     return report;
 }
 

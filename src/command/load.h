@@ -14,4 +14,11 @@ const char *load_host_name(struct pool *pool, const char *path);
 struct report *load_file(const struct gg_request *request, const char *path, const char *host,
                          struct error *error);
 
+/* The same, for what input_read gave of `path`. */
+struct report *load_text(const struct gg_request *request, const char *path, const char *host,
+                         const char *text, size_t length, struct error *error);
+
+/* The empty report that the logs of `host` are read into. */
+struct report *load_begin_report(const struct gg_request *request, const char *host);
+
 #endif

@@ -87,7 +87,21 @@ static void links_not_measured(const struct machine *whole)
     }
 }
 
+static void unread_evidence(const struct machine *whole, const struct incident *incident)
+{
+    if (incident->kind != INCIDENT_UNREAD)
+        return;
+    struct finding *finding = machine_add_finding(
+        whole, FINDING_UNREAD_EVIDENCE, SEVERITY_WARN, NULL,
+        "Some of the text looks like a GPU's error or a tool's output, and was not understood.");
+    finding->host = incident->host;
+    add_evidence(whole, "%s", incident->seen);
+    add_advice(whole, "Read it yourself, since the verdict leaves it out. If the text was changed "
+                      "on its way here, give the tool's output as it was printed.");
+}
+
 const struct rule unmeasured_rules[] = {
+    {STAGE_UNMEASURED, .of_incident = unread_evidence},
     {STAGE_UNMEASURED, .of_device = not_measured},
     {STAGE_UNMEASURED, .of_report = links_not_measured},
     {0},

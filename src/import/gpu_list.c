@@ -212,6 +212,39 @@ void gpu_list_join(struct gpu_list *whole, struct gpu_list *run)
                             &whole->omissions);
 }
 
+/* Tools differ over the maker's name in front, and some give only a number. */
+static bool are_unlike(const struct log_gpu *a, const struct log_gpu *b)
+{
+    const char *a_name = a->device->name, *b_name = b->device->name;
+    return !names_agree(a_name, b_name) && !text_starts(a_name, "Device ") &&
+           !text_starts(b_name, "Device ");
+}
+
+/* A GPU that is lost is missing from other tools' lists, so one more with no name is no conflict.
+ */
+bool gpu_list_conflicts(const struct gpu_list *whole, size_t count, const struct gpu_list *run)
+{
+    for (const struct log_gpu *b = run->gpus; b < run->gpus + run->count; b++) {
+        bool has_like = false, has_unlike = false;
+        for (const struct log_gpu *a = whole->gpus; a < whole->gpus + count; a++) {
+            if (device_is_cpu(a->device) || device_is_cpu(b->device))
+                continue;
+            enum likeness place = likeness_by_place(a, b);
+            bool same_bus_number =
+                a->numbers[BY_BUS] != NO_NUMBER && a->numbers[BY_BUS] == b->numbers[BY_BUS];
+            if (same_fact(a, b, FACT_DRIVER_VERSION) == ANSWER_NO ||
+                (place == SAME_ADDRESS && (are_two_cards(a, b) || are_unlike(a, b))) ||
+                (same_bus_number && (place == DIFFERENT || are_two_cards(a, b))))
+                return true;
+            has_like |= !are_unlike(a, b) && !are_two_cards(a, b);
+            has_unlike |= are_unlike(a, b) || are_two_cards(a, b);
+        }
+        if (has_unlike && !has_like)
+            return true;
+    }
+    return false;
+}
+
 static bool try_id(struct gpu_list *list, struct log_gpu *gpu, size_t number)
 {
     const char *id = pool_printf(list->report->pool, "%s:%zu", gpu->backend, number);

@@ -46,6 +46,9 @@ struct link *gpu_list_link(struct gpu_list *list, struct log_gpu *from, const st
 /* Adds what `run` says of each of its GPUs to the same GPU of `whole`, or to a new one. */
 void gpu_list_join(struct gpu_list *whole, struct gpu_list *run);
 
+/* Whether `run` shows another machine than the first `count` GPUs of `whole` do. */
+bool gpu_list_conflicts(const struct gpu_list *whole, size_t count, const struct gpu_list *run);
+
 /* Gives devices and links their ids and their host, and records lost GPUs as incidents. */
 void gpu_list_close(struct gpu_list *list, const char *host);
 

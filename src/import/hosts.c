@@ -6,6 +6,7 @@
 #include "import/prefix.h"
 
 #define MOST_OUTPUTS 10000
+#define SHARED_LEAST_LINES 3
 #define MOST_LABELS 6         /* one inside the other */
 #define HEADING_MOST_LINES 64 /* with the lines of others that stand between its own */
 #define TRIED_MOST_BYTES 1024 /* of a line, to tell whether it is a tool's */
@@ -200,6 +201,7 @@ static void find_labels(struct split *split, const struct lines *lines)
 static struct span shared_word(struct pool *pool, const struct lines *lines)
 {
     struct span word = {0};
+    size_t count = 0;
     for (const char *text = lines->first; text < lines->end; text = line_after(text)) {
         const char *rest = text + quoting_length(text);
         if (!word.length)
@@ -207,9 +209,11 @@ static struct span shared_word(struct pool *pool, const struct lines *lines)
         if (*rest &&
             (word_length(rest) != word.length || memcmp(rest, word.text, word.length) != 0))
             return (struct span){0};
+        count += *rest != 0;
     }
-    return (struct span){pool_strndup(pool, word.length ? word.text : "", word.length),
-                         word.length};
+    if (count < SHARED_LEAST_LINES)
+        return (struct span){0};
+    return (struct span){pool_strndup(pool, word.text, word.length), word.length};
 }
 
 /* The rows of a table are numbered too, so one of these lines must be a tool's without its number.

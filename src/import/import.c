@@ -8,9 +8,11 @@
 #include "import/hosts.h"
 #include "import/kernel/join.h"
 #include "import/reader.h"
+#include "import/unread.h"
 #include "model/json.h"
 
 #define SHORTEST_CLAIMED_LINE 6
+#define UNREAD_LEAST_FIGURES 3 /* lines, in a run that gave nothing */
 
 /* A line goes to the first that claims it. */
 #define READERS(X)                                                                                 \
@@ -39,7 +41,27 @@ struct paste {
     const char *fatal_error; /* of one of this host's runs that showed no GPU */
     size_t repeats_left_out;
     bool in_device_list, saw_failure;
+
+    const char *unread;               /* the first line of this host that was not understood */
+    struct line_cursor doubtful;      /* the first of this run that looks like evidence */
+    struct line_cursor first_figures; /* the first of this run with a figure */
+    size_t figure_lines;
+
+    /* Where several files are read as one machine, what those before the present one showed. */
+    uint64_t tools, earlier_tools; /* a bit for each reader */
+    size_t earlier_gpus;
+    bool conflicts;
 };
+
+_Static_assert(ARRAY_SIZE(readers) <= 64, "each reader has a bit");
+
+static uint64_t bit_of(const struct log_reader *reader)
+{
+    size_t index = 0;
+    while (readers[index] != reader)
+        index++;
+    return reader ? UINT64_C(1) << index : 0;
+}
 
 /* The row goes to the first GPU. If the text shows none, a nameless one is added for it. */
 static void mark_unfinished(struct gpu_list *gpu_list, const char *tool, const char *reason)
@@ -50,6 +72,41 @@ static void mark_unfinished(struct gpu_list *gpu_list, const char *tool, const c
     struct measurement *row = measurements_add(&gpu->device->measurements, KIND_LOG_REST);
     row->tool = tool ? tool : "another tool";
     measurement_give_up(row, STATUS_ERROR, "%s", reason);
+}
+
+static bool shows_a_gpu(const struct gpu_list *list)
+{
+    for (const struct log_gpu *gpu = list->gpus; gpu < list->gpus + list->count; gpu++)
+        if (gpu->device->measurements.count || gpu->links || gpu->lost || gpu->device->facts.count)
+            return true;
+    return false;
+}
+
+static void watch_for_unread(struct paste *paste, struct line_cursor place, bool claimed)
+{
+    if (paste->unread || claimed)
+        return;
+    if (!paste->doubtful.line && looks_like_evidence(place.line))
+        paste->doubtful = place;
+    if (paste->parser.reader && paste->figure_lines < UNREAD_LEAST_FIGURES &&
+        looks_like_figures(place.line) && paste->figure_lines++ == 0)
+        paste->first_figures = place;
+}
+
+/* Where the tool's failure is recorded, the lines around it only tell more of the same. */
+static void keep_unread(struct paste *paste)
+{
+    struct parser *parser = &paste->parser;
+    struct line_cursor place = paste->doubtful;
+    if (!place.line && paste->figure_lines == UNREAD_LEAST_FIGURES && !parser->gap &&
+        parser->reader->starts && !shows_a_gpu(&parser->run) &&
+        parser->report->incident_count == parser->first_incident)
+        place = paste->first_figures;
+    if (place.line && !paste->unread && !parser->fatal_error && !parser->follows_failure)
+        paste->unread = pool_printf(parser->report->pool, "Line %zu: %s", place.line_number,
+                                    parser_quote(parser, span_of(place.line)));
+    paste->doubtful.line = NULL;
+    paste->figure_lines = 0;
 }
 
 static void end_run(struct paste *paste)
@@ -71,6 +128,9 @@ static void end_run(struct paste *paste)
         facts_set_text(facts, FACT_DRIVER_VERSION, parser->driver_version, SOURCE_LOG);
         facts_set_text(facts, FACT_CUDA_VERSION, parser->cuda_version, SOURCE_LOG);
     }
+    keep_unread(paste);
+    paste->tools |= bit_of(parser->reader);
+    paste->conflicts |= gpu_list_conflicts(&paste->gpu_list, paste->earlier_gpus, &parser->run);
     gpu_list_join(&paste->gpu_list, &parser->run);
     report_free(parser->run.report);
 }
@@ -136,7 +196,8 @@ static const struct log_reader *owner_of_device_list(struct line_cursor place)
     return reader && reader->lists_devices && claim == CLAIM_LINE ? reader : NULL;
 }
 
-static void choose_reader(struct paste *paste, struct line_cursor place)
+/* Returns whether a reader claims the line. */
+static bool choose_reader(struct paste *paste, struct line_cursor place)
 {
     const char *line = place.line;
     const struct log_reader *present = paste->parser.reader, *reader;
@@ -153,6 +214,7 @@ static void choose_reader(struct paste *paste, struct line_cursor place)
 
     if (reader && (reader != present || starts_anew))
         next_run(paste, reader);
+    return reader;
 }
 
 static bool is_long_enough(const char *line)
@@ -178,15 +240,17 @@ static void read_output(struct paste *paste, const struct task_output *output)
         parser->line_number = place.line_number;
         parser->stamp = place.stamp;
         parser->on_last_line = !next.line;
-        if (kernel_log_read(paste->kernel_log, place.stamp, place.line))
+        if (kernel_log_read(paste->kernel_log, place.stamp, place.line)) {
+            paste->tools |= bit_of(&kernel_log_reader);
             continue;
+        }
         if (is_long_enough(place.line)) {
             if (failure_read(parser, &paste->gpu_list, place.line)) {
                 next_run(paste, NULL);
                 parser->follows_failure = paste->saw_failure = true;
                 continue;
             }
-            choose_reader(paste, place);
+            watch_for_unread(paste, place, choose_reader(paste, place));
         }
         if (parser->reader)
             parser->reader->read(parser, place.line);
@@ -197,11 +261,8 @@ static void read_output(struct paste *paste, const struct task_output *output)
 
 static bool shows_something(const struct paste *paste)
 {
-    const struct gpu_list *list = &paste->gpu_list;
-    for (const struct log_gpu *gpu = list->gpus; gpu < list->gpus + list->count; gpu++)
-        if (gpu->device->measurements.count || gpu->links || gpu->lost || gpu->device->facts.count)
-            return true;
-    return paste->parser.report->incident_count > paste->parser.first_incident;
+    return shows_a_gpu(&paste->gpu_list) ||
+           paste->parser.report->incident_count > paste->parser.first_incident;
 }
 
 /* Why the report may lack a fault of the host just read, or NULL. */
@@ -217,28 +278,39 @@ static const char *unfinished_because(const struct paste *paste)
     return paste->parser.gap;
 }
 
-/* Returns whether the host has anything to report. One that the text names always has. */
-static bool read_host(struct paste *paste, const struct host_text *host, const char *default_name)
+static void begin_host(struct paste *paste, const char *name)
 {
     struct parser *parser = &paste->parser;
     paste->gpu_list = (struct gpu_list){.report = parser->report};
-    paste->fatal_error = parser->gap = NULL;
-    parser->host = host->name ? host->name : default_name;
+    paste->fatal_error = paste->unread = parser->gap = NULL;
+    parser->host = name;
     parser->first_incident = parser->report->incident_count;
+}
+
+static void read_host(struct paste *paste, const struct host_text *host)
+{
     for (size_t i = 0; i < host->output_count; i++)
         read_output(paste, host->outputs[i]);
+}
+
+/* Returns whether the host has anything to report. One that the text names always has. */
+static bool end_host(struct paste *paste, bool is_named)
+{
+    struct parser *parser = &paste->parser;
     if (kernel_log_join_paste(paste->kernel_log, &paste->gpu_list, parser->host) &&
         !paste->first_tool)
         paste->first_tool = kernel_log_reader.tool;
     paste->kernel_log = kernel_log_new(paste->kernel_log->pool);
 
     /* Damaged output that ends in a crash is refused for its damage, which says more. */
-    bool shown = shows_something(paste);
-    bool usable = shown || host->name || (paste->fatal_error && !parser->gap);
+    bool shown = shows_something(paste) || (paste->unread && !paste->first_tool);
+    bool usable = shown || is_named || (paste->fatal_error && !parser->gap);
     const char *reason = unfinished_because(paste);
     if (usable && (reason || !shown))
         mark_unfinished(&paste->gpu_list, paste->first_tool,
                         reason ? reason : "this host printed nothing that could be read");
+    if (usable && paste->unread)
+        parser_fail(parser, (struct incident){.kind = INCIDENT_UNREAD, .seen = paste->unread});
     gpu_list_close(&paste->gpu_list, parser->host);
     paste->repeats_left_out += paste->gpu_list.omissions.harmless;
     return usable;
@@ -277,24 +349,37 @@ static void note_omissions(const struct paste *paste, struct report *report)
                         paste->parser.notes_left_out);
 }
 
+static bool read_lines(struct paste *paste, const char *text, size_t length, const char *encoding,
+                       struct error *error)
+{
+    char *plain = encoding ? NULL : system_log_as_text(text, length);
+    bool is_text = lines_read(&paste->lines, plain ? plain : text, length, encoding, error);
+    free(plain);
+    if (is_text)
+        bug_report_sift(&paste->lines, paste->kernel_log);
+    return is_text;
+}
+
 bool import_log(struct report *report, const char *host, const char *text, size_t length,
                 const char *encoding, struct error *error)
 {
     struct paste paste = {.parser.report = report};
-    char *plain = encoding ? NULL : system_log_as_text(text, length);
-    bool is_text = lines_read(&paste.lines, plain ? plain : text, length, encoding, error);
-    free(plain);
-    if (!is_text)
-        return false;
-
     struct pool *pool = pool_new();
     paste.kernel_log = kernel_log_new(pool);
-    bug_report_sift(&paste.lines, paste.kernel_log);
+    if (!read_lines(&paste, text, length, encoding, error)) {
+        pool_free(pool);
+        return false;
+    }
+
     struct host_texts hosts;
     bool usable = false;
     if (hosts_split(&hosts, pool, &paste.lines, is_output, error)) {
-        for (size_t i = 0; i < hosts.count; i++)
-            usable |= read_host(&paste, hosts.items[i], host);
+        for (size_t i = 0; i < hosts.count; i++) {
+            const char *name = hosts.items[i]->name;
+            begin_host(&paste, name ? name : host);
+            read_host(&paste, hosts.items[i]);
+            usable |= end_host(&paste, name);
+        }
         /* Hosts alone are not enough, or any text with such headings would pass for a log. */
         if (hosts.count > 1 && !paste.first_tool && !paste.saw_failure)
             usable = false;
@@ -306,16 +391,76 @@ bool import_log(struct report *report, const char *host, const char *text, size_
     return usable;
 }
 
-bool import_diagnosed(struct report *report, const char *text, size_t length, const char *encoding,
-                      const char *card, struct error *error)
+static bool conclude(struct report *report, const char *card, struct error *error)
 {
-    if (!import_log(report, report->host, text, length, encoding, error) ||
-        (card && !spec_assume_card(report, card, error)))
+    if (card && !spec_assume_card(report, card, error))
         return false;
     for (size_t i = 0; i < report->device_count; i++)
         catalogue_apply(report->devices[i]);
     diagnose(report);
     return true;
+}
+
+bool import_diagnosed(struct report *report, const char *text, size_t length, const char *encoding,
+                      const char *card, struct error *error)
+{
+    return import_log(report, report->host, text, length, encoding, error) &&
+           conclude(report, card, error);
+}
+
+struct machine_logs {
+    struct paste paste;
+    const char *named_host; /* by the texts themselves */
+};
+
+struct machine_logs *machine_logs_begin(struct report *report)
+{
+    struct machine_logs *logs = pool_alloc(report->pool, sizeof(*logs));
+    logs->paste.parser.report = report;
+    logs->paste.kernel_log = kernel_log_new(report->pool);
+    begin_host(&logs->paste, report->host);
+    return logs;
+}
+
+/* One text may give a host's name with its domain, and another without. */
+static bool take_host_name(struct machine_logs *logs, const char *name)
+{
+    if (!logs->named_host)
+        logs->named_host = pool_strdup(logs->paste.parser.report->pool, name);
+    size_t length = name ? strcspn(name, ".") : 0;
+    return !name || (length == strcspn(logs->named_host, ".") &&
+                     strncasecmp(name, logs->named_host, length) == 0);
+}
+
+bool machine_logs_add(struct machine_logs *logs, const char *text, size_t length,
+                      const char *encoding)
+{
+    struct paste *paste = &logs->paste;
+    if (!read_lines(paste, text, length, encoding, NULL))
+        return false;
+
+    struct pool *pool = pool_new();
+    struct host_texts hosts;
+    bool is_one = hosts_split(&hosts, pool, &paste->lines, is_output, NULL) && hosts.count == 1 &&
+                  take_host_name(logs, hosts.lone_name);
+    if (is_one)
+        read_host(paste, hosts.items[0]);
+    pool_free(pool);
+    free(paste->lines.first);
+
+    is_one = is_one && !paste->conflicts && !(paste->tools & paste->earlier_tools);
+    paste->earlier_tools |= paste->tools;
+    paste->tools = 0;
+    paste->earlier_gpus = paste->gpu_list.count;
+    return is_one;
+}
+
+bool machine_logs_end(struct machine_logs *logs, const char *card, struct error *error)
+{
+    struct report *report = logs->paste.parser.report;
+    end_host(&logs->paste, true);
+    note_omissions(&logs->paste, report);
+    return conclude(report, card, error);
 }
 
 const char *import_tool_at(size_t index, const char **about)

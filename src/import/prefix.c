@@ -263,7 +263,12 @@ static const char *take_label(const char *at, struct prefix *prefix)
     if (!word.length || !(is_container || at_word_end(take(end, ":"))))
         return NULL;
 
-    bool is_prose = strchr(UPPER_CASE, *at) && strspn(at + 1, LOWER_CASE) + 1 == word.length;
+    /* Python's "RuntimeError:" starts a message of its own, and no host is called "Note" or
+     * "ERROR". */
+    if (word.length > strlen("Error") && take(end - strlen("Error"), "Error:"))
+        return NULL;
+    bool is_prose = (strchr(UPPER_CASE, *at) && strspn(at + 1, LOWER_CASE) + 1 == word.length) ||
+                    span_is(word, "error") || span_is(word, "warning") || span_is(word, "fatal");
     *prefix = (struct prefix){PREFIX_LABEL, .stem = without_number(word)};
     if (is_container || !prefix->stem.length)
         prefix->task = word;

@@ -94,6 +94,7 @@ enum incident_kind {
     INCIDENT_NO_DRIVER,     /* no driver started, or none showed a GPU */
     INCIDENT_NO_GPU,        /* nothing shows one, so the CPU stands in */
     INCIDENT_WRONG_RESULTS, /* another tool's check of its data failed */
+    INCIDENT_UNREAD,        /* output that no reader understood */
     INCIDENT_FABRIC,        /* CUDA error 802, or a fabric manager that failed */
     INCIDENT_BAR,           /* a memory window got no address */
     INCIDENT_LINK_FATAL,    /* a PCIe link or an NVLink failed */
