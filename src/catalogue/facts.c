@@ -1,6 +1,7 @@
 /* The facts that follow from a device's catalogue row and architecture. */
 #include <stdlib.h>
 
+#include "catalogue/names.h"
 #include "catalogue/subject.h"
 
 /* Turing's device ids: TU102, TU104 and TU106 have tensor cores, and TU117 and TU116 none. */
@@ -201,7 +202,13 @@ static void add_family_facts(struct device *device)
 static void name_from_catalogue(const struct subject *subject)
 {
     struct device *device = subject->device;
-    if (!device_is_bus_only(device))
+
+    /* AMD's OpenCL may give only a target or a series, where the PCI id tells the product. */
+    struct name_key key = name_key(device->name);
+    bool vague = subject->card && !subject->card->capability &&
+                 device_reports(device, FACT_KERNEL_DRIVER) &&
+                 !card_has_driver_name(subject->card, &key);
+    if (!device_is_bus_only(device) && !vague)
         return;
     const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     const char *pci_id = facts_text(&device->facts, FACT_PCI_ID);

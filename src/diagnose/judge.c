@@ -131,6 +131,9 @@ static const char *exemption(const struct device *device, const struct measureme
         return "confidential computing encrypts them";
     if (figure_too_small(device, row))
         return "the buffers were too small";
+    if (figure_in(row, OF_MEMORY) && !device_may_be_nvidia(device) &&
+        row->value > MEMORY_OVERCLOCK * row->peak)
+        return "a cache served it";
     return facts_true(&row->conditions, CONDITION_LOWER_BOUND) ? "the figure is a lower bound"
                                                                : NULL;
 }
@@ -228,12 +231,8 @@ static void judge_row(const struct device *device, struct measurement *row)
     row->disturbed = false;
 
     const char *cause;
-    enum excess excess = excess_of(device, row, &cause);
-    if (excess == EXCESS_IMPOSSIBLE)
+    if (excess_of(device, row, &cause) == EXCESS_IMPOSSIBLE)
         row->verdict = VERDICT_WARN;
-    else if (excess == EXCESS_EXPLAINED && figure_in(row, OF_MEMORY) &&
-             row->value > MEMORY_OVERCLOCK * row->peak && !device_may_be_nvidia(device))
-        row->verdict = VERDICT_UNKNOWN; /* it is no rate of the memory */
 
     /* A stress row is first of all a test of results, and holds a figure only if it passed. */
     if (row->verdict == VERDICT_UNKNOWN && figure_in(row, FAMILY_BIT(FAMILY_STRESS)))

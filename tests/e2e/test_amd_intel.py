@@ -202,7 +202,7 @@ def test_what_a_cache_served_is_no_rate_of_the_memory(gpugauge):
     log = clpeak("Intel(R) Arc(TM) B580 Graphics", 160, 14000)
     log += "\n    Global memory bandwidth (GBPS)\n      float   : 1200\n"
     (device,) = gpugauge.json("explain", "-", input=log)["devices"]
-    row = device["measurements"]["memory.read"]
+    (row,) = [row for key, row in device["measurements"].items() if key.startswith("memory")]
     assert row.get("verdict", "unknown") == "unknown"
 
 
