@@ -175,7 +175,7 @@ def clpeak(name, units, gflops):
     return (
         f"Platform: AMD Accelerated Parallel Processing\n  Device: {name}\n"
         f"    Compute units   : {units}\n    Clock frequency : 1700 MHz\n\n"
-        f"    Single-precision compute (GFLOPS)\n      float   : {gflops}\n"
+        f"    Single-precision compute (GFLOPS)\n      float   : {gflops}.00\n\n"
     )
 
 
@@ -200,10 +200,9 @@ def test_logs_of_healthy_cards(gpugauge, name, counted, gflops, card, units):
 
 def test_what_a_cache_served_is_no_rate_of_the_memory(gpugauge):
     log = clpeak("Intel(R) Arc(TM) B580 Graphics", 160, 14000)
-    log += "\n    Global memory bandwidth (GBPS)\n      float   : 1200\n"
+    log += "\n    Global memory bandwidth (GBPS)\n      float   : 1200.00\n\n"
     (device,) = gpugauge.json("explain", "-", input=log)["devices"]
-    (row,) = [row for key, row in device["measurements"].items() if key.startswith("memory")]
-    assert row.get("verdict", "unknown") == "unknown"
+    assert "verdict" not in device["measurements"]["memory.read"]
 
 
 def test_real_logs_are_identified(gpugauge, corpus):
