@@ -13,6 +13,7 @@ enum error_kind {
     ERROR_WRONG_RESULTS, /* the device ran, and its output was wrong */
     ERROR_DEVICE_LOST,   /* nothing more will run on this device */
     ERROR_CANCELLED,
+    ERROR_NO_FABRIC, /* the GPUs wait for the switches between them */
 };
 
 struct error {

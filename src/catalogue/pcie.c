@@ -129,7 +129,7 @@ double host_link_lanes_expected(const struct device *device, double width)
 
     /* The driver gives 16 as the most for some x8 cards, so half of it proves nothing. */
     double most = facts_number(facts, FACT_PCIE_WIDTH_MAX);
-    return width < most / 2 ? most : width;
+    return width < most / 2 || facts_true(facts, FACT_PCIE_DOWNGRADED) ? most : width;
 }
 
 struct pcie_link host_link_best(const struct device *device)

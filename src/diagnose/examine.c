@@ -65,8 +65,10 @@ static bool applies_to_device(const struct check_kind *kind, const struct device
         return facts_number(facts, FACT_NVLINKS) > 0 ||
                (facts_number(facts, FACT_NVLINKS_CARD) > 0 &&
                 !facts_true(facts, FACT_NVLINK_BRIDGE) && !facts_text(facts, FACT_MIG_PROFILE));
-    case FOR_FABRIC_GPU:
-        return facts_find(facts, FACT_FABRIC_STATE) || facts_number(facts, FACT_NVSWITCH_LINKS) > 0;
+    case FOR_ECC_GPU:
+        return gpu && (facts_true(facts, FACT_ECC) || facts_find(facts, kind->fact));
+    case FOR_GPU_WITH_FACT:
+        return facts_find(facts, kind->fact) != NULL;
     default:
         return false;
     }

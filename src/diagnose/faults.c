@@ -124,6 +124,30 @@ static void memory_errors(const struct machine *machine, struct device *device)
             vendor_advice(device, ADVICE_RESET));
 }
 
+static void memory_worn(const struct machine *machine, struct device *device)
+{
+    double banks = facts_number(&device->facts, FACT_BANKS_WITHOUT_SPARES);
+    if (!(banks > 0) || facts_true(&device->facts, FACT_REMAP_FAILED))
+        return;
+    machine_add_finding(machine, FINDING_MEMORY_WORN, SEVERITY_WARN, device,
+                        "A part of this GPU's memory has no spare row left, so its next bad row "
+                        "cannot be repaired.");
+    add_evidence(machine, "Banks with no spare row: %.0f.", banks);
+    add_advice(machine, "It works for now. Plan to replace the card.");
+}
+
+static void memory_hot(const struct machine *machine, struct device *device)
+{
+    double now_c = facts_number(&device->facts, FACT_MEMORY_TEMPERATURE);
+    double limit_c = facts_number(&device->facts, FACT_MEMORY_TEMPERATURE_MAX);
+    if (!(now_c >= limit_c) || machine_find_finding(machine, FINDING_THERMAL_THROTTLE, device))
+        return;
+    machine_add_finding(machine, FINDING_THERMAL_THROTTLE, SEVERITY_WARN, device,
+                        "This GPU's memory is so hot that the card must slow down.");
+    add_evidence(machine, "It is at %s, and its limit is %s.", CELSIUS(now_c), CELSIUS(limit_c));
+    add_advice(machine, "Check the airflow, and the contact of the cooler with the memory.");
+}
+
 static void reset_required(const struct machine *machine, struct device *device)
 {
     const char *action = facts_text(&device->facts, FACT_RECOVERY_ACTION), *evidence = NULL;
@@ -144,8 +168,7 @@ static void reset_required(const struct machine *machine, struct device *device)
 }
 
 const struct rule faults_rules[] = {
-    {STAGE_STATE, .of_device = wrong_results},
-    {STAGE_STATE, .of_device = memory_errors},
-    {STAGE_STATE, .of_device = reset_required},
-    {0},
+    {STAGE_STATE, .of_device = wrong_results},  {STAGE_STATE, .of_device = memory_errors},
+    {STAGE_STATE, .of_device = reset_required}, {STAGE_STATE, .of_device = memory_worn},
+    {STAGE_LIMITS, .of_device = memory_hot},    {0},
 };

@@ -1,5 +1,5 @@
 /* What a GPU is reached through: errors on its links, its fabric and its memory windows. */
-#include "diagnose/figure.h"
+#include "catalogue/pcie.h"
 #include "diagnose/rules.h"
 
 /* A link that changes its speed can make a few. One with a poor contact makes thousands. */
@@ -27,13 +27,20 @@ static const struct link_count link_counts[] = {
      "NVLink errors that were corrected during the run"},
 };
 
+/* From PCIe 6 on, a sound link sends some packets again all the time. */
+static bool replays_by_design(const struct device *device)
+{
+    return pcie_link_of(device).generation >= 6;
+}
+
 static void link_errors(const struct machine *machine, struct device *device)
 {
     const struct link_count *worst = NULL;
     const char *evidence = NULL;
     for (size_t i = 0; i < ARRAY_SIZE(link_counts); i++) {
         double count = facts_number(&device->facts, link_counts[i].fact);
-        if (!(count >= link_counts[i].from))
+        bool expected = link_counts[i].fact == FACT_NEW_PCIE_CORRECTED && replays_by_design(device);
+        if (!(count >= link_counts[i].from) || expected)
             continue;
         worst = worst ? worst : &link_counts[i];
         add_phrase(machine->scratch, &evidence, " ", "%s: %s.", link_counts[i].words,
@@ -100,6 +107,19 @@ static void bar_unassigned(const struct machine *machine, struct device *device)
     raise_bar(machine, &(struct incident){.device = device, .seen = seen});
 }
 
+static void bus_silent(const struct machine *machine, struct device *device)
+{
+    if (!facts_true(&device->facts, FACT_BUS_SILENT) ||
+        machine_find_finding(machine, FINDING_DEVICE_LOST, device))
+        return;
+    machine_add_finding(machine, FINDING_DEVICE_LOST, SEVERITY_WARN, device,
+                        "This GPU does not answer on the PCI bus. It has fallen off, or it is a "
+                        "laptop's and asleep.");
+    add_evidence(machine, "lspci reads all ones from it (rev ff, header type 7f).");
+    add_advice(machine, "Start a program on it, and run lspci again. %s",
+               vendor_advice(device, ADVICE_KERNEL_LOG));
+}
+
 /* A log can show these faults without showing which GPU has them. */
 static void link_incident(const struct machine *whole, const struct incident *incident)
 {
@@ -122,9 +142,7 @@ static void link_incident(const struct machine *whole, const struct incident *in
 }
 
 const struct rule link_health_rules[] = {
-    {STAGE_IDENTITY, .of_incident = link_incident},
-    {STAGE_STATE, .of_device = link_errors},
-    {STAGE_STATE, .of_device = fabric_not_ready},
-    {STAGE_STATE, .of_device = bar_unassigned},
-    {0},
+    {STAGE_IDENTITY, .of_incident = link_incident}, {STAGE_STATE, .of_device = link_errors},
+    {STAGE_STATE, .of_device = fabric_not_ready},   {STAGE_STATE, .of_device = bar_unassigned},
+    {STAGE_STATE, .of_device = bus_silent},         {0},
 };

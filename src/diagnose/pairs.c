@@ -5,6 +5,7 @@
 #include "diagnose/wording.h"
 
 #define PAIRS_NAMED 4
+#define SMALL_BAR_BYTES (256.0 * MIB)
 
 struct couple {
     size_t low, high;
@@ -91,6 +92,13 @@ void pair_add_remedy(const struct machine *machine, const struct pair *pair, con
         add_evidence(machine, "ACS on %s sends this traffic up through the CPU.", ports);
     if (translated)
         add_evidence(machine, "The IOMMU is on and translates the GPUs' addresses.");
+    double bar_bytes = fmin(facts_number(&pair->from->facts, FACT_BAR_BYTES),
+                            facts_number(&pair->to->facts, FACT_BAR_BYTES));
+    if (over_pcie && bar_bytes <= SMALL_BAR_BYTES)
+        add_evidence(machine,
+                     "A peer sees only %s of a card's memory at once; Resizable BAR, in the "
+                     "firmware, lifts that on cards that have it.",
+                     SIZE(bar_bytes));
     if ((ports || translated) && !machine_is_virtual(machine))
         advice = "On a machine that runs no virtual machines, turn ACS and the IOMMU off in the "
                  "firmware, or boot with iommu=pt and ACS off, and measure again.";

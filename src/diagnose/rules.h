@@ -48,7 +48,7 @@ struct rule {
     X(driver) X(identity) X(board) X(display) X(faults) X(kernel_log) X(readings) \
     X(sharing) X(slow_rates) X(remarks) X(host_copies) \
     X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(wiring) \
-    X(link_health) X(outlier) X(unmeasured)
+    X(link_health) X(network) X(outlier) X(unmeasured)
 /* clang-format on */
 
 #define DECLARE_RULES(name) extern const struct rule name##_rules[];

@@ -21,12 +21,14 @@ static bool not_there(const struct survey *survey, const char *id, struct error 
                 others ? ", only " : "", others ? others : "");
 }
 
-/* Beside GPUs that can be measured, the others on the bus would only be empty rows. */
+/* Beside GPUs that can be measured, the others on the bus would only be empty rows, unless
+ * they show a fault. */
 static void drop_unseen(const struct run_request *request, struct report *report)
 {
     size_t kept = 0;
     for (size_t i = 0; i < report->device_count; i++)
         if (!device_is_bus_only(report->devices[i]) ||
+            facts_find(&report->devices[i]->facts, FACT_BAR_UNASSIGNED) ||
             selection_has(request, report->devices[i]->id))
             report->devices[kept++] = report->devices[i];
     report->device_count = kept;

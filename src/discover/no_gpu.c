@@ -65,7 +65,8 @@ static void record_no_driver(struct report *report, const struct error *why, con
 {
     struct pool *pool = report->pool;
     report_add_incident(report,
-                        (struct incident){.kind = INCIDENT_NO_DRIVER,
+                        (struct incident){.kind = why->kind == ERROR_NO_FABRIC ? INCIDENT_FABRIC
+                                                                               : INCIDENT_NO_DRIVER,
                                           .seen = sentence(pool, why->message),
                                           .remedy = pool_join(pool, remedy, " ", CPU_HINT)});
 }

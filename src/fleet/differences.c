@@ -3,15 +3,21 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
+#include "base/units.h"
 #include "os/clock.h"
 
 #define HOSTS_NAMED 8
+#define FEWEST_FOR_WEAR 3
 
 static const struct {
     const char *finding, *noun, *advice;
 } trait_words[TRAIT_COUNT] = {
     [TRAIT_DRIVER] = {FINDING_DRIVER_DIFFERS, "driver",
                       "Bring them to one version before a job spans these hosts."},
+    [TRAIT_VBIOS] = {FINDING_DRIVER_DIFFERS, "VBIOS",
+                     "Cards of different batches may differ. Ask their maker whether to update."},
+    [TRAIT_NETWORK] = {FINDING_LINK_DIFFERS, "host's RDMA network",
+                       "If the machines are built alike, check the ports with `ibstat`."},
     [TRAIT_LINK] = {FINDING_LINK_DIFFERS, "host link",
                     "If the machines are built alike, check the slots, risers and firmware."},
     [TRAIT_POWER_LIMIT] = {FINDING_POWER_LIMIT_DIFFERS, "power limit",
@@ -89,11 +95,49 @@ static void compare_trait(struct pool *pool, const struct card_group *group, enu
     }
 }
 
+/* Counts grow with age and use, so only one that is far beyond nearly all others says anything. */
+static void compare_wear(struct pool *pool, const struct card_group *group, size_t wear,
+                         struct report *report)
+{
+    double *counts = pool_alloc(pool, (group->card_count + 1) * sizeof(*counts));
+    size_t count = 0;
+    for (size_t i = 0; i < group->card_count; i++)
+        if (known(group->cards[i]->wear[wear]))
+            counts[count++] = group->cards[i]->wear[wear];
+    if (count < FEWEST_FOR_WEAR)
+        return;
+    stats_median(counts, count); /* which sorts them */
+    size_t usual_count = count * 9 / 10;
+    double usual = counts[usual_count - 1];
+
+    /* A repair is rare, and a few corrected errors are not. */
+    const char *fact = wear_facts[wear];
+    bool is_repair =
+        fact == FACT_REMAPPED_ROWS || fact == FACT_RETIRED_PAGES || fact == FACT_NVLINK_RECOVERIES;
+    for (size_t i = 0; i < group->card_count; i++) {
+        const struct fleet_card *card = group->cards[i];
+        if (!(card->wear[wear] > 10 * usual && card->wear[wear] >= (is_repair ? 4 : 100)))
+            continue;
+        struct finding *finding =
+            report_add_finding(report, FINDING_COUNT_STANDS_OUT, SEVERITY_INFO, NULL,
+                               "This card's count of \"%s\" is %s, far more than that of its like.",
+                               fact_kind(fact)->label, grouped(card->wear[wear], 0).text);
+        finding->host = pool_strdup(report->pool, card->host->name);
+        finding->device = pool_strdup(report->pool, card->id);
+        finding->evidence = pool_printf(report->pool, "%zu of the %zu %s cards have %s at most.",
+                                        usual_count, count, group->name, grouped(usual, 0).text);
+        finding->advice = "Run `gpugauge stress` there, and see whether the count grows.";
+    }
+}
+
 void differences_in_traits(const struct digest *digest, struct report *report)
 {
-    for (size_t i = 0; i < digest->group_count; i++)
+    for (size_t i = 0; i < digest->group_count; i++) {
         for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
             compare_trait(digest->pool, digest->groups[i], trait, report);
+        for (size_t wear = 0; wear < WEAR_COUNTS; wear++)
+            compare_wear(digest->pool, digest->groups[i], wear, report);
+    }
 }
 
 static struct finding *add_host_finding(struct report *report, const char *id,

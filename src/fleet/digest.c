@@ -71,6 +71,10 @@ static bool is_later(const struct origin *origin, const struct origin *than)
 }
 
 /* Each task of a node may call a different GPU "cuda:0", so the id is the last resort. */
+const char *const wear_facts[WEAR_COUNTS] = {
+    FACT_ECC_CORRECTED,  FACT_REMAPPED_ROWS,    FACT_RETIRED_PAGES,    FACT_PCIE_REPLAYS,
+    FACT_PCIE_CORRECTED, FACT_NVLINK_CORRECTED, FACT_NVLINK_RECOVERIES};
+
 static bool is_same_card(const struct fleet_card *card, const struct device *device)
 {
     const char *uuid = facts_text(&device->facts, FACT_UUID);
@@ -91,6 +95,8 @@ static struct fleet_card *card_of(const struct intake *intake, const struct devi
 
     struct fleet_card *card = pool_alloc(intake->digest->pool, sizeof(*card));
     card->host = host;
+    for (size_t i = 0; i < WEAR_COUNTS; i++)
+        card->wear[i] = UNKNOWN;
     card->outcomes =
         pool_alloc(intake->digest->pool, check_kind_count * sizeof(struct check_outcome));
     POOL_PUSH(intake->digest->pool, host->cards, host->card_count, card);
@@ -115,6 +121,12 @@ static void describe_card(const struct intake *intake, struct fleet_card *card,
     keep_text(pool, &card->uuid, facts_text(facts, FACT_UUID), later);
     keep_text(pool, &card->pci_address, facts_text(facts, FACT_PCI_ADDRESS), later);
     keep_text(pool, &card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION), later);
+    keep_text(pool, &card->traits[TRAIT_VBIOS], facts_text(facts, FACT_VBIOS), later);
+    keep_text(pool, &card->traits[TRAIT_NETWORK], facts_text(&intake->report->facts, FACT_NETWORK),
+              later);
+    for (size_t i = 0; i < WEAR_COUNTS; i++)
+        if (later || !known(card->wear[i]))
+            card->wear[i] = known_or(facts_number(facts, wear_facts[i]), card->wear[i]);
 
     struct pcie_link link = pcie_link_of(device);
     if (link.basis == PCIE_UNDER_LOAD || link.basis == PCIE_NEGOTIATED)

@@ -39,7 +39,11 @@ struct check_outcome {
 };
 
 /* Settings in which like cards should agree. */
-enum trait { TRAIT_DRIVER, TRAIT_LINK, TRAIT_POWER_LIMIT, TRAIT_COUNT };
+enum trait { TRAIT_DRIVER, TRAIT_VBIOS, TRAIT_LINK, TRAIT_NETWORK, TRAIT_POWER_LIMIT, TRAIT_COUNT };
+
+/* The facts that count what a card has corrected or repaired. */
+#define WEAR_COUNTS 7
+extern const char *const wear_facts[WEAR_COUNTS];
 
 /* One kind of figure of one group. */
 struct group_series {
@@ -81,6 +85,7 @@ struct fleet_card {
     bool is_usable_gpu;
     struct card_group *group; /* NULL for a nameless one */
     const char *traits[TRAIT_COUNT];
+    double wear[WEAR_COUNTS];
     const struct origin *origin; /* of all the above */
     const struct origin *last_seen;
     struct card_figure *figures;

@@ -6,6 +6,7 @@
 #include "discover/selection.h"
 #include "discover/survey.h"
 #include "measure/again.h"
+#include "probe/network.h"
 #include "worker/outcome.h"
 
 static void apply_specs(struct report *report)
@@ -79,6 +80,24 @@ static bool collect(struct run *run, struct task *task)
     return task->ending == ENDING_RETURNED && task->error.kind == ERROR_NONE;
 }
 
+static bool can_be_peer(const struct device *device)
+{
+    const struct backend *backend = backend_of(device->id);
+    return backend && backend->peer && backend_runs_kernels(device) &&
+           !facts_text(&device->facts, FACT_MIG_PROFILE);
+}
+
+/* One that fails by itself would only put its fault on the links. */
+static bool has_worked(const struct device *device)
+{
+    for (size_t i = 0; i < device->measurements.count; i++) {
+        const struct measurement *row = device->measurements.items[i];
+        if (row->status == STATUS_ERROR || row->status == STATUS_SKIPPED)
+            return false;
+    }
+    return true;
+}
+
 void run_on_each(struct run *run, job_function *function)
 {
     struct report *report = run->report;
@@ -92,10 +111,14 @@ void run_on_each(struct run *run, job_function *function)
             if (started[i] || !takes_part(run, i) || !fits_in(run, *device, round, count))
                 continue;
             started[i] = true;
-            round[count++] = (struct task){.function = function,
-                                           .backend = backend_of((*device)->id),
-                                           .devices = device,
-                                           .device_count = 1};
+            /* A driver takes long to start, so a job for all the GPUs inherits a worker. */
+            round[count] =
+                (struct task){.function = function,
+                              .keep_worker = !count && device_count > 1 && can_be_peer(*device),
+                              .backend = backend_of((*device)->id),
+                              .devices = device,
+                              .device_count = 1};
+            count++;
         }
 
         supervisor_run(run->supervisor, round, count);
@@ -106,6 +129,18 @@ void run_on_each(struct run *run, job_function *function)
     } while (count);
 }
 
+static void run_on_set(struct run *run, job_function *function, struct device **gpus, size_t count)
+{
+    struct task task = {.function = function,
+                        .backend = backend_of(gpus[0]->id),
+                        .keep_worker = true,
+                        .devices = gpus,
+                        .device_count = count};
+    supervisor_run(run->supervisor, &task, 1);
+    if (!collect(run, &task))
+        memset(run->broken, true, run->report->device_count * sizeof(*run->broken));
+}
+
 void run_on_all_gpus(struct run *run, job_function *function)
 {
     struct report *report = run->report;
@@ -114,17 +149,20 @@ void run_on_all_gpus(struct run *run, job_function *function)
     for (size_t i = 0; i < report->device_count; i++)
         if (!device_is_cpu(report->devices[i]) && !device_is_bus_only(report->devices[i]))
             POOL_PUSH(report->pool, gpus, count, report->devices[i]);
-    if (!count)
-        return;
+    if (count)
+        run_on_set(run, function, gpus, count);
+}
 
-    struct task task = {.function = function,
-                        .backend = backend_of(gpus[0]->id),
-                        .keep_worker = true,
-                        .devices = gpus,
-                        .device_count = count};
-    supervisor_run(run->supervisor, &task, 1);
-    if (!collect(run, &task))
-        memset(run->broken, true, report->device_count * sizeof(*run->broken));
+void run_on_peers(struct run *run, job_function *function)
+{
+    struct report *report = run->report;
+    struct device **gpus = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < report->device_count; i++)
+        if (can_be_peer(report->devices[i]) && !run->broken[i] && has_worked(report->devices[i]))
+            POOL_PUSH(report->pool, gpus, count, report->devices[i]);
+    if (count > 1 && !supervisor_stopped(run->supervisor))
+        run_on_set(run, function, gpus, count);
 }
 
 /* Returns whether there is anything to measure again. */
@@ -188,8 +226,11 @@ bool run(const struct run_request *request, const struct procedure *procedure,
         state.broken = pool_alloc(report->pool, (report->device_count + 1) * sizeof(*state.broken));
         other_programs_observe(request, state.supervisor, report);
         apply_specs(report);
-        if (procedure)
+        network_describe(report);
+        if (procedure) {
             procedure->steps(&state);
+            network_count_new_errors(report);
+        }
         apply_specs(report);
         if (run_measures(request))
             require_any_attempt(report);

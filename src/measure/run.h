@@ -30,7 +30,10 @@ void run_on_each(struct run *run, job_function *function);
 /* One job that has all the GPUs. */
 void run_on_all_gpus(struct run *run, job_function *function);
 
-/* Starts, in one of those two ways, a job that measures again what would raise an alarm. */
+/* One job that has the GPUs which can copy to each other and have worked so far, if several. */
+void run_on_peers(struct run *run, job_function *function);
+
+/* Starts, in one of those ways, a job that measures again what would raise an alarm. */
 void run_again(struct run *run, void (*start)(struct run *, job_function *),
                job_function *function);
 

@@ -7,9 +7,12 @@
 #include "measure/bench/buffers.h"
 #include "measure/bench/curve.h"
 #include "measure/bench/workload.h"
+#include "measure/link_errors.h"
+#include "measure/peer/round.h"
 #include "os/quota.h"
 #include "probe/numa.h"
 #include "probe/sysfs.h"
+#include "probe/topology.h"
 
 #define DISPLACED_SHARE 0.1
 
@@ -165,22 +168,41 @@ static bool run_session(struct job *job, bool again, struct error *error)
 
 static bool first_job(struct job *job, struct error *error)
 {
-    return run_session(job, false, error) && other_programs_look_again(job, error);
+    struct facts before = link_errors_read(job->devices[0], HOST_LINK);
+    if (!run_session(job, false, error))
+        return false;
+    link_errors_record(job->devices[0], HOST_LINK, &before);
+    job_publish(job);
+    return other_programs_look_again(job, error);
 }
 
 static bool again_job(struct job *job, struct error *error)
 {
-    return run_session(job, true, error);
+    return !again_any_wanted(&job->devices[0]->measurements) || run_session(job, true, error);
+}
+
+static void start_again(struct run *run, job_function *function)
+{
+    run_on_each(run, function);
+    if (run->report->link_count)
+        run_on_peers(run, peer_round_again_job);
 }
 
 static void steps(struct run *run)
 {
     run_on_each(run, first_job);
-    run_again(run, run_on_each, again_job);
+    if (!run->request->benchmark_count) {
+        run_on_peers(run, peer_round_job);
+        topology_describe_pcie_links(run->report);
+    }
+    run_again(run, start_again, again_job);
 }
 
-const struct procedure benchmark_procedure = {
-    steps, .jobs = {{"benchmarks", first_job}, {"benchmarks-again", again_job}}};
+const struct procedure benchmark_procedure = {steps,
+                                              .jobs = {{"benchmarks", first_job},
+                                                       {"benchmarks-again", again_job},
+                                                       {"round", peer_round_job},
+                                                       {"round-again", peer_round_again_job}}};
 
 static bool check_prefix(const char *prefix, struct pool *pool, struct error *error)
 {

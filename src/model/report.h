@@ -115,6 +115,20 @@ struct incident {
     const struct kernel_history *history;
 };
 
+enum port_state { PORT_DOWN, PORT_UNMANAGED /* linked, and given no address */, PORT_ACTIVE };
+
+/* An InfiniBand or RoCE port of this machine. What sysfs does not give is unknown. */
+struct port {
+    const char *name;   /* "mlx5_0", or "mlx4_0 port 2" */
+    const char *folder; /* in sysfs */
+    const char *model;  /* equal on like ports */
+    bool infiniband;
+    enum port_state state;
+    double rate_gbit_s;
+    double downs, errors;         /* since the driver was loaded */
+    double new_downs, new_errors; /* during the run */
+};
+
 struct report {
     struct pool *pool;
     const char *command; /* that made it; it selects the layout */
@@ -146,6 +160,8 @@ struct report {
     size_t file_count;
     struct incident *incidents; /* until the diagnosis; they are not copied, merged or saved */
     size_t incident_count;
+    struct port *ports; /* likewise */
+    size_t port_count;
 };
 
 struct report *report_new(const char *command);

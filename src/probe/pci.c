@@ -1,6 +1,7 @@
 #include "probe/pci.h"
 
 #include "probe/display.h"
+#include "probe/pci_health.h"
 #include "probe/pci_links.h"
 #include "probe/sysfs.h"
 
@@ -128,6 +129,8 @@ static void describe(struct device *device, const struct pci_function *gpu, bool
     if (gpu->class_code == CLASS_3D_CONTROLLER || gpu->class_code == CLASS_ACCELERATOR)
         facts_set_flag(&found, FACT_DISPLAY_OUTPUTS, false, SOURCE_SYSTEM);
     display_describe(&found, gpu->folder);
+    pci_read_bars(&found, gpu->address, !device_is_bus_only(device));
+    pci_read_errors(&device->facts, gpu->address);
 
     /* The rate of an emulated port, or of one inside a processor, is made up. */
     if (!is_virtual && !facts_true(&device->facts, FACT_INTEGRATED) &&

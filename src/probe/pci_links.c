@@ -101,14 +101,8 @@ enum answer pci_port_redirects(struct pool *pool, const char *address)
     return ANSWER_NO;
 }
 
-/* Addresses from the root port down. Each two of them are the ends of one link. */
-struct bridge_path {
-    const char **ends;
-    size_t count;
-};
-
 /* A function's folder lies in its bridge's, as in "pci0000:00/0000:00:01.0/0000:01:00.0". */
-static struct bridge_path path_to(struct pool *pool, const char *gpu)
+struct bridge_path pci_path_to(struct pool *pool, const char *gpu)
 {
     struct bridge_path path = {0};
     char *rest = pool_strdup(pool, sysfs_link_target(pool, SYSFS_PCI_DEVICES, gpu));
@@ -155,7 +149,7 @@ const char *pci_own_link_end(struct pool *pool, const char *gpu)
 void pci_path_describe(struct facts *found, const char *gpu, double generation_limit)
 {
     struct pool *pool = found->pool;
-    struct bridge_path path = path_to(pool, gpu);
+    struct bridge_path path = pci_path_to(pool, gpu);
     if (path.count == 0 || path.count % 2 != 0)
         return;
 

@@ -40,4 +40,13 @@ enum answer pci_port_redirects(struct pool *pool, const char *address);
  */
 void pci_path_describe(struct facts *found, const char *gpu, double generation_limit);
 
+/* Addresses from the root port down. Each two of them are the ends of one link. */
+struct bridge_path {
+    const char **ends;
+    size_t count;
+};
+
+/* It is empty where the system hides the tree. */
+struct bridge_path pci_path_to(struct pool *pool, const char *gpu);
+
 #endif

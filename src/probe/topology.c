@@ -323,7 +323,7 @@ static void add_notes(const struct wiring *wiring)
                                         "switches, so that was not checked.");
 }
 
-void topology_describe(struct report *report)
+static struct wiring wiring_of(struct report *report)
 {
     struct wiring wiring = {.report = report, .pool = pool_new()};
     wiring.is_virtual = facts_true(&report->facts, FACT_VIRTUAL_MACHINE);
@@ -341,11 +341,34 @@ void topology_describe(struct report *report)
         if (wiring.gpus[i].part)
             describe_gpu(&wiring, &wiring.gpus[i]);
 
+    return wiring;
+}
+
+void topology_describe(struct report *report)
+{
+    struct wiring wiring = wiring_of(report);
     add_nodes(&wiring);
     for (size_t from = 0; from < wiring.gpu_count; from++)
         for (size_t to = 0; to < wiring.gpu_count; to++)
             if (from != to)
                 describe_link(&wiring, &wiring.gpus[from], &wiring.gpus[to]);
     add_notes(&wiring);
+    pool_free(wiring.pool);
+}
+
+void topology_describe_pcie_links(struct report *report)
+{
+    bool any = false;
+    for (size_t i = 0; i < report->link_count; i++)
+        any |= !link_is_nvlink(report->links[i]);
+    if (!any)
+        return;
+
+    struct wiring wiring = wiring_of(report);
+    const struct wired_gpu *end = wiring.gpus + wiring.gpu_count;
+    for (const struct wired_gpu *from = wiring.gpus; from < end; from++)
+        for (const struct wired_gpu *to = wiring.gpus; to < end; to++)
+            if (report_find_link(report, from->device->id, to->device->id, NULL))
+                describe_link(&wiring, from, to);
     pool_free(wiring.pool);
 }

@@ -11,4 +11,7 @@
  */
 void topology_describe(struct report *report);
 
+/* The same for the links that the report has, without the tree and the notes. */
+void topology_describe_pcie_links(struct report *report);
+
 #endif

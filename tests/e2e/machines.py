@@ -9,6 +9,7 @@ LANE_RATES = {1: 0.25e9, 2: 0.5e9, 3: 0.985e9, 4: 1.969e9, 5: 3.938e9, 6: 7.563e
 IDLE, POWER_CAP, SLOWDOWN, THERMAL, POWER_BRAKE = 0x1, 0x4, 0x8, 0x20, 0x80
 BOARD_LIMIT, RELIABILITY = 0x200, 0x400
 PASSED_THROUGH, VGPU_GUEST = 1, 2
+FABRIC_IN_PROGRESS, FABRIC_COMPLETED = 2, 3
 
 # For one SM and one cycle: multiply-adds, then the tensor cores' operations.
 UNITS = ("fp32", "fp64", "fp16", "int32")
@@ -49,11 +50,12 @@ ADDED_IN = {
     418: "cuDeviceGetUuid",
     470: """cuDeviceGetUuid_v2 nvmlDeviceGetMigMode nvmlDeviceGetMaxMigDeviceCount
             nvmlDeviceGetMigDeviceHandleByIndex nvmlDeviceGetRemappedRows
-            nvmlDeviceGetNvLinkRemoteDeviceType""",
+            nvmlDeviceGetNvLinkRemoteDeviceType nvmlDeviceGetRowRemapperHistogram""",
     535: """nvmlDeviceGetCurrentClocksEventReasons nvmlDeviceGetMemoryInfo_v2
             nvmlDeviceGetGpuMaxPcieLinkGeneration nvmlDeviceGetComputeRunningProcesses_v3
-            nvmlSystemGetConfComputeState""",
-    580: "nvmlDeviceGetMarginTemperature nvmlDeviceGetC2cModeInfoV",
+            nvmlSystemGetConfComputeState nvmlDeviceGetGpuFabricInfo""",
+    580: """nvmlDeviceGetMarginTemperature nvmlDeviceGetC2cModeInfoV nvmlDeviceGetRepairStatus
+            nvmlDeviceGetSramEccErrorStatus nvmlDeviceGetUnrepairableMemoryFlag_v1""",
 }
 
 
@@ -118,6 +120,7 @@ class Gpu:
         units = CHIPS.get(self.capability, CHIPS[12, 0])[0]
         counters = ("ecc_corrected", "ecc_uncorrected", "retirement_pending")
         counters += ("remapped_rows" if major >= 8 else "retired_pages",)
+        counters += ("repair_pending", "sram_over_threshold") if major >= 8 else ()
         idle = {
             "name": self.name,
             "uuid": f"GPU-{index + 1:08x}-aaaa-bbbb-cccc-0123456789ab",
@@ -167,6 +170,10 @@ class Gpu:
             "card_generation": self.generation,
             "card_width": self.lanes,
             "pcie_replays": 0,
+            "pcie_corrected": 3,
+            "pcie_fatal": 0,
+            "recovery_action": 0,
+            "bar_mib": 131072 if self.ecc and major >= 8 else 256,
         } | dict.fromkeys(counters if self.ecc else (), 0)
         busy = {
             "utilization_percent": 100,
@@ -241,7 +248,12 @@ GB200 = Gpu("NVIDIA GB200", 0x2941, (10, 0), 152, 2062, 184, 3996, 7936, 129, 4,
                   "rates": {"to_gpu": 200e9, "to_host": 193e9, "pageable": 100e9}})
 # fmt: on
 
-NV = H100.but(nvlinks=to_switch(18), nvlink_mbps=26562)
+NV = H100.but(
+    nvlinks=to_switch(18),
+    nvlink_mbps=26562,
+    fabric_state=FABRIC_COMPLETED,
+    **dict.fromkeys(("nvlink_replays", "nvlink_recoveries", "nvlink_crc_errors"), 0),
+)
 
 # A quarter of an A100's time and memory. A guest is shown no sensors, counters or link.
 VGPU = A100.but(
@@ -252,7 +264,7 @@ VGPU = A100.but(
     **dict.fromkeys(("temperature_c", "slowdown_c", "throttle", "pcie_replays", "serial")),
     **dict.fromkeys(("power_mw", "power_limit_mw", "default_power_limit_mw")),
     **dict.fromkeys(("link_generation", "link_width", "slot_generation")),
-    **dict.fromkeys(("card_generation", "card_width")),
+    **dict.fromkeys(("card_generation", "card_width", "pcie_corrected", "pcie_fatal")),
 )
 
 H100_SLICE = H100.but(
@@ -293,6 +305,8 @@ class Machine:
         one_board = source // gpu.gpus_per_board == target // gpu.gpus_per_board
         usual = {"access": True, "rate": gpu.rates["to_host"], "latency_s": 2e-6}
         usual["path"] = "PIX" if one_board else "PHB"
+        if {"end": "switch"} in gpu.keys.get("nvlinks", ()):
+            usual["rate"] = 0.82 * 25e9 * sum(map(bool, gpu.keys["nvlinks"]))
         return usual | self.every_pair | self.pairs.get((source, target), {})
 
     def described(self):

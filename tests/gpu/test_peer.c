@@ -83,6 +83,7 @@ static int open_two_contexts(void **state)
         struct open_device open = {&job, device, real->open(device, &error), NULL};
         if (!open.session || !endpoint_open(&endpoints[i], open, i, BYTES, &error))
             fail_msg("%s", error.message);
+        endpoint_add_host_buffer(&endpoints[i]);
         endpoints[i].open.session->backend = &injected_fault;
     }
     injected_fault = *real;

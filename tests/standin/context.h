@@ -23,6 +23,7 @@ struct CUctx_st {
     unsigned fatal_status; /* every later call fails with it */
     bool reaches[MAX_GPUS];
     double worked_s;
+    bool has_allocated;
     drv_context below;
 };
 

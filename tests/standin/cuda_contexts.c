@@ -1,4 +1,6 @@
 /* libcuda.so.1: contexts, and their streams and events. */
+#include <pthread.h>
+
 #include "context.h"
 #include "memory.h"
 
@@ -39,17 +41,15 @@ CUDA_FUNCTION(cuCtxDestroy_v2, drv_context context)
     if (current == context)
         current = context->below;
     machine_state()->contexts[context->gpu]--;
+
+    /* Contexts are the only things that the product makes and ends in several threads. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     timeline_drain();
     memory_release_all(context);
+    pthread_mutex_unlock(&lock);
     pool_free(context->pool);
     return status;
-}
-
-CUDA_FUNCTION(cuCtxGetCurrent, drv_context *context)
-{
-    RETURN_IF_FAILED(machine_enter(THIS_CALL, NO_GPU).status);
-    *context = current;
-    return DRV_SUCCESS;
 }
 
 CUDA_FUNCTION(cuCtxSetCurrent, drv_context context)

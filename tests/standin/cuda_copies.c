@@ -51,6 +51,8 @@ CUDA_FUNCTION(cuMemAlloc_v2, drv_address *address, size_t bytes)
     struct region *region = memory_allocate(gpu, current, bytes);
     RETURN_UNLESS(region, DRV_OUT_OF_MEMORY);
     *address = region->address;
+    machine_state()->worked[gpu] += !current->has_allocated;
+    current->has_allocated = true;
     return DRV_SUCCESS;
 }
 

@@ -15,6 +15,7 @@ struct machine_state {
     _Atomic int contexts[MAX_GPUS];
     _Atomic unsigned new_replays[MAX_GPUS];
     _Atomic int opened[MAX_GPUS]; /* the contexts that each has had */
+    _Atomic int worked[MAX_GPUS]; /* those of them that have been given memory */
     _Atomic bool lost[MAX_GPUS];
     _Atomic int fault_matches[MAX_FAULTS];
 };

@@ -85,6 +85,8 @@ static unsigned give_text(const char *value, char *text, unsigned bytes)
 TEXT(nvmlDeviceGetName, "name")
 TEXT(nvmlDeviceGetUUID, "uuid")
 TEXT(nvmlDeviceGetSerial, "serial")
+TEXT(nvmlDeviceGetVbiosVersion, "vbios")
+NUMBER(nvmlDeviceGetFanSpeed, "fan_percent")
 NUMBER(nvmlDeviceGetMultiGpuBoard, "multi_gpu_board")
 NUMBER(nvmlDeviceGetBoardId, "board")
 NUMBER(nvmlDeviceGetDisplayActive, "display_active")
@@ -104,7 +106,8 @@ NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, "retirement_pending")
 NUMBER_OF(nvmlDeviceGetClockInfo, which == ML_CLOCK_MEMORY ? "memory_mhz" : "mhz")
 NUMBER_OF(nvmlDeviceGetMaxClockInfo, which == ML_CLOCK_MEMORY ? "rated_memory_mhz" : "max_mhz")
 NUMBER_OF(nvmlDeviceGetTemperature, which == ML_SENSOR_GPU ? "temperature_c" : "")
-NUMBER_OF(nvmlDeviceGetTemperatureThreshold, which == ML_THRESHOLD_SLOWDOWN ? "slowdown_c" : "")
+NUMBER_OF(nvmlDeviceGetTemperatureThreshold, which == ML_THRESHOLD_SLOWDOWN ? "slowdown_c"
+                                             : which == ML_THRESHOLD_MEMORY ? "memory_limit_c" : "")
 /* clang-format on */
 
 NVML_FUNCTION(nvmlInit_v2, void)
@@ -378,19 +381,39 @@ NVML_FUNCTION(nvmlDeviceGetMarginTemperature, ML_GPU handle, ml_margin *margin)
     return give(THIS_CALL, handle, "margin_c", (unsigned *)&margin->margin_c);
 }
 
+/* An NVLink's count is that of link 0. The others have made no errors. */
+static const char *field_key(int gpu, const ml_field *field)
+{
+    static const char *const keys[] = {
+        [ML_FIELD_NVLINK_MBPS] = "nvlink_mbps",
+        [ML_FIELD_C2C_LINKS] = "c2c_links",
+        [ML_FIELD_C2C_MBPS] = "c2c_mbps",
+        [ML_FIELD_POWER_INSTANT] = "power_mw",
+        [ML_FIELD_SLOWDOWN_MARGIN] = "slowdown_margin_c",
+        [ML_FIELD_MEMORY_TEMPERATURE] = "memory_c",
+        [ML_FIELD_RECOVERY_ACTION] = "recovery_action",
+        [ML_FIELD_PCIE_CORRECTED] = "pcie_corrected",
+        [ML_FIELD_PCIE_FATAL] = "pcie_fatal",
+        [ML_FIELD_NVLINK_REPLAYS] = "nvlink_replays",
+        [ML_FIELD_NVLINK_RECOVERIES] = "nvlink_recoveries",
+        [ML_FIELD_NVLINK_CRC_ERRORS] = "nvlink_crc_errors",
+        [ML_FIELD_NVLINK5_RECOVERIES] = "nvlink5_recoveries",
+        [ML_FIELD_NVLINK5_BAD_PACKETS] = "nvlink5_bad_packets",
+    };
+    bool has_scope = !field->scope || field->scope < json_array_size(gpu_value(gpu, "nvlinks"));
+    return has_scope && field->id < ARRAY_SIZE(keys) && keys[field->id] ? keys[field->id] : "";
+}
+
 NVML_FUNCTION(nvmlDeviceGetFieldValues, ML_GPU handle, int count, ml_field *fields)
 {
     RETURN_IF_FAILED(enter(THIS_CALL, handle->gpu));
     for (ml_field *field = fields; field < fields + count; field++) {
-        const char *key = field->id == ML_FIELD_NVLINK_MBPS       ? "nvlink_mbps"
-                          : field->id == ML_FIELD_C2C_LINKS       ? "c2c_links"
-                          : field->id == ML_FIELD_C2C_MBPS        ? "c2c_mbps"
-                          : field->id == ML_FIELD_POWER_INSTANT   ? "power_mw"
-                          : field->id == ML_FIELD_SLOWDOWN_MARGIN ? "slowdown_margin_c"
-                                                                  : "";
+        const char *key = field_key(handle->gpu, field);
         field->status = gpu_value(handle->gpu, key) ? ML_SUCCESS : ML_NOT_SUPPORTED;
         field->type = field->id == ML_FIELD_SLOWDOWN_MARGIN ? ML_VALUE_SIGNED : ML_VALUE_UNSIGNED;
-        field->value.as_signed = (int)known_or(gpu_number(handle->gpu, key), 0);
+        double rise = json_number_value(json_object_get(gpu_value(handle->gpu, "rises"), key));
+        double value = gpu_number(handle->gpu, key) + rise * machine_state()->worked[handle->gpu];
+        field->value.as_signed = field->scope ? 0 : (int)known_or(value, 0);
     }
     return ML_SUCCESS;
 }
@@ -428,6 +451,47 @@ NVML_FUNCTION(nvmlDeviceGetRemappedRows, ML_GPU handle, unsigned *corrected, uns
     *corrected = 0;
     *pending = gpu_number(handle->gpu, "retirement_pending") > 0;
     *failed = gpu_number(handle->gpu, "remap_failed") > 0;
+    return ML_SUCCESS;
+}
+
+NVML_FUNCTION(nvmlDeviceGetRowRemapperHistogram, ML_GPU handle, ml_spare_rows *banks)
+{
+    *banks = (ml_spare_rows){0};
+    return give(THIS_CALL, handle, "banks_without_spares", &banks->none);
+}
+
+NVML_FUNCTION(nvmlDeviceGetRepairStatus, ML_GPU handle, ml_repairs *repairs)
+{
+    RETURN_UNLESS(repairs->version == ML_STRUCT_VERSION(ml_repairs, 1), ML_WRONG_STRUCT_VERSION);
+    repairs->channel_pending = 0;
+    return give(THIS_CALL, handle, "repair_pending", &repairs->tpc_pending);
+}
+
+NVML_FUNCTION(nvmlDeviceGetUnrepairableMemoryFlag_v1, ML_GPU handle, ml_unrepairable *memory)
+{
+    return give(THIS_CALL, handle, "unrepairable", &memory->found);
+}
+
+NVML_FUNCTION(nvmlDeviceGetSramEccErrorStatus, ML_GPU handle, ml_sram *sram)
+{
+    RETURN_UNLESS(sram->version == ML_STRUCT_VERSION(ml_sram, 1), ML_WRONG_STRUCT_VERSION);
+    return give(THIS_CALL, handle, "sram_over_threshold", &sram->over_threshold);
+}
+
+NVML_FUNCTION(nvmlDeviceGetGpuFabricInfo, ML_GPU handle, ml_fabric *fabric)
+{
+    unsigned state;
+    RETURN_IF_FAILED(give(THIS_CALL, handle, "fabric_state", &state));
+    *fabric = (ml_fabric){.status = (unsigned)known_or(gpu_number(handle->gpu, "fabric_status"), 0),
+                          .state = (unsigned char)state};
+    return ML_SUCCESS;
+}
+
+NVML_FUNCTION(nvmlDeviceGetBAR1MemoryInfo, ML_GPU handle, ml_bar *bar)
+{
+    unsigned mib;
+    RETURN_IF_FAILED(give(THIS_CALL, handle, "bar_mib", &mib));
+    *bar = (ml_bar){.total = (unsigned long long)mib * MIB, .free = (unsigned long long)mib * MIB};
     return ML_SUCCESS;
 }
 

@@ -31,6 +31,18 @@ static void structs_have_the_same_layout(void **state)
     assert_same_member(ml_margin, margin_c, nvmlMarginTemperature_t, marginTemperature);
     assert_same_member(ml_c2c, enabled, nvmlC2cModeInfo_v1_t, isC2cEnabled);
     assert_same_member(ml_confidential, feature, nvmlConfComputeSystemState_t, ccFeature);
+    assert_same_member(ml_bar, total, nvmlBAR1Memory_t, bar1Total);
+    assert_same_member(ml_repairs, channel_pending, nvmlRepairStatus_t, bChannelRepairPending);
+    assert_same_member(ml_repairs, tpc_pending, nvmlRepairStatus_t, bTpcRepairPending);
+    assert_same_member(ml_unrepairable, found, nvmlUnrepairableMemoryStatus_v1_t,
+                       bUnrepairableMemory);
+    assert_same_member(ml_sram, over_threshold, nvmlEccSramErrorStatus_t, bThresholdExceeded);
+    assert_same_member(ml_spare_rows, none, nvmlRowRemapperHistogramValues_t, none);
+    assert_same_member(ml_fabric, status, nvmlGpuFabricInfo_t, status);
+    assert_same_member(ml_fabric, state, nvmlGpuFabricInfo_t, state);
+    assert_int_equal(ML_STRUCT_VERSION(ml_repairs, 1), nvmlRepairStatus_v1);
+    assert_int_equal(ML_STRUCT_VERSION(ml_sram, 1), nvmlEccSramErrorStatus_v1);
+    assert_same_member(ml_field, scope, nvmlFieldValue_t, scopeId);
     assert_same_member(ml_field, id, nvmlFieldValue_t, fieldId);
     assert_same_member(ml_field, type, nvmlFieldValue_t, valueType);
     assert_same_member(ml_field, status, nvmlFieldValue_t, nvmlReturn);
@@ -103,6 +115,24 @@ static void constants_have_the_same_values(void **state)
         {ML_FIELD_C2C_MBPS, NVML_FI_DEV_C2C_LINK_GET_MAX_BW},
         {ML_VALUE_WIDEST, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG},
         {ML_VIRTUALIZATION_VGPU, NVML_GPU_VIRTUALIZATION_MODE_VGPU},
+        {ML_THRESHOLD_MEMORY, NVML_TEMPERATURE_THRESHOLD_MEM_MAX},
+        {ML_FABRIC_NOT_STARTED, NVML_GPU_FABRIC_STATE_NOT_STARTED},
+        {ML_FABRIC_IN_PROGRESS, NVML_GPU_FABRIC_STATE_IN_PROGRESS},
+        {ML_FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED},
+        {ML_FIELD_MEMORY_TEMPERATURE, NVML_FI_DEV_MEMORY_TEMP},
+        {ML_FIELD_PCIE_CORRECTED, NVML_FI_DEV_PCIE_COUNT_CORRECTABLE_ERRORS},
+        {ML_FIELD_PCIE_FATAL, NVML_FI_DEV_PCIE_COUNT_FATAL_ERROR},
+        {ML_FIELD_RECOVERY_ACTION, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION},
+        {ML_FIELD_NVLINK_REPLAYS, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY},
+        {ML_FIELD_NVLINK_RECOVERIES, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY},
+        {ML_FIELD_NVLINK_CRC_ERRORS, NVML_FI_DEV_NVLINK_ERROR_DL_CRC},
+        {ML_FIELD_NVLINK5_RECOVERIES, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS},
+        {ML_FIELD_NVLINK5_BAD_PACKETS, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS},
+        {ML_RECOVERY_NONE, NVML_GPU_RECOVERY_ACTION_NONE},
+        {ML_RECOVERY_RESET, NVML_GPU_RECOVERY_ACTION_GPU_RESET},
+        {ML_RECOVERY_REBOOT, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT},
+        {ML_RECOVERY_DRAIN_P2P, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P},
+        {ML_RECOVERY_DRAIN_AND_RESET, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET},
         {NVML_MAX_NVLINKS, NVML_NVLINK_MAX_LINKS},
         {ML_GPM_BUSY, NVML_GPM_METRIC_GRAPHICS_UTIL},
         {ML_GPM_SM, NVML_GPM_METRIC_SM_UTIL},
@@ -137,6 +167,12 @@ static void constants_have_the_same_values(void **state)
 #define ml_margin nvmlMarginTemperature_t
 #define ml_c2c nvmlC2cModeInfo_v1_t
 #define ml_confidential nvmlConfComputeSystemState_t
+#define ml_bar nvmlBAR1Memory_t
+#define ml_repairs nvmlRepairStatus_t
+#define ml_unrepairable nvmlUnrepairableMemoryStatus_v1_t
+#define ml_sram nvmlEccSramErrorStatus_t
+#define ml_spare_rows nvmlRowRemapperHistogramValues_t
+#define ml_fabric nvmlGpuFabricInfo_t
 #define ml_field nvmlFieldValue_t
 #define ml_gpm_sample nvmlGpmSample_t
 #define ml_gpm_support nvmlGpmSupport_t

@@ -1,32 +1,23 @@
 /* The CUDA back end: contexts, their modules and their memory. */
 #include "backend/cuda/session.h"
 
-/* A program that calls the library gets its own context back when the last session closes. */
-static _Thread_local drv_context callers_context;
-static _Thread_local size_t open_sessions;
-
 static void close_session(struct session *base)
 {
     struct cuda_session *session = cuda_session(base);
 
     /* Streams, events, modules and memory go with the context. */
-    if (session->context) {
-        CUDA_CALL(NULL, cuCtxSetCurrent, callers_context);
+    if (session->context)
         CUDA_CALL(NULL, cuCtxDestroy_v2, session->context);
-        open_sessions--;
-    }
     pool_free(session->pool);
 }
 
-/* Not the primary context, whose flags and lifetime belong to the caller's runtime. */
+/* It is taken off this thread's stack, so that any thread may use it and close it. */
 static bool create_context(struct cuda_session *session, int handle, struct error *error)
 {
     drv_context created = NULL, popped;
-    if ((!open_sessions && !CUDA_CALL(error, cuCtxGetCurrent, &callers_context)) ||
-        !CUDA_CALL(error, cuCtxCreate_v2, &created, DRV_CTX_MAP_HOST, handle))
+    if (!CUDA_CALL(error, cuCtxCreate_v2, &created, DRV_CTX_MAP_HOST, handle))
         return false;
     session->context = created;
-    open_sessions++;
     return CUDA_CALL(error, cuCtxPopCurrent_v2, &popped) && cuda_enter(&session->base, error);
 }
 

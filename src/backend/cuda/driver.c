@@ -32,7 +32,7 @@ static const struct cuda_failure failures[] = {
     {DRV_JIT_COMPILATION_DISABLED, ERROR_FAILED, "the driver's PTX compiler is switched off",
      "unset CUDA_DISABLE_PTX_JIT"},
     {DRV_NOT_SUPPORTED, ERROR_UNSUPPORTED, NULL, NULL},
-    {DRV_SYSTEM_NOT_READY, ERROR_FAILED, "the GPUs' NVSwitch fabric is not ready",
+    {DRV_SYSTEM_NOT_READY, ERROR_NO_FABRIC, "the GPUs' NVSwitch fabric is not ready",
      "start nvidia-fabricmanager, of the driver's version"},
     {DRV_SYSTEM_DRIVER_MISMATCH, ERROR_FAILED,
      "libcuda.so.1 and the kernel module are of different driver versions",

@@ -99,7 +99,6 @@ typedef unsigned long long drv_address;
     OPTIONAL(cuDeviceGetUuid_v2, drv_uuid *uuid, int device)                                       \
     REQUIRED(cuCtxCreate_v2, drv_context *context, unsigned flags, int device)                     \
     REQUIRED(cuCtxDestroy_v2, drv_context context)                                                 \
-    REQUIRED(cuCtxGetCurrent, drv_context *context)                                                \
     REQUIRED(cuCtxSetCurrent, drv_context context)                                                 \
     REQUIRED(cuCtxPopCurrent_v2, drv_context *context)                                             \
     REQUIRED(cuMemGetInfo_v2, size_t *free_bytes, size_t *total_bytes)                             \

@@ -70,18 +70,27 @@ bool endpoint_open(struct endpoint *endpoint, struct open_device open, size_t nu
         endpoint_close(endpoint);
         return false;
     }
-    endpoint_pin(endpoint, facts_number(&open.device->facts, FACT_NUMA_NODE), &endpoint->host,
-                 &endpoint->host_error);
     return true;
 }
 
-void endpoint_close(struct endpoint *endpoint)
+void endpoint_add_host_buffer(struct endpoint *endpoint)
+{
+    endpoint_pin(endpoint, facts_number(&endpoint->open.device->facts, FACT_NUMA_NODE),
+                 &endpoint->host, &endpoint->host_error);
+}
+
+void endpoint_release(struct endpoint *endpoint)
 {
     struct session *session = endpoint->open.session;
     buffer_release(session, &endpoint->source);
     buffer_release(session, &endpoint->target);
     buffer_release(session, &endpoint->tally);
     buffer_release(session, &endpoint->host);
+}
+
+void endpoint_close(struct endpoint *endpoint)
+{
+    endpoint_release(endpoint);
     device_close(&endpoint->open);
 }
 

@@ -22,7 +22,11 @@ struct endpoint {
  */
 bool endpoint_open(struct endpoint *endpoint, struct open_device open, size_t number, size_t bytes,
                    struct error *error);
+void endpoint_release(struct endpoint *endpoint); /* its buffers alone */
 void endpoint_close(struct endpoint *endpoint);
+
+/* Fills `host` or `host_error`. Copies to the host need it, and so do those under a MiB. */
+void endpoint_add_host_buffer(struct endpoint *endpoint);
 
 /* A pinned buffer whose pages are on `node`, if the system allows that. */
 bool endpoint_pin(struct endpoint *endpoint, double node, struct buffer *buffer,

@@ -128,7 +128,10 @@ static bool time_flows(struct job *job, struct flow *flows, size_t count, struct
         .sample_s = copies_in_a_run(flows) == 1 ? SAMPLE_S : 0, .samples = SAMPLES, .job = job};
 
     if (between_gpus(flows)) {
-        bool sampled = sample(&work, &sampling, error);
+        work.timing = (struct timing){UNKNOWN, UNKNOWN, 1};
+        bool sampled = flows->brief ? queue_run(&group.session, NULL, error) &&
+                                          time_runs(&work, 1, &work.timing.run_s, error)
+                                    : sample(&work, &sampling, error);
         for (size_t i = 0; i < count; i++)
             flows[i].timing = work.timing;
         return sampled;

@@ -18,6 +18,7 @@ struct flow {
     struct endpoint *receiver; /* on a route between GPUs */
     const struct buffer *host; /* on the others */
     size_t bytes;              /* of one copy: a power of two, at least 16 */
+    bool brief;                /* between GPUs: one copy to warm up, and one that is timed */
 
     struct timing timing;
     struct error fault; /* of the check of this flow's own data */

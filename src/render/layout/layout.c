@@ -52,7 +52,8 @@ static void add_device_view(struct page_builder *builder)
             add_unmeasured(builder, device);
     }
     add_tree(builder);
-    add_matrices(builder);
+    if (builder->every_row)
+        add_matrices(builder);
 }
 
 static void add_wiring_view(struct page_builder *builder)
