@@ -15,6 +15,8 @@
     "Reboot, or load the module again."
 #define ADVICE_OTHER "`gpugauge info`, run in the same place, names the cause."
 
+static const char start_fabric[] = "Start nvidia-fabricmanager, of exactly the driver's version.";
+
 static const char *advice_for_code(size_t code)
 {
     switch (code) {
@@ -26,7 +28,7 @@ static const char *advice_for_code(size_t code)
     case 803: /* cudaErrorSystemDriverMismatch */
         return ADVICE_MISMATCH;
     case 802: /* cudaErrorSystemNotReady */
-        return "On a machine with NVSwitch, start nvidia-fabricmanager.";
+        return start_fabric;
     default:
         return NULL;
     }
@@ -96,8 +98,8 @@ bool failure_read(struct parser *parser, struct gpu_list *paste, const char *lin
     if (advice) {
         const char *seen = pool_printf(parser->report->pool, "Line %zu: %s", parser->line_number,
                                        parser_quote(parser, span_of(line)));
-        parser_fail(parser,
-                    (struct incident){.kind = INCIDENT_NO_DRIVER, .seen = seen, .remedy = advice});
+        enum incident_kind kind = advice == start_fabric ? INCIDENT_FABRIC : INCIDENT_NO_DRIVER;
+        parser_fail(parser, (struct incident){.kind = kind, .seen = seen, .remedy = advice});
     } else if (scan(line, LOST_GPU, &place)) {
         add_lost_gpu(parser, paste, line, place);
     } else if (!stops_the_tool(line)) {

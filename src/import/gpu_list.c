@@ -172,6 +172,8 @@ static void join_gpu(struct gpu_list *whole, struct log_gpu *to, const struct lo
     to->may_be_cpu = from->may_be_cpu;
     if (from->address != NO_ADDRESS)
         to->address = from->address;
+    if (from->bus_name && !to->bus_name)
+        to->bus_name = pool_strdup(device->pool, from->bus_name);
     if (from->lost && !to->lost)
         to->lost = pool_strdup(device->pool, from->lost);
     if (text_equal(from->backend, "cuda") && any_number(from) != NO_NUMBER)
@@ -280,6 +282,8 @@ void gpu_list_close(struct gpu_list *list, const char *host)
     host = pool_strdup(list->report->pool, host);
     for (struct log_gpu *gpu = list->gpus; gpu < list->gpus + list->count; gpu++) {
         gpu->device->host = host;
+        if (!gpu->device->name)
+            gpu->device->name = gpu->bus_name;
         if (gpu->task)
             device_add_note(gpu->device, "The text shows it under task %s.", gpu->task);
         if (gpu->lost)

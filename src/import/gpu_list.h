@@ -22,12 +22,13 @@ struct log_gpu {
     struct device *device;
     const char *backend; /* the first half of its id */
     size_t numbers[NUMBERING_COUNT];
-    uint64_t address;    /* its PCI domain, bus and slot, in that order of weight */
-    bool may_be_cpu;     /* so its figures must not be taken for a GPU's */
-    const char *lost;    /* what shows that it no longer answers, or NULL */
-    const char *task;    /* of a job, that last showed it; or NULL */
-    bool displaced;      /* another card has since been seen at its address */
-    struct link **links; /* NULL, or MOST_GPUS of them by the other GPU's place in the list */
+    uint64_t address;     /* its PCI domain, bus and slot, in that order of weight */
+    bool may_be_cpu;      /* so its figures must not be taken for a GPU's */
+    const char *bus_name; /* from pci.ids, which words names its own way: for want of another */
+    const char *lost;     /* what shows that it no longer answers, or NULL */
+    const char *task;     /* of a job, that last showed it; or NULL */
+    bool displaced;       /* another card has since been seen at its address */
+    struct link **links;  /* NULL, or MOST_GPUS of them by the other GPU's place in the list */
 };
 
 struct gpu_list {

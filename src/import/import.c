@@ -25,7 +25,7 @@
     X(clpeak)                                                                                      \
     X(smi_table)                                                                                   \
     X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json) X(gpu_burn)       \
-        X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report)
+        X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report) X(lspci)
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,
@@ -261,7 +261,7 @@ static void read_output(struct paste *paste, const struct task_output *output)
 
 static bool shows_something(const struct paste *paste)
 {
-    return shows_a_gpu(&paste->gpu_list) ||
+    return shows_a_gpu(&paste->gpu_list) || paste->parser.shows_machine ||
            paste->parser.report->incident_count > paste->parser.first_incident;
 }
 
@@ -284,6 +284,7 @@ static void begin_host(struct paste *paste, const char *name)
     paste->gpu_list = (struct gpu_list){.report = parser->report};
     paste->fatal_error = paste->unread = parser->gap = NULL;
     parser->host = name;
+    parser->shows_machine = false;
     parser->first_incident = parser->report->incident_count;
 }
 

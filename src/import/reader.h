@@ -24,6 +24,7 @@ struct parser {
     const char *host, *task; /* whose output is being read; the task may be NULL */
     size_t first_incident;   /* of that host */
     const char *gap;         /* why some of that host's output is not in the report, or NULL */
+    bool shows_machine;      /* a note says something of that host, if of no GPU */
     size_t line_number;
     struct span stamp; /* the line's innermost, as "[ 74.660496]" or "Aug 10 15:36:05"; or empty */
     bool on_last_line; /* which may have been cut anywhere */

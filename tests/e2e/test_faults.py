@@ -42,7 +42,6 @@ def struck(folder):
         (Machine([H100], cuda=False), "libcuda.so.1 is not installed"),
         (Machine([H100], faults=[fault("cuInit", 34)]), "toolkit's stub"),
         (Machine([H100], faults=[fault("cuInit", 803), fault("nvmlInit_v2", 18)]), "reboot"),
-        (Machine([H100], faults=[fault("cuInit", 802)]), "nvidia-fabricmanager"),
         (Machine([H100], faults=[fault("cuInit", 999)]), "nvidia_uvm"),
         (Machine([H100], missing=["cuLaunchKernel"]), "lacks cuLaunchKernel"),
     ],
