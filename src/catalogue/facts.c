@@ -208,7 +208,8 @@ static void name_from_catalogue(const struct subject *subject)
     bool vague = subject->card && !subject->card->capability &&
                  device_reports(device, FACT_KERNEL_DRIVER) &&
                  !card_has_driver_name(subject->card, &key);
-    if (!device_is_bus_only(device) && !vague)
+    bool has_id_alone = !device->name && facts_find(&device->facts, FACT_PCI_ID);
+    if (!device_is_bus_only(device) && !vague && !has_id_alone)
         return;
     const char *vendor = facts_text(&device->facts, FACT_VENDOR);
     const char *pci_id = facts_text(&device->facts, FACT_PCI_ID);

@@ -88,7 +88,8 @@ static void identify(struct parser *parser, struct log_gpu *gpu, const char *tex
 
     for (const char *at = strchr(name, '['); at; at = strchr(at + 1, '[')) {
         struct span product = {at + 1, strcspn(at + 1, "[]")};
-        if (!text_starts(product.text, "AMD") && product.text != id && !gpu->bus_name)
+        bool whole = product.text[product.length] == ']'; /* mail wraps long lines */
+        if (whole && !text_starts(product.text, "AMD") && product.text != id && !gpu->bus_name)
             gpu->bus_name =
                 pool_printf(parser->pool, "%s %s", maker, parser_quote(parser, product));
     }
@@ -195,7 +196,7 @@ static void read_window(struct parser *parser, struct log_gpu *gpu, const char *
     static const char units[] = "KMGT";
     const char *size = strstr(line, "[size="), *unit;
     size_t number;
-    if (strstr(line, "<unassigned>") || strstr(line, "<ignored>")) {
+    if (strstr(line, "<unassigned") || strstr(line, "<ignored")) {
         bool numbered = scan(line, "Region %u:", &number) && number < 6;
         facts_add_word(&gpu->device->facts, FACT_BAR_UNASSIGNED,
                        numbered ? pool_printf(parser->pool, "BAR%zu", number) : "a BAR",
@@ -216,7 +217,7 @@ static void read_of_gpu(struct parser *parser, struct pci_entry *entry, const ch
         gpu_set_text(entry->gpu, FACT_KERNEL_DRIVER, parser_quote(parser, driver));
     else if (scan(line, "UESta:"))
         read_uncorrected(entry->gpu, line);
-    else if (scan(line, "Capabilities: <access denied>"))
+    else if (scan(line, "Capabilities: <access denied"))
         parser_note(parser, "lspci shows links and errors only to root: run `sudo lspci -vv`.");
     else if (!entry->in_capabilities && strstr(line, "Memory at ")) /* later ones are SR-IOV's */
         read_window(parser, entry->gpu, line);

@@ -107,7 +107,8 @@ static bool will_not_start(unsigned status, const char *function, struct error *
                              ? "the driver needs much address space, so lift any `ulimit -v`"
                              : "check that the nvidia and nvidia_uvm modules are loaded, and read "
                                "`dmesg | grep NVRM`";
-    return fail_with_remedy(error, ERROR_FAILED, *cause.remedy ? cause.remedy : remedy, "%s",
+    enum error_kind kind = cause.kind == ERROR_NO_FABRIC ? cause.kind : ERROR_FAILED;
+    return fail_with_remedy(error, kind, *cause.remedy ? cause.remedy : remedy, "%s",
                             cause.message);
 }
 
