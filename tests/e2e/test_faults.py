@@ -45,7 +45,7 @@ def struck(folder):
         (Machine([H100], faults=[fault("cuInit", 999)]), "nvidia_uvm"),
         (Machine([H100], missing=["cuLaunchKernel"]), "lacks cuLaunchKernel"),
     ],
-    ids="absent stub mismatch fabric no-uvm symbol".split(),
+    ids="absent stub mismatch no-uvm symbol".split(),
 )
 def test_driver_that_does_not_work_gives_cause_and_remedy(gpugauge, play, machine, words):
     play(machine)
