@@ -1,4 +1,5 @@
 /* libcuda.so.1: starting, and the devices that it shows. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -60,11 +61,8 @@ static unsigned show(int gpu)
     return DRV_SUCCESS;
 }
 
-CUDA_FUNCTION(cuInit, unsigned flags)
+static unsigned find_visible(void)
 {
-    RETURN_UNLESS(flags == 0, DRV_INVALID_VALUE);
-    RETURN_IF_FAILED(machine_enter(THIS_CALL, NO_GPU).status);
-
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     visible_count = 0;
     for (int gpu = 0; !list && gpu < gpu_count(); gpu++)
@@ -79,6 +77,19 @@ CUDA_FUNCTION(cuInit, unsigned flags)
     }
     started = visible_count > 0;
     return started ? DRV_SUCCESS : DRV_NO_DEVICE;
+}
+
+/* Like the real one, it may be called again, and from several threads. */
+CUDA_FUNCTION(cuInit, unsigned flags)
+{
+    RETURN_UNLESS(flags == 0, DRV_INVALID_VALUE);
+    RETURN_IF_FAILED(machine_enter(THIS_CALL, NO_GPU).status);
+
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    unsigned status = started ? DRV_SUCCESS : find_visible();
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 unsigned enter_device(const char *call, int device, int *gpu)
