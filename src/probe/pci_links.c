@@ -142,7 +142,7 @@ static void describe_slowest_hop(struct facts *found, const struct bridge_path *
 
 const char *pci_own_link_end(struct pool *pool, const char *gpu)
 {
-    struct bridge_path path = path_to(pool, gpu);
+    struct bridge_path path = pci_path_to(pool, gpu);
     return path.count > 0 && path.count % 2 == 0 ? path.ends[path.count - 1] : NULL;
 }
 
