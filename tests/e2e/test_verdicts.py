@@ -62,7 +62,7 @@ SICK = {
     ),
     "copies at half the link": (machine(H100.but(**copies(0.5))), "host-link-slow", "warn"),
     "slow copies with replays": (
-        machine(H100.but(**copies(0.3), replays_rise=50)),
+        machine(H100.but(**copies(0.3), replays_rise=1)),
         "host-link-slow",
         "fail",
     ),
