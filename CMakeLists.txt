@@ -40,6 +40,7 @@ target_link_libraries(gpugauge_core PUBLIC gpugauge_dependencies)
 include(cmake/catalogue.cmake)
 include(cmake/kernels.cmake)
 include(cmake/render.cmake)
+include(cmake/inject.cmake)
 
 # The library finds the program relative to its own file, so an installed tree may be moved.
 include(GNUInstallDirs)

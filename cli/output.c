@@ -11,6 +11,7 @@ enum delivery {
     DELIVER_BY_RENAME, /* a regular file: the old one stays whole until the new one is */
     DELIVER_IN_PLACE,  /* a pipe, a device or an inherited descriptor */
     DELIVER_TO_STDOUT,
+    DELIVER_TO_STDERR, /* in its place, where a user's program has standard output */
 };
 
 struct output {
@@ -182,12 +183,24 @@ const struct output *outputs_plan(const struct invocation *invocation, struct er
     struct output *outputs = pool_alloc(invocation->pool, (names->count + 2) * sizeof(*outputs));
     bool stdout_taken = false;
 
-    /* Standard output comes last, so that a reader who stalls there holds up no file. */
-    for (size_t i = 0; i < names->count + !stdout_taken; i++) {
-        if (!plan(&outputs[i], invocation, i < names->count ? names->items[i] : "-", error))
+    for (size_t i = 0; i < names->count; i++) {
+        if (!plan(&outputs[i], invocation, names->items[i], error))
             return NULL;
         stdout_taken |= outputs[i].delivery == DELIVER_TO_STDOUT;
     }
+
+    /* The screen comes last, so that a reader who stalls there holds up no file. */
+    bool beside_program = invocation->command->runs_program;
+    if (!stdout_taken)
+        outputs[names->count] = (struct output){
+            .name = beside_program ? "standard error" : "-",
+            .format = invocation->format,
+            .write_flags =
+                write_flags(invocation) |
+                (wants_color(invocation->color, beside_program ? stderr : stdout) ? GG_WRITE_COLOR
+                                                                                  : 0),
+            .delivery = beside_program ? DELIVER_TO_STDERR : DELIVER_TO_STDOUT,
+        };
     return outputs;
 }
 
@@ -236,6 +249,10 @@ static int write_one(struct pool *pool, const struct output *output, const gg_re
 {
     if (output->delivery == DELIVER_TO_STDOUT)
         return write_stream(output, report, stdout);
+    if (output->delivery == DELIVER_TO_STDERR) {
+        write_stream(output, report, stderr); /* a failure has nowhere to be told */
+        return 0;
+    }
     if (output->delivery == DELIVER_BY_RENAME)
         return write_by_rename(pool, output, report);
     return write_in_place(output, report);

@@ -1,6 +1,7 @@
 /* Running a request as a program should: with progress, and open to signals. */
 #include "cli.h"
 #include "measure/watch.h"
+#include "os/child.h"
 #include "os/console.h"
 
 #define ERASE_LINE_END "\033[K"
@@ -150,7 +151,10 @@ gg_report *cli_run(gg_request *request, FILE *progress)
             follow(request, progress);
         atomic_store(&running, request);
         /* It stays until the exit: srun and timeout(1) can deliver a signal twice. */
-        console_on_interrupt(cancel_running);
+        if (request->command->runs_program)
+            child_relay_signals();
+        else
+            console_on_interrupt(cancel_running);
     }
 
     gg_report *report;

@@ -63,6 +63,7 @@ struct command {
 
     bool uses_devices;     /* it runs in workers, shows progress and outlives a first signal */
     bool shows_samples;    /* its progress is the table of measure/watch.h, also for a pipe */
+    bool runs_program;     /* its arguments are one, which gets standard output and the signals */
     bool searches_folders; /* an argument that is a folder stands for the files in it */
     bool has_own_flags;    /* another program's, so it takes none of the common options */
 };

@@ -157,6 +157,9 @@ static bool split(struct pool *pool, int argc, char **argv, struct command_line 
             break;
         if (code == GETOPT_ARGUMENT) {
             POOL_PUSH(pool, line->words, line->word_count, optarg);
+            const struct command *command = command_named(line->words[0]);
+            if (line->word_count > 1 && command && command->runs_program)
+                break; /* the options that follow are that program's */
             continue;
         }
 

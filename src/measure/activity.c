@@ -45,6 +45,7 @@ struct sampled_gpu {
     bool has_answered;
     struct sensor_sample seen; /* every throttle reason */
     double working_s, throttled_s[THROTTLE_SLOTS];
+    double most_processes;
 };
 
 static void join(struct span *span, const struct span *later)
@@ -116,6 +117,7 @@ static void read_gpu(struct sampled_gpu *gpu, struct activity_reading *reading)
     else
         reading->figures[ACTIVITY_BUSY] = vendor->utilization(&gpu->handle);
     reading->sensors = vendor->sample(&gpu->handle, false);
+    gpu->most_processes = fmax(gpu->most_processes, vendor->process_count(&gpu->handle));
 }
 
 static void set_means(const struct span *span, size_t clock, struct facts *conditions)
@@ -160,6 +162,7 @@ static void fill_row(const struct sampled_gpu *gpu, struct measurement *row)
     row->samples = (double)gpu->readings;
     set_means(&whole, BUSY_CLOCK, &row->conditions);
     set_throttle(gpu, &row->conditions);
+    facts_set_number(&row->conditions, CONDITION_PROCESSES, gpu->most_processes, NULL);
     facts_set_number(&row->conditions, CONDITION_WATCHED, whole.seconds, NULL);
 }
 
@@ -190,6 +193,7 @@ static bool open_gpus(struct job *job, struct sampled_gpu *gpus, struct activity
     bool any = false;
     for (size_t i = 0; i < job->device_count; i++) {
         gpus[i].readings_a_span = 1;
+        gpus[i].most_processes = UNKNOWN;
         if (vendor_find(job->devices[i], &gpus[i].handle))
             read_gpu(&gpus[i], &readings[i]);
         else

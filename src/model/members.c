@@ -224,6 +224,7 @@ static const struct member profiled_kernel_members[] = {
     {PLAIN(NUMBER, tensor_error)},
     {PLAIN(NUMBER, fp32_share)},
     {PLAIN(NUMBER, fp32_error)},
+    {PLAIN(NUMBER, fp64_share)},
     {PLAIN(NUMBER, issue_share)},
     {PLAIN(NUMBER, flop_rate)},
     {PLAIN(NUMBER, flop_ceiling)},

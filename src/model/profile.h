@@ -69,7 +69,7 @@ struct profiled_kernel {
     double memory_rate, memory_share, memory_error;
     double tensor_share, tensor_error;
     double fp32_share, fp32_error;
-    double issue_share; /* of the instructions that the SMs can issue */
+    double fp64_share, issue_share; /* of what the pipe can do, and the SMs can issue */
 
     /* Its place on the roofline. From counters, it is the busier pipe's share of `flop_ceiling`. */
     double flop_rate, flop_ceiling, intensity;
@@ -79,7 +79,7 @@ struct profiled_kernel {
 /* A GPU that the program used. */
 struct profiled_gpu {
     const char *device;
-    double memory_ceiling, fp32_ceiling, tensor_ceiling; /* measured after the run; FP16 tensor */
+    double memory_ceiling, fp32_ceiling, tensor_ceiling; /* tensor: FP16; peaks if not measured */
     double busy_share;                                   /* of `active_s` */
     double sm_share, tensor_share, fp32_share, memory_share; /* by GPM: whole GPU, of its peaks */
 };

@@ -39,6 +39,7 @@ struct row {
     struct cell **cells;
     size_t cell_count;
     const char *remark; /* a sentence under the row */
+    bool is_caption;    /* a lone cell that names the next row, and heads no group */
     bool indented;      /* it goes with the row before */
 };
 

@@ -20,4 +20,17 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS standin/cuda_*.c standin/kernel*.c)
 gpugauge_add_standin(cuda ${cuda_sources} standin/memory.c standin/timeline.c
                      ${PROJECT_SOURCE_DIR}/src/base/pool.c)
 gpugauge_add_standin(nvidia-ml standin/nvml.c)
+
+if(TARGET gpugauge_inject)
+  add_library(standin_cupti SHARED standin/cupti.c)
+  set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.13
+    C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin/cupti)
+  add_executable(standin_program standin/program.c)
+  add_executable(standin_profiler standin/program.c)
+  target_link_libraries(standin_program PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(standin_profiler PRIVATE standin_cupti ${CMAKE_DL_LIBS})
+  target_compile_definitions(standin_profiler PRIVATE WITH_PROFILER)
+  target_link_options(standin_profiler PRIVATE LINKER:-z,relro,-z,now)
+endif()
+
 add_custom_target(standin DEPENDS standin_cuda standin_nvidia-ml)

@@ -6,11 +6,20 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "os/linux/console.h"
+
+static void (*pipe_before)(int), (*file_size_before)(int);
 
 void console_prepare(void)
 {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    pipe_before = signal(SIGPIPE, SIG_IGN);
+    file_size_before = signal(SIGXFSZ, SIG_IGN);
+}
+
+void console_restore(void)
+{
+    signal(SIGPIPE, pipe_before);
+    signal(SIGXFSZ, file_size_before);
 }
 
 bool console_is_terminal(FILE *stream)

@@ -78,6 +78,8 @@ static void add_body(struct page_builder *builder, enum report_view view)
         add_comparison(builder);
     } else if (view == VIEW_ACTIVITY) {
         add_activity(builder);
+    } else if (view == VIEW_PROFILE) {
+        add_profile(builder);
     } else if (view == VIEW_FLEET) {
         for (size_t i = 0; i < report->group_count; i++)
             add_group(builder, report->groups[i]);
@@ -162,6 +164,7 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
 
     if (type->view == VIEW_ACTIVITY)
         add_activity_answer(builder);
+    add_profile_answer(builder);
     if (builder->medium != MEDIUM_TERMINAL) {
         if (shows_verdict)
             add_verdict(builder);

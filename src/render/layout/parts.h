@@ -103,6 +103,10 @@ void add_checks(struct page_builder *builder);
 void add_verdict(struct page_builder *builder);
 void add_overview(struct page_builder *builder);
 
+/* profile.c */
+void add_profile_answer(struct page_builder *builder);
+void add_profile(struct page_builder *builder);
+
 /* profile_charts.c */
 void add_profile_charts(struct page_builder *builder);
 

@@ -145,6 +145,10 @@ static void put_part(struct terminal *terminal, const struct plan *plan)
     put_titles(terminal, plan);
     for (size_t i = 0; i < plan->table->row_count; i++) {
         const struct row *row = plan->table->rows[i];
+        if (row->is_caption) {
+            terminal_paragraph(terminal, TONE_INFO, terminal->margin, row->cells[0]->text);
+            continue;
+        }
         if (!row_is_group_heading(plan->table, row)) {
             put_row(terminal, plan, row);
             continue;

@@ -1,0 +1,196 @@
+/* The start and end of every kernel and copy, from CUPTI's activity records. */
+#include "inject.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define SMALLEST_BUFFER_BYTES (1 * KIB)
+#define LARGEST_BUFFER_BYTES (256 * KIB)
+#define BUFFER_LIFE_NS 20000000
+#define REMEMBERED_SYMBOLS 4096
+
+static const unsigned kinds[] = {PTI_KIND_CONCURRENT_KERNEL, PTI_KIND_MEMCPY, PTI_KIND_MEMSET,
+                                 PTI_KIND_MEMCPY2};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* keeps a symbol before its kernels */
+static uint64_t sent_symbols[REMEMBERED_SYMBOLS];
+static atomic_bool described[MOST_GPUS];
+static atomic_int buffers_out;
+static struct cuda_api driver;
+
+static int32_t attribute(int device, unsigned id)
+{
+    int value = 0;
+    return driver.cuDeviceGetAttribute(&value, id, device) == DRV_SUCCESS ? value : 0;
+}
+
+void trace_describe_gpu(uint32_t ordinal)
+{
+    int device;
+    if (ordinal >= MOST_GPUS || described[ordinal] ||
+        driver.cuDeviceGet(&device, (int)ordinal) != DRV_SUCCESS)
+        return;
+
+    struct gpu_record gpu = {
+        HEAD_OF(gpu_record, RECORD_GPU, ordinal),
+        .sm_count = attribute(device, DRV_MULTIPROCESSOR_COUNT),
+        .threads_per_sm = attribute(device, DRV_MAX_THREADS_PER_MULTIPROCESSOR),
+        .blocks_per_sm = attribute(device, DRV_MAX_BLOCKS_PER_MULTIPROCESSOR),
+        .registers_per_sm = attribute(device, DRV_MAX_REGISTERS_PER_MULTIPROCESSOR),
+        .shared_bytes_per_sm = attribute(device, DRV_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+    };
+    if (driver.cuDeviceGetUuid_v2)
+        driver.cuDeviceGetUuid_v2((drv_uuid *)gpu.uuid, device);
+    else if (driver.cuDeviceGetUuid)
+        driver.cuDeviceGetUuid((drv_uuid *)gpu.uuid, device);
+    channel_put(&gpu);
+    described[ordinal] = true;
+}
+
+bool trace_has_described(uint32_t ordinal)
+{
+    return described[ordinal];
+}
+
+/* Returns the symbol's hash, which is FNV-1a. */
+static uint64_t put_symbol(const char *symbol)
+{
+    static struct {
+        struct symbol_record record;
+        char text[LONGEST_SYMBOL_BYTES + 8];
+    } out;
+
+    uint64_t hash = 0xCBF29CE484222325;
+    for (const char *at = symbol; *at; at++)
+        hash = (hash ^ (unsigned char)*at) * 0x100000001B3;
+    if (sent_symbols[hash % REMEMBERED_SYMBOLS] == hash)
+        return hash;
+    sent_symbols[hash % REMEMBERED_SYMBOLS] = hash;
+
+    size_t length = strnlen(symbol, LONGEST_SYMBOL_BYTES);
+    memset(mempcpy(out.text, symbol, length), 0, 8);
+    out.record = (struct symbol_record){HEAD_OF(symbol_record, RECORD_SYMBOL, NO_ORDINAL), hash};
+    out.record.head.bytes += (uint32_t)(length / 8 + 1) * 8;
+    channel_put(&out);
+    return hash;
+}
+
+static void put_kernel(const struct pti_kernel *kernel)
+{
+    trace_describe_gpu(kernel->device);
+    channel_put(&(struct kernel_record){
+        HEAD_OF(kernel_record, RECORD_KERNEL, kernel->device),
+        .start_ns = from_cupti_ns(kernel->start),
+        .end_ns = from_cupti_ns(kernel->end),
+        .symbol_hash = put_symbol(kernel->name ? kernel->name : ""),
+        .blocks = (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2],
+        .stream = kernel->stream,
+        .threads_per_block = (uint32_t)(kernel->block[0] * kernel->block[1] * kernel->block[2]),
+        .registers = kernel->registers,
+        .shared_bytes = (uint32_t)(kernel->static_shared + kernel->dynamic_shared),
+    });
+}
+
+static enum route route_of(const struct pti_copy *copy)
+{
+    if (copy->kind == PTI_KIND_MEMSET)
+        return ROUTE_FILL;
+    switch (copy->copy_kind) {
+    case PTI_COPY_HTOD:
+    case PTI_COPY_HTOA:
+        return copy->from_kind == PTI_MEMORY_PAGEABLE ? ROUTE_PAGEABLE_TO_GPU : ROUTE_TO_GPU;
+    case PTI_COPY_DTOH:
+    case PTI_COPY_ATOH:
+    case PTI_COPY_HTOH:
+        return copy->to_kind == PTI_MEMORY_PAGEABLE ? ROUTE_PAGEABLE_TO_HOST : ROUTE_TO_HOST;
+    case PTI_COPY_PTOP:
+        return ROUTE_TO_PEER;
+    default:
+        return ROUTE_WITHIN_GPU;
+    }
+}
+
+static void put_copy(const struct pti_copy *copy)
+{
+    trace_describe_gpu(copy->device);
+    channel_put(&(struct copy_record){HEAD_OF(copy_record, RECORD_COPY, copy->device),
+                                      from_cupti_ns(copy->start), from_cupti_ns(copy->end),
+                                      copy->bytes, copy->stream, route_of(copy)});
+}
+
+/*
+ * CUPTI keeps a buffer until all its work has ended, and a kill loses what it keeps. So each is
+ * only as large as the program fills in a moment.
+ */
+static void give_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
+{
+    static _Atomic uint64_t last_ns;
+    static _Atomic size_t last_bytes;
+    uint64_t at_ns = now_ns(), life_ns = at_ns - atomic_exchange(&last_ns, at_ns);
+    size_t wanted = (size_t)fmin((double)last_bytes * BUFFER_LIFE_NS / (double)(life_ns + 1),
+                                 1.25 * (double)last_bytes);
+    last_bytes = wanted =
+        max_size(min_size(wanted / 8 * 8, LARGEST_BUFFER_BYTES), SMALLEST_BUFFER_BYTES);
+
+    *buffer = malloc(wanted);
+    *bytes = *buffer ? wanted : 0;
+    *most_records = 0;
+    buffers_out += *buffer != NULL;
+}
+
+/* Work that had not ended at a forced flush has no times. */
+static bool is_timed(uint64_t start, uint64_t end)
+{
+    return start && end >= start;
+}
+
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t bytes,
+                        size_t valid_bytes)
+{
+    (void)bytes;
+    pthread_mutex_lock(&lock);
+    for (void *record = NULL; valid_bytes && cupti.cuptiActivityGetNextRecord(
+                                                 buffer, valid_bytes, &record) == PTI_SUCCESS;) {
+        const struct pti_kernel *kernel = record;
+        const struct pti_copy *copy = record;
+        if (kernel->kind == PTI_KIND_CONCURRENT_KERNEL && is_timed(kernel->start, kernel->end))
+            put_kernel(kernel);
+        else if ((copy->kind == PTI_KIND_MEMCPY || copy->kind == PTI_KIND_MEMCPY2 ||
+                  copy->kind == PTI_KIND_MEMSET) &&
+                 is_timed(copy->start, copy->end))
+            put_copy(copy);
+    }
+    pthread_mutex_unlock(&lock);
+    buffers_out -= buffer != NULL;
+    free(buffer);
+
+    size_t dropped = 0;
+    if (cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == PTI_SUCCESS &&
+        dropped)
+        channel_put_status(INJECT_DROPPED, (uint32_t)dropped);
+}
+
+unsigned trace_start(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+#define FIND(name, ...) driver.name = dlsym(library, #name);
+    CUDA_FUNCTIONS(FIND, FIND)
+
+    unsigned status = cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
+    for (size_t i = 0; i < ARRAY_SIZE(kinds) && status == PTI_SUCCESS; i++)
+        status = cupti.cuptiActivityEnable(kinds[i]);
+    return status;
+}
+
+void trace_stop(void)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+        cupti.cuptiActivityDisable(kinds[i]);
+}
+
+bool trace_was_taken_over(void)
+{
+    return buffers_out > 0;
+}
