@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PTI_SUCCESS = 0, PTI_OUT_OF_MEMORY = 8, PTI_NOT_SUPPORTED = 27 };
+enum { PTI_SUCCESS = 0, PTI_OUT_OF_MEMORY = 8 };
 enum {
     PTI_KIND_MEMCPY = 1,
     PTI_KIND_MEMSET = 2,

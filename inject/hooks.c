@@ -19,8 +19,7 @@ static void (*before_entry)(void);
 
 #define ENTRY_POINTS(X)                                                                            \
     X(cuptiSubscribe)                                                                              \
-    X(cuptiSubscribe_v2) X(cuptiActivityRegisterCallbacks)                                         \
-        X(cuptiActivityRegisterTimestampCallback)
+    X(cuptiSubscribe_v2) X(cuptiActivityRegisterCallbacks) X(cuptiActivityRegisterTimestampCallback)
 
 #define DEFINE_HOOK(name)                                                                          \
     static entry_point *real_##name;                                                               \
