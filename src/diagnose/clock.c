@@ -51,6 +51,13 @@ static bool may_be_at_power_limit(const struct device *device, const struct meas
            (figure_throttled_by(row, THROTTLE_POWER_CAP) && !known(limit_share_drawn(device, row)));
 }
 
+/* The mixed load has tensor work in it. */
+static bool is_tensor_work(const struct measurement *row)
+{
+    return measurement_kind(row->id)->uses_tensor_cores ||
+           (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, KIND_STRESS_FP32));
+}
+
 static void find_floor(const struct device *device, const struct measurement *row,
                        struct clock_standing *standing)
 {
@@ -65,9 +72,7 @@ static void find_floor(const struct device *device, const struct measurement *ro
 
     standing->floor_hz = base_hz;
     standing->floor_name = listed ? "its base clock" : "the least that such cards hold";
-    /* The mixed load has tensor work in it. */
-    if (measurement_kind(row->id)->uses_tensor_cores ||
-        (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, KIND_STRESS_FP32))) {
+    if (is_tensor_work(row)) {
         standing->floor_hz *= TENSOR_LOAD;
         standing->floor_name = "the least that it holds under tensor work";
     } else if (capped || (unsure && family_of(row) == FAMILY_STRESS)) {
@@ -134,4 +139,16 @@ void clock_mark_held_figures(const struct device *device, enum severity severity
             figure_clock(row) < HELD_DOWN * facts_number(&device->facts, FACT_CLOCK))
             figure_mark(row, severity);
     }
+}
+
+bool clock_is_capped_under_base(const struct device *device, const struct measurement *row)
+{
+    return power_limit_is_lowered(device) && clock_at_power_limit(device, row) &&
+           !is_tensor_work(row) &&
+           figure_clock(row) < facts_number(&device->facts, FACT_BASE_CLOCK);
+}
+
+bool clock_starves_memory(const struct device *device, const struct measurement *row)
+{
+    return figure_in(row, OF_MEMORY) && clock_is_capped_under_base(device, row);
 }

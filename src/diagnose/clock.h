@@ -23,6 +23,13 @@ void clock_mark_held_figures(const struct device *device, enum severity severity
 /* Whether the driver blamed the power cap during the row, and the power bears that out. */
 bool clock_at_power_limit(const struct device *device, const struct measurement *row);
 
+/* Whether a lowered power limit held the clock under the base clock, in work that is not tensor
+ * work. */
+bool clock_is_capped_under_base(const struct device *device, const struct measurement *row);
+
+/* Whether that happened to a memory benchmark, so that the limit is to blame for its rate. */
+bool clock_starves_memory(const struct device *device, const struct measurement *row);
+
 /* Whether the enforced power limit is under the card's default, whoever set it. */
 bool power_limit_is_lowered(const struct device *device);
 

@@ -1,4 +1,5 @@
 /* Rules about memory and arithmetic that run under their floors. */
+#include "diagnose/clock.h"
 #include "diagnose/figure.h"
 #include "diagnose/judge.h"
 #include "diagnose/rules.h"
@@ -62,7 +63,7 @@ static void memory_slow(const struct machine *machine, struct device *device)
     }
 
     const struct measurement *row = slow_row(device, true);
-    if (!row)
+    if (!row || clock_starves_memory(device, row))
         return;
 
     add_slow(machine, device, FINDING_MEMORY_SLOW, row);

@@ -81,7 +81,7 @@ static const char *loss_text(const struct machine *machine, const struct device 
     double share = clock_share(device, throttling);
     if (!(share < HELD_DOWN) || (!throttling.row && is_idle(device)))
         return "";
-    return pool_printf(machine->scratch, " Arithmetic loses %s of its rate.", PERCENT(1 - share));
+    return pool_printf(machine->scratch, " The clock fell by as much as %s.", PERCENT(1 - share));
 }
 
 static void power_brake(const struct machine *machine, struct device *device)
@@ -179,8 +179,20 @@ static void report_lowered_limit(const struct machine *machine, const struct dev
     double default_w = facts_number(&device->facts, FACT_POWER_LIMIT_DEFAULT);
     const char *setter = limit_setter(device), *command = vendor_of(device)->power_limit_command;
     struct throttling cap = find_throttle(device, THROTTLE_POWER_CAP, ~0u);
+
+    /* A platform's limit is its design, until it takes the card under the clock that is promised.
+     */
+    const struct measurement *starved = figure_slowest(device, OF_MEMORY);
+    if (starved && !clock_starves_memory(device, starved))
+        starved = NULL;
+    bool designed = setter && (facts_true(&device->facts, FACT_LAPTOP) || !cap.row ||
+                               !clock_is_capped_under_base(device, cap.row));
     struct finding *finding = machine_add_finding(
-        machine, FINDING_POWER_CAPPED, setter ? SEVERITY_INFO : SEVERITY_WARN, device,
+        machine, FINDING_POWER_CAPPED,
+        starved    ? severity_of(starved->verdict)
+        : designed ? SEVERITY_INFO
+                   : SEVERITY_WARN,
+        device,
         "%s limits the power to %s, below the card's default of %s, so heavy work runs at a lower "
         "clock.%s",
         setter ? setter : "A setting", WATTS(limit_w), WATTS(default_w),
@@ -191,6 +203,10 @@ static void report_lowered_limit(const struct machine *machine, const struct dev
         add_evidence(
             machine,
             "Nothing here drew enough to reach the limit; `gpugauge stress` shows what it costs.");
+    if (starved)
+        add_evidence(machine,
+                     "At that clock the GPU cannot keep its memory busy: %s ran at %s of the peak.",
+                     starved->id, PERCENT(starved->value / starved->peak));
     if (!setter)
         add_advice(
             machine,
@@ -201,7 +217,7 @@ static void report_lowered_limit(const struct machine *machine, const struct dev
         add_advice(machine, "For more, plug the laptop in and choose its performance mode.");
     else
         add_advice(machine, "The driver cannot raise it. Unless it is meant, check the machine's "
-                            "power policy and supplies.");
+                            "power policy and supplies. On a rented machine, ask for another.");
     if (cap.row)
         clock_mark_held_figures(device, finding->severity);
 }

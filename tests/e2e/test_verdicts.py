@@ -7,6 +7,11 @@ from machines import H100, MIB, NV, Machine, fault, to_switch
 from sysfs_tree import HostBridge, Tree, gpu, switch
 
 CAP_AT_120_W = {"throttle": m.POWER_CAP, "power_mw": 120_000}
+PLATFORM_AT_200_W = {  # as a rented H200 was found
+    "power_limit_mw": 200e3,
+    "set_power_limit_mw": 700e3,
+    "under_load": {"throttle": m.POWER_CAP, "power_mw": 220_000},
+}
 AT_1260 = H100.but(running_mhz=1260)
 
 
@@ -64,6 +69,16 @@ SICK = {
     "slow copies with replays": (
         machine(H100.but(**copies(0.3), replays_rise=1)),
         "host-link-slow",
+        "fail",
+    ),
+    "a platform's limit that costs the base clock": (
+        machine(H100.but(**PLATFORM_AT_200_W, running_mhz=1200)),
+        "power-capped",
+        "warn",
+    ),
+    "the same, so that the memory starves": (
+        machine(H100.but(**PLATFORM_AT_200_W, running_mhz=345, memory_scale=0.5)),
+        "power-capped",
         "fail",
     ),
     "a T4 at x4": (machine(m.T4.but(link=(3, 4))), "pcie-narrow", "warn"),
