@@ -3,6 +3,9 @@ add_executable(gpugauge ${program_sources})
 target_link_libraries(gpugauge PRIVATE gpugauge_core)
 set_target_properties(gpugauge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpugauge)
+if(SKBUILD) # pip is building; see pyproject.toml
+  install(TARGETS gpugauge DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel EXCLUDE_FROM_ALL)
+endif()
 
 # The manual and the completions are written by a program, which must be able to run here.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
