@@ -59,6 +59,11 @@ static bool applies_to_device(const struct check_kind *kind, const struct device
         return discrete && !facts_text(facts, FACT_HOST_LINK);
     case FOR_DIAGNOSED_GPU:
         return facts_find(facts, kind->fact);
+    case FOR_RANK:
+        for (size_t i = 0; i < device->measurements.count; i++)
+            if (family_of(device->measurements.items[i]) == FAMILY_COLLECTIVE)
+                return true;
+        return false;
     case FOR_TENSOR_GPU:
         return facts_number(facts, FACT_TENSOR_CORES) > 0;
     case FOR_NVLINK_GPU:

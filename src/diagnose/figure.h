@@ -9,6 +9,9 @@
 /* The size from which a host copy runs at the link's rate. */
 #define FULL_HOST_COPY_BYTES 16e6
 
+/* The size under which a collective shows latency more than the links. */
+#define FULL_COLLECTIVE_BYTES (64.0 * MIB)
+
 #define LAST_KEPLER 37 /* as device_capability gives it */
 
 enum family family_of(const struct measurement *row);

@@ -1,5 +1,6 @@
 #include "diagnose/floors.h"
 
+#include "catalogue/pcie.h"
 #include "catalogue/identify.h"
 #include "model/kinds.h"
 
@@ -45,6 +46,9 @@ const struct floor floors[FLOOR_COUNT] = {
     [FLOOR_PEER_THROUGH_CPU] = {"peer copies through a CPU", 0.60, 0, false, "pairs on one Intel CPU are reported at 63 to 65% of their link"},
     [FLOOR_PEER] = {"peer copies", 0.70, 0, false, "A100 pairs reach 92% of an NVLink bridge; PCIe copies reach 75 to 88% of their link"},
     [FLOOR_PEER_ACROSS_SOCKETS] = {"peer copies across sockets", 0.45, 0, false, "A100 pairs on two sockets reach 49 to 55% of PCIe 3 x16"},
+    [FLOOR_COLLECTIVE] = {"collectives", 0.60, 0, false, "rings of eight reach 73% on V100, 78% on A100, 82% on H100, 76% on B200 and 70% on MI300X"},
+    [FLOOR_COLLECTIVE_PCIE] = {"collectives over PCIe", 0.10, 0, true, "four K80 reach 16%, and four L40S with no peer access 17%"},
+    [FLOOR_COLLECTIVE_NETWORK] = {"collectives between hosts", 0.60, 0, true, "a ring reaches 92 to 96% of a 400 Gb/s port"},
 
     /* Shares of the peak at the clock seen, or at the rated clock where none was. */
     [FLOOR_ARITHMETIC] = {"arithmetic", 0.85, 0, false, "multiply-add loops reach 99% on an H100"},
@@ -134,4 +138,32 @@ const struct floor *memory_floor(const struct device *device)
         if (strcasecmp(type, floors[i].name) == 0)
             return &floors[i];
     return &floors[FLOOR_OTHER_MEMORY];
+}
+
+/* A board of four gives each peer a third of the links. Before Ampere, eight form a partial mesh. */
+double nvlink_rate_among(const struct device *gpu, double count)
+{
+    if (facts_true(&gpu->facts, FACT_NVLINK_BRIDGE) || !(count > 1) ||
+        (device_capability(gpu) < 80 && count < 8))
+        return UNKNOWN;
+    return facts_number(&gpu->facts, FACT_NVLINK_RATE) * fmin((count - 1) / 3, 1);
+}
+
+#define BEST_PINNED_SHARE 0.92
+
+const char *pcie_links_that_fit(struct pool *pool, const struct device *gpu, double rate)
+{
+    struct pcie_link best = host_link_narrowest(gpu);
+    const char *list = NULL;
+    for (int generation = (int)known_or(best.generation, 0), found = 0; generation >= 1; generation--) {
+        for (int width = 16; width >= 1 && found < 3; width /= 2) {
+            double share = rate / pcie_rate(generation, width);
+            if (width > best.width || share < floors[FLOOR_PINNED].share ||
+                share > BEST_PINNED_SHARE)
+                continue;
+            list = pool_join(pool, list, " or ", pool_printf(pool, "%d x%d", generation, width));
+            found++;
+        }
+    }
+    return list;
 }

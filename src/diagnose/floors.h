@@ -37,6 +37,9 @@ enum floor_id {
     FLOOR_PEER,
     FLOOR_PEER_THROUGH_CPU,
     FLOOR_PEER_ACROSS_SOCKETS,
+    FLOOR_COLLECTIVE,
+    FLOOR_COLLECTIVE_PCIE,
+    FLOOR_COLLECTIVE_NETWORK,
     FLOOR_ARITHMETIC,
     FLOOR_ARITHMETIC_KEPLER,
     FLOOR_ARITHMETIC_NO_CLOCK,
@@ -70,6 +73,15 @@ const struct floor *memory_floor(const struct device *device);
 /* For arithmetic on a GPU that is not NVIDIA's. */
 const struct floor *arithmetic_floor_of_others(const struct device *device,
                                                const struct measurement *row);
+
+/*
+ * The least one-way NVLink rate that a GPU has towards `count` GPUs of its board, itself among
+ * them. Unknown for a card that needs a bridge, or where some such sets have no link at all.
+ */
+double nvlink_rate_among(const struct device *gpu, double count);
+
+/* The slower PCIe links on which a copy would be healthy at `rate`: "4 x4 or 3 x8"; or NULL. */
+const char *pcie_links_that_fit(struct pool *pool, const struct device *gpu, double rate);
 
 /* Whether ECC is on and shares the bus. HBM has room for check bits, and GDDR7 corrects within. */
 bool ecc_takes_bandwidth(const struct device *device);

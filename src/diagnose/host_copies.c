@@ -5,24 +5,6 @@
 #include "diagnose/rules.h"
 
 #define WORTH_PINNING 1.2 /* pinned over pageable */
-#define BEST_PINNED_SHARE 0.92
-
-/* The slower links on which this would be a healthy rate; NULL if there is none. */
-static const char *links_that_fit(struct pool *pool, struct pcie_link best, double rate)
-{
-    const char *list = NULL;
-    for (int generation = (int)best.generation, found = 0; generation >= 1; generation--) {
-        for (int width = 16; width >= 1 && found < 3; width /= 2) {
-            double share = rate / pcie_rate(generation, width);
-            if (width > best.width || share < floors[FLOOR_PINNED].share ||
-                share > BEST_PINNED_SHARE)
-                continue;
-            add_phrase(pool, &list, " or ", "%d x%d", generation, width);
-            found++;
-        }
-    }
-    return list;
-}
 
 /* The pinned copy that lies furthest under its floor, whether or not that is an alarm. */
 static const struct measurement *slowest_copy(const struct device *device)
@@ -82,7 +64,7 @@ static void host_link_slow(const struct machine *machine, struct device *device)
                  PERCENT(row->value / link_rate), link.generation, link.width, RATE(link_rate),
                  floors[FLOOR_PINNED].evidence);
 
-    const char *fits = link_seen ? NULL : links_that_fit(pool, link, row->value);
+    const char *fits = link_seen ? NULL : pcie_links_that_fit(pool, device, row->value);
     if (fits)
         add_evidence(machine, "It would be normal for PCIe %s.", fits);
     if (replays > 0)

@@ -143,6 +143,11 @@ const char *why_not_judged(const struct device *device, const struct measurement
     const char *why = exemption(device, row);
     if (why)
         return why;
+    if (family_of(row) == FAMILY_COLLECTIVE)
+        return figure_condition(row, CONDITION_HOSTS) > 1 &&
+                       !known(figure_condition(row, CONDITION_PORT_RATE))
+                   ? "the log does not show the network's speed"
+                   : "that needs the card, the ranks, and sizes at which the curve is level";
     return known(row->peak) ? "no floor is known for it" : "no peak is known for it";
 }
 

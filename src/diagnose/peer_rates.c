@@ -9,6 +9,9 @@
 /* A healthy direct copy across sockets reaches 72% of the same pair's copy through the host. */
 #define FLOOR_OF_STAGED 0.70
 
+/* Copies across sockets get half their link, and a slot may have half the card's rate. */
+#define FLOOR_OF_BEST_LINK 0.25
+
 struct expectation {
     double floor;      /* one way */
     double path_rate;  /* unknown where the floor is a guess from other figures */
@@ -43,11 +46,16 @@ static double rate_of_one_nvlink(const struct device *gpu)
 
 static struct expectation guess_without_path(const struct pair *pair)
 {
+    double nvlink = fmin(nvlink_rate_among(pair->from, 2), nvlink_rate_among(pair->to, 2));
+    if (known(nvlink) && !pair->link->path && text_equal(pair->from->name, pair->to->name))
+        return (struct expectation){floors[FLOOR_PEER].share * nvlink, UNKNOWN,
+                                    "70% of the fewest NVLinks that join two such cards"};
+
     struct pcie_link from_link = pcie_link_of(pair->from), to_link = pcie_link_of(pair->to);
     bool negotiated = from_link.basis != PCIE_CARD_BEST && to_link.basis != PCIE_CARD_BEST;
     double from = pcie_link_rate(from_link), to = pcie_link_rate(to_link);
     double slower = known(from + to) ? fmin(from, to) : UNKNOWN;
-    double by_link = floors[FLOOR_PEER_ACROSS_SOCKETS].share * (negotiated ? slower : slower / 2);
+    double by_link = slower * (negotiated ? floors[FLOOR_PEER_ACROSS_SOCKETS].share : FLOOR_OF_BEST_LINK);
     double by_staged =
         FLOOR_OF_STAGED * measurements_value(&pair->link->measurements, KIND_PEER_BANDWIDTH_STAGED);
 
@@ -107,13 +115,41 @@ static double floor_from_other_pairs(const struct machine *machine, bool *odd)
     return ordinary >= 3 ? slowest / 2 : UNKNOWN;
 }
 
+/* Copies through the host cross the same slots, so a fast one clears those. */
+static bool is_slower_than_staged(const struct pair *pair)
+{
+    const struct measurements *rows = &pair->link->measurements;
+    return measurements_value(rows, KIND_PEER_BANDWIDTH) <
+           FLOOR_OF_STAGED * measurements_value(rows, KIND_PEER_BANDWIDTH_STAGED);
+}
+
+static void add_link_that_fits(const struct machine *machine, const struct pair *pair)
+{
+    struct pcie_link link = pcie_link_of(pair->from);
+    double rate = measurements_value(&pair->link->measurements, KIND_PEER_BANDWIDTH);
+    if (pair->link->path || pcie_link_was_seen(link) || is_slower_than_staged(pair) ||
+        !known(rate) || known(nvlink_rate_among(pair->from, 2)))
+        return;
+    const char *fits = pcie_links_that_fit(machine->scratch, pair->from, rate);
+    if (fits)
+        add_evidence(machine,
+                     "That is %s of the card's PCIe %.0f x%.0f, and would be normal for PCIe %s; "
+                     "the log does not show the link.",
+                     PERCENT(rate / pcie_link_rate(link)), link.generation, link.width, fits);
+}
+
 static const char *advice_for_slow(const struct machine *machine, const struct pair *pair)
 {
-    if (link_nvlink_count(pair->link))
+    if (link_nvlink_count(pair->link) ||
+        (!pair->link->path && known(nvlink_rate_among(pair->from, 2))))
         return vendor_own_advice(&nvidia_vendor, ADVICE_SEE_PEER_LINKS);
     if (machine_is_virtual(machine))
         return "The hypervisor routes this traffic through its IOMMU. Ask the provider whether "
                "peer traffic is meant to be fast on this machine.";
+    if (is_slower_than_staged(pair))
+        return "Copies through the host are faster, so the slots are not the cause. The causes "
+               "that fit are a small BAR1 (turn on Resizable BAR and Above 4G Decoding), ACS and "
+               "the IOMMU. `gpugauge topo`, run as root on that machine, tells them apart.";
     return "The causes that fit are a narrow slot or riser, ACS and the IOMMU. `gpugauge topo`, "
            "run as root on that machine, tells them apart.";
 }
@@ -186,6 +222,7 @@ static void slow(const struct machine *machine)
     add_evidence(machine, "%s to %s gets %s. A healthy pair reaches at least %s, %s.",
                  worst->from->id, worst->to->id, RATE(worst_rate->value), RATE(worst_rate->floor),
                  basis);
+    add_link_that_fits(machine, worst);
     pair_add_remedy(machine, worst, advice_for_slow(machine, worst));
 }
 

@@ -47,7 +47,7 @@ struct rule {
 #define RULE_FILES(X) \
     X(driver) X(identity) X(board) X(display) X(faults) X(kernel_log) X(readings) \
     X(sharing) X(slow_rates) X(remarks) X(host_copies) \
-    X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(nvlink) X(wiring) \
+    X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(collectives) X(nvlink) X(wiring) \
     X(link_health) X(network) X(outlier) X(unmeasured)
 /* clang-format on */
 

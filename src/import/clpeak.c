@@ -20,10 +20,13 @@ static const struct mapping {
 } mappings[] = {
     {"Global memory bandwidth", "%*", KIND_MEMORY_READ},
     {"Local memory bandwidth", "%*", KIND_CACHE_SHARED},
-    {"Single-precision compute", "%*", KIND_COMPUTE_FP32},
+    {"Single-precision compute", "half", KIND_COMPUTE_FP16},
+    {"Single-precision compute", "double", KIND_COMPUTE_FP64},
+    {"Single-precision compute", "float", KIND_COMPUTE_FP32},
     {"Double-precision compute", "%*", KIND_COMPUTE_FP64},
     {"Half-precision compute", "%*", KIND_COMPUTE_FP16},
     {"Integer compute (", "%*", KIND_COMPUTE_INT32},
+    {"Integer compute int32", "%*", KIND_COMPUTE_INT32},
     {"INT8 dot-product", "%*", KIND_COMPUTE_INT8},
     {"Transfer bandwidth", "h2d_pinned", KIND_TRANSFER_H2D_PINNED},
     {"Transfer bandwidth", "d2h_pinned", KIND_TRANSFER_D2H_PINNED},
@@ -39,13 +42,18 @@ static const struct mapping tensor_mappings[] = {
     {"%*", "%*fp16", KIND_TENSOR_FP16},
     {"%*", "%*tf32", KIND_TENSOR_TF32},
     {"%*", "%*fp64", KIND_TENSOR_FP64},
-    {"%*", "fp8", KIND_TENSOR_FP8},
+    {"%*", "%*fp4", NULL},
+    {"%*", "%*mxf", NULL},
+    {"%*", "%*fp8", KIND_TENSOR_FP8},
     {"%*", "%*int8", KIND_TENSOR_INT8},
 };
 
 /* Platforms that translate OpenCL to something else. clvk reads 12 GB/s on a healthy RTX 5060. */
 static const char *const layered_platforms[] = {"clvk", "rusticl", "Clover", "OpenCLOn12",
                                                 "Portable Computing Language"};
+
+static const char *const devices_of_back_ends[] = {
+    "Vulkan Device", "CUDA Device", "ROCm Device", "HIP Device", "oneAPI Device", "Metal Device", NULL};
 
 struct clpeak_run {
     bool counts_as_cuda, on_cpu, layered;
@@ -163,13 +171,14 @@ static void read_line(struct parser *parser, const char *line)
     const char *figure;
     size_t number = NO_NUMBER;
     double latency_us;
-    if (scan(line, "Backend: %s", &text)) {
+    if (scan(line, "Backend: %s", &text) || scan(line, "=== %w backend ===", &text)) {
         state->counts_as_cuda = span_is(text, "CUDA");
         state->on_cpu = span_is(text, "CPU");
     } else if (scan(line, "Platform:")) {
         for (size_t i = 0; i < ARRAY_SIZE(layered_platforms); i++)
             state->layered |= strstr(line, layered_platforms[i]) != NULL;
-    } else if (scan(line, "Device: %s", &text) || scan(line, "Device %u: %s", &number, &text)) {
+    } else if (scan(line, "Device: %s", &text) || scan(line, "Device %u: %s", &number, &text) ||
+ (scan_any(line, devices_of_back_ends) && scan(line, "%*: %s", &text))) {
         begin_device(parser, number, text);
     } else if (text_starts(line, "cl") && scan(line, "%w (-%u)$", &text, &number)) {
         parser_break_off(parser, line); /* an OpenCL call, and its error */
@@ -199,8 +208,8 @@ const struct log_reader clpeak_reader = {
         "figures are passed over. Figures through a layer such as clvk are not judged.",
     .numbering = BY_CUDA,
     .state_bytes = sizeof(struct clpeak_run),
-    .starts = PATTERNS("Platform: %w", "Backend: %w"),
-    .marks = PATTERNS("Global memory bandwidth (", "Single-precision compute (",
+    .starts = PATTERNS("Platform: %w", "Backend: %w", "=== %w backend ==="),
+    .marks = PATTERNS("Vulkan Device: %w", "oneAPI Device: %w", "ROCm Device: %w", "Global memory bandwidth (", "Single-precision compute (",
                       "Double-precision compute (", "Transfer bandwidth (GBPS"),
     .read = read_line,
     .finish = forget_bare_device,

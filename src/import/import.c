@@ -20,7 +20,7 @@
     X(bandwidth_test)                                                                              \
     X(nvbandwidth)                                                                                 \
     X(nvbandwidth_json)                                                                            \
-    X(p2p)                                                                                         \
+    X(p2p) X(nccl_text) X(nccl_json)                                                                                         \
     X(stream)                                                                                      \
     X(clpeak)                                                                                      \
     X(smi_table)                                                                                   \
@@ -41,7 +41,7 @@ struct paste {
     const char *first_tool;
     const char *fatal_error; /* of one of this host's runs that showed no GPU */
     size_t repeats_left_out;
-    bool in_device_list, saw_failure;
+    bool has_one_host, in_device_list, saw_failure;
 
     const char *unread;               /* the first line of this host that was not understood */
     struct line_cursor doubtful;      /* the first of this run that looks like evidence */
@@ -246,7 +246,8 @@ static void read_output(struct paste *paste, const struct task_output *output)
             continue;
         }
         if (is_long_enough(place.line)) {
-            if (failure_read(parser, &paste->gpu_list, place.line)) {
+            bool is_own = parser->reader && scan_any(place.line, parser->reader->own_failures);
+            if (!is_own && failure_read(parser, &paste->gpu_list, place.line)) {
                 next_run(paste, NULL);
                 parser->follows_failure = paste->saw_failure = true;
                 continue;
@@ -299,6 +300,7 @@ static void read_host(struct paste *paste, const struct host_text *host)
 static bool end_host(struct paste *paste, bool is_named)
 {
     struct parser *parser = &paste->parser;
+    rank_hosts_claim(parser->rank_hosts, parser->host, paste->has_one_host, &paste->gpu_list);
     if (kernel_log_join_paste(paste->kernel_log, &paste->gpu_list, parser->host) &&
         !paste->first_tool)
         paste->first_tool = kernel_log_reader.tool;
@@ -376,12 +378,15 @@ bool import_log(struct report *report, const char *host, const char *text, size_
     struct host_texts hosts;
     bool usable = false;
     if (hosts_split(&hosts, pool, &paste.lines, is_output, error)) {
+        paste.has_one_host = hosts.count == 1;
+        paste.parser.rank_hosts = rank_hosts_new();
         for (size_t i = 0; i < hosts.count; i++) {
             const char *name = hosts.items[i]->name;
             begin_host(&paste, name ? name : host);
             read_host(&paste, hosts.items[i]);
             usable |= end_host(&paste, name);
         }
+        usable |= rank_hosts_close(paste.parser.rank_hosts, report);
         /* Hosts alone are not enough, or any text with such headings would pass for a log. */
         if (hosts.count > 1 && !paste.first_tool && !paste.saw_failure)
             usable = false;

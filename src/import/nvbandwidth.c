@@ -34,6 +34,18 @@ static const struct nvb_test {
     {"all_to_host_bidirectional_memcpy_sm", "link.d2h.duplex@all kernels", PER_GPU, GB},
     {"host_device_latency_sm", KIND_LATENCY_HOST, PER_GPU, NS},
     {"device_local_copy", KIND_MEMORY_MEMCPY, PER_GPU, 2 * GB}, /* it counts each byte once */
+    {"all_to_one_write_ce", "peer.together@in", PER_GPU, GB},
+    {"all_to_one_read_ce", "peer.together@out, reads", PER_GPU, GB},
+    {"one_to_all_write_ce", "peer.together@out", PER_GPU, GB},
+    {"one_to_all_read_ce", "peer.together@in, reads", PER_GPU, GB},
+    {"all_to_one_write_sm", "peer.together@in, kernel", PER_GPU, GB},
+    {"all_to_one_read_sm", "peer.together@out, kernel reads", PER_GPU, GB},
+    {"one_to_all_write_sm", "peer.together@out, kernel", PER_GPU, GB},
+    {"one_to_all_read_sm", "peer.together@in, kernel reads", PER_GPU, GB},
+    {"device_to_device_all_to_one_write_sm", "peer.together@in, kernel", PER_GPU, GB},
+    {"device_to_device_all_from_one_read_sm", "peer.together@out, kernel reads", PER_GPU, GB},
+    {"device_to_device_broadcast_one_to_all_sm", "peer.together@multicast", PER_GPU, GB},
+    {"device_to_device_broadcast_all_to_all_sm", "peer.together@multicast by all", PER_GPU, GB},
     {"device_to_device_memcpy_write_ce", KIND_PEER_BANDWIDTH, ROW_WRITES, GB},
     {"device_to_device_memcpy_read_ce", "peer.bandwidth@reads", ROW_READS, GB},
     {"device_to_device_memcpy_write_sm", KIND_PEER_BANDWIDTH_KERNEL, ROW_WRITES, GB},
@@ -94,8 +106,11 @@ static void add_to_pair(struct parser *parser, const struct nvb_test *test, size
 void nvbandwidth_add_result(struct parser *parser, struct span name, const char *description,
                             const struct log_matrix *matrix)
 {
+    /* A multinode test is the plain one, with ranks for GPUs. */
+    size_t skipped = text_starts(name.text, "multinode_") ? strlen("multinode_") : 0;
+    struct span plain = {name.text + skipped, name.length - skipped};
     const struct nvb_test *test = tests;
-    while (test < tests + ARRAY_SIZE(tests) && !span_is(name, test->name))
+    while (test < tests + ARRAY_SIZE(tests) && !span_is(plain, test->name))
         test++;
     if (test == tests + ARRAY_SIZE(tests)) {
         parser_leave_out(parser, name);

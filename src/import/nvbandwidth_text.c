@@ -1,7 +1,20 @@
 /* nvbandwidth's text: "Running TEST.", a description, a matrix, and "SUM TEST". */
+#include <stdlib.h>
+
 #include "import/nvbandwidth.h"
 
+#define MOST_MPI_RANKS 1024
+
+struct nvb_rank {
+    size_t number;
+    const char *host, *entry; /* as nvbandwidth_add_device takes it */
+    const char *error;        /* or NULL */
+};
+
 struct nvb_text {
+    struct nvb_rank *ranks; /* of a run under MPI */
+    size_t rank_count;
+    bool ranks_are_gpus;
     struct span test;
     const char *description; /* of the matrix being read, or NULL */
     struct log_matrix matrix;
@@ -16,7 +29,7 @@ static bool scan_test(const char *line, struct span *test)
 static bool is_description(const char *line)
 {
     return scan(line, "memcpy %*(column)") || scan(line, "memcpy %* bandwidth (GB/s)$") ||
-           scan(line, "memory latency SM") || scan(line, "Device to Device Latency SM");
+           scan(line, "multicast SM %* bandwidth (GB/s)$") || scan(line, "memory latency SM") || scan(line, "Device to Device Latency SM");
 }
 
 static enum claim claim(const char *line)
@@ -25,9 +38,112 @@ static enum claim claim(const char *line)
     return scan_test(line, &test) || is_description(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
+static struct nvb_rank *rank_numbered(struct parser *parser, size_t number, struct span host)
+{
+    struct nvb_text *state = parser->state;
+    for (size_t i = 0; i < state->rank_count; i++)
+        if (state->ranks[i].number == number)
+            return &state->ranks[i];
+    if (state->rank_count == MOST_MPI_RANKS) {
+        parser->run.omissions.unread++;
+        return &state->ranks[0];
+    }
+    POOL_PUSH(parser->pool, state->ranks, state->rank_count,
+              (struct nvb_rank){number, parser_quote(parser, host), "", NULL});
+    return &state->ranks[state->rank_count - 1];
+}
+
+static struct span name_in(const char *entry)
+{
+    struct span name = {0};
+    size_t device;
+    if (!scan(entry, "%u: %s (0000", &device, &name))
+        (void)scan(entry, "%u: %s", &device, &name);
+    return name;
+}
+
+/* Its matrices span the hosts, so the NVLink domain is shown as one machine, numbered by rank. */
+static void make_ranks_gpus(struct parser *parser)
+{
+    struct nvb_text *state = parser->state;
+    for (size_t i = 0; i < state->rank_count && !state->ranks_are_gpus; i++) {
+        const struct nvb_rank *rank = &state->ranks[i];
+        parser_named_gpu(parser, rank->number, name_in(rank->entry));
+        if (i == 0 || !text_equal(rank->host, rank[-1].host))
+            parser_note(parser, "The GPUs are numbered by rank, and those of %s start at cuda:%zu.",
+                        rank->host, rank->number);
+    }
+    state->ranks_are_gpus = true;
+}
+
+/* "Ranks 4, 5 on node2 failed: ERROR", or NULL if none of these did. */
+static const char *failure_among(struct pool *pool, const struct nvb_rank *ranks, size_t count)
+{
+    const char *numbers = NULL, *errors = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!ranks[i].error)
+            continue;
+        numbers = pool_join(pool, numbers, ", ", pool_printf(pool, "%zu", ranks[i].number));
+        if (!errors || !strstr(errors, ranks[i].error))
+            errors = pool_join(pool, errors, "; ", ranks[i].error);
+    }
+    return numbers ? pool_printf(pool, "Rank%s %s on %s failed: %s", strchr(numbers, ',') ? "s" : "",
+                                 numbers, ranks->host, errors)
+                   : NULL;
+}
+
+static void add_failed_host(struct parser *parser, const struct nvb_rank *ranks, size_t count,
+                            const char *failure)
+{
+    struct gpu_list list = {.report = report_new("explain")};
+    for (const struct nvb_rank *rank = ranks; rank < ranks + count; rank++) {
+        struct log_gpu *gpu = rank->error ? gpu_list_add(&list, "cuda") : NULL;
+        if (!gpu)
+            continue;
+        (void)scan(rank->entry, "%u:", &gpu->numbers[BY_CUDA]);
+        gpu_set_name(gpu, name_in(rank->entry));
+        if (strrchr(rank->entry, '('))
+            gpu_scan_address(gpu, strrchr(rank->entry, '(') + 1);
+        measurement_give_up(parser_add(parser, &gpu->device->measurements, KIND_LOG_REST, UNKNOWN),
+                            STATUS_ERROR, "%s", failure);
+    }
+    rank_hosts_add(parser->rank_hosts, ranks->host, &list);
+    report_free(list.report);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct nvb_rank *a = left, *b = right;
+    int order = strverscmp(a->host, b->host);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
+}
+
+static void report_failed_ranks(struct parser *parser)
+{
+    struct nvb_text *state = parser->state;
+    struct nvb_rank *ranks = state->ranks;
+    const char *all = NULL;
+    if (!ranks)
+        return;
+    qsort(ranks, state->rank_count, sizeof(*ranks), by_rank);
+    for (size_t first = 0, end = 0; first < state->rank_count; first = end) {
+        while (end < state->rank_count && text_equal(ranks[end].host, ranks[first].host))
+            end++;
+        const char *failure = failure_among(parser->pool, &ranks[first], end - first);
+        if (failure && !parser->run.count)
+            add_failed_host(parser, &ranks[first], end - first, failure);
+        else if (failure)
+            all = pool_join(parser->pool, all, ". ", failure);
+    }
+    if (all)
+        parser->fatal_error = all;
+}
+
 static void end_matrix(struct parser *parser)
 {
     struct nvb_text *state = parser->state;
+    if (state->matrix.row_count)
+        make_ranks_gpus(parser);
     if (state->matrix.row_count && state->test.length)
         nvbandwidth_add_result(parser, state->test, state->description, &state->matrix);
     else if (state->matrix.row_count)
@@ -39,7 +155,7 @@ static void end_matrix(struct parser *parser)
 static void read_line(struct parser *parser, const char *line)
 {
     struct nvb_text *state = parser->state;
-    struct span word;
+    struct span word, error;
     const char *entry;
     size_t number, major, minor;
     if (scan_test(line, &word)) {
@@ -57,6 +173,12 @@ static void read_line(struct parser *parser, const char *line)
     } else if (scan(line, "Device %r%u:", &entry, &number)) {
         if (!parser_has_figures(parser))
             nvbandwidth_add_device(parser, entry);
+    } else if (scan(line, "Process %u (%s): device %r", &number, &word, &entry)) {
+        rank_numbered(parser, number, word)->entry = parser_quote(parser, span_of(entry));
+    } else if (scan(line, "%s in expression", &error) &&
+               scan(line, "*on %w rank = %u", &word, &number)) {
+        word.length--; /* its comma */
+        rank_numbered(parser, number, word)->error = parser_quote(parser, error);
     } else if (scan(line, "Driver Version: %w", &word)) {
         parser->driver_version = parser_quote(parser, word);
     } else if (scan(line, "CUDA Driver Version (API): %u.%u", &major, &minor)) {
@@ -72,6 +194,7 @@ static void finish(struct parser *parser)
 {
     end_matrix(parser);
     nvbandwidth_conclude(parser);
+    report_failed_ranks(parser);
 }
 
 const struct log_reader nvbandwidth_reader = {
@@ -82,7 +205,8 @@ const struct log_reader nvbandwidth_reader = {
     .numbering = BY_CUDA,
     .state_bytes = sizeof(struct nvb_text),
     .starts = PATTERNS("nvbandwidth Version:"),
-    .marks = PATTERNS("Invalid value when checking the pattern"),
+    .marks = PATTERNS("Invalid value when checking the pattern", "Process %u (%*): device %u:"),
+    .own_failures = PATTERNS("[CUDA_ERROR_%*, rank = %u"),
     .claim = claim,
     .lists_devices = true,
     .read = read_line,

@@ -5,7 +5,7 @@
 #ifndef GG_IMPORT_READER_H
 #define GG_IMPORT_READER_H
 
-#include "import/gpu_list.h"
+#include "import/ranks.h"
 #include "import/scan.h"
 
 struct parser {
@@ -21,6 +21,7 @@ struct parser {
     struct measurement *spare_row; /* stands in for the rows of a run that has too many */
 
     struct report *report;   /* of the whole paste */
+    struct rank_hosts *rank_hosts; /* likewise */
     const char *host, *task; /* whose output is being read; the task may be NULL */
     size_t first_incident;   /* of that host */
     const char *gap;         /* why some of that host's output is not in the report, or NULL */
@@ -50,6 +51,7 @@ struct log_reader {
     /* How its output is recognised. Each of the three may be NULL. */
     const char *const *starts, *const *marks; /* PATTERNS for CLAIM_START and CLAIM_LINE */
     enum claim (*claim)(const char *line);    /* for what a pattern cannot say */
+    const char *const *own_failures; /* PATTERNS that `read` gets, and that do not end its run */
     bool lists_devices;                       /* the tool prints "Device 0: NAME", as several do */
 
     /* Gets every line that is not blank until another run starts, people's own words included. */

@@ -20,6 +20,7 @@
 #define KERNEL_LOG_WARNING "a warning"
 #define KERNEL_LOG_FAULT "a fault"
 #define FABRIC_READY "ready"
+#define NETWORK_SOCKETS "Socket" /* as NCCL calls plain TCP */
 #define GPUDIRECT_NONE "none"
 
 #define THROTTLE_NONE "none" /* asked, and nothing held the clock down */

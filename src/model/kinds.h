@@ -33,6 +33,7 @@ enum family {
     FAMILY_TENSOR,
     FAMILY_STRESS,
     FAMILY_PEER,
+    FAMILY_COLLECTIVE,
 };
 
 #define FAMILY_BIT(family) (1u << (family))
