@@ -36,10 +36,9 @@ static struct expectation within_host(const struct device *gpu, const struct mea
                                     "the NVLinks between so many of these cards", true, true};
     if (uses_every_link(row) && ranks > 1 && !facts_true(&gpu->facts, FACT_INTEGRATED) &&
         (text_equal(architecture, "CDNA 3") || text_equal(architecture, "CDNA 4")))
-        return (struct expectation){&floors[FLOOR_COLLECTIVE],
-                                    XGMI_PEER_RATE * (fmin(ranks, MOST_GPUS_OF_A_BOARD) - 1),
-                                    "the Infinity Fabric between so many of these cards", true,
-                                    true};
+        return (struct expectation){
+            &floors[FLOOR_COLLECTIVE], XGMI_PEER_RATE * (fmin(ranks, MOST_GPUS_OF_A_BOARD) - 1),
+            "the Infinity Fabric between so many of these cards", true, true};
 
     /* The host's memory, and not the slot, limits copies that pass through it. */
     double pcie = pcie_link_rate(pcie_link_of(gpu));
@@ -85,8 +84,8 @@ static struct expectation expect(struct pool *pool, const struct device *gpu,
         (!known(hosts) && !(ranks <= MOST_GPUS_OF_A_BOARD)))
         return (struct expectation){0};
 
-    struct expectation expected = hosts > 1 ? between_hosts(pool, gpu, row, ranks / hosts)
-                                            : within_host(gpu, row, ranks);
+    struct expectation expected =
+        hosts > 1 ? between_hosts(pool, gpu, row, ranks / hosts) : within_host(gpu, row, ranks);
     double rise = known_or(figure_condition(row, CONDITION_RISE), 0);
     expected.can_accuse &=
         figure_condition(row, CONDITION_MESSAGE_BYTES) >= FULL_COLLECTIVE_BYTES &&
@@ -98,8 +97,8 @@ static struct expectation expect(struct pool *pool, const struct device *gpu,
 static void judge(struct measurement *row, struct expectation expected)
 {
     double floor = floor_of(expected);
-    bool certain = expected.floor == &floors[FLOOR_COLLECTIVE] &&
-                   figure_condition(row, CONDITION_HOSTS) == 1;
+    bool certain =
+        expected.floor == &floors[FLOOR_COLLECTIVE] && figure_condition(row, CONDITION_HOSTS) == 1;
     enum verdict verdict = verdict_against(row->value, floor, !certain);
     if (row->disturbed || !(verdict == VERDICT_OK ? expected.can_pass : expected.can_accuse))
         return;

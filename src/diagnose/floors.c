@@ -1,7 +1,7 @@
 #include "diagnose/floors.h"
 
-#include "catalogue/pcie.h"
 #include "catalogue/identify.h"
+#include "catalogue/pcie.h"
 #include "model/kinds.h"
 
 #define FAIL_UNDER 0.75
@@ -140,7 +140,8 @@ const struct floor *memory_floor(const struct device *device)
     return &floors[FLOOR_OTHER_MEMORY];
 }
 
-/* A board of four gives each peer a third of the links. Before Ampere, eight form a partial mesh. */
+/* A board of four gives each peer a third of the links. Before Ampere, eight form a partial mesh.
+ */
 double nvlink_rate_among(const struct device *gpu, double count)
 {
     if (facts_true(&gpu->facts, FACT_NVLINK_BRIDGE) || !(count > 1) ||
@@ -155,7 +156,8 @@ const char *pcie_links_that_fit(struct pool *pool, const struct device *gpu, dou
 {
     struct pcie_link best = host_link_narrowest(gpu);
     const char *list = NULL;
-    for (int generation = (int)known_or(best.generation, 0), found = 0; generation >= 1; generation--) {
+    for (int generation = (int)known_or(best.generation, 0), found = 0; generation >= 1;
+         generation--) {
         for (int width = 16; width >= 1 && found < 3; width /= 2) {
             double share = rate / pcie_rate(generation, width);
             if (width > best.width || share < floors[FLOOR_PINNED].share ||

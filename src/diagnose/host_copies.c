@@ -4,6 +4,9 @@
 #include "diagnose/floors.h"
 #include "diagnose/rules.h"
 
+/* Thunderbolt 3 and 4 carry four lanes of PCIe 3, and leave the data 22 to 25 Gb/s of them. */
+#define THUNDERBOLT_LEAST_RATE 2.0e9
+#define THUNDERBOLT_MOST_RATE 3.2e9
 #define WORTH_PINNING 1.2 /* pinned over pageable */
 
 /* The pinned copy that lies furthest under its floor, whether or not that is an alarm. */
@@ -67,6 +70,8 @@ static void host_link_slow(const struct machine *machine, struct device *device)
     const char *fits = link_seen ? NULL : pcie_links_that_fit(pool, device, row->value);
     if (fits)
         add_evidence(machine, "It would be normal for PCIe %s.", fits);
+    if (!link_seen && row->value > THUNDERBOLT_LEAST_RATE && row->value < THUNDERBOLT_MOST_RATE)
+        add_advice(machine, "The rate fits a Thunderbolt enclosure, or PCIe 3 x4.");
     if (replays > 0)
         add_evidence(machine, "The link sent %s packets again during the copies.",
                      grouped(replays, 0).text);

@@ -55,7 +55,8 @@ static struct expectation guess_without_path(const struct pair *pair)
     bool negotiated = from_link.basis != PCIE_CARD_BEST && to_link.basis != PCIE_CARD_BEST;
     double from = pcie_link_rate(from_link), to = pcie_link_rate(to_link);
     double slower = known(from + to) ? fmin(from, to) : UNKNOWN;
-    double by_link = slower * (negotiated ? floors[FLOOR_PEER_ACROSS_SOCKETS].share : FLOOR_OF_BEST_LINK);
+    double by_link =
+        slower * (negotiated ? floors[FLOOR_PEER_ACROSS_SOCKETS].share : FLOOR_OF_BEST_LINK);
     double by_staged =
         FLOOR_OF_STAGED * measurements_value(&pair->link->measurements, KIND_PEER_BANDWIDTH_STAGED);
 

@@ -91,7 +91,6 @@ static void ecc_overhead(const struct machine *machine, struct device *device)
 /* The commonest question of all: why a healthy card's copy falls short of the datasheet. */
 static void note_normal_copy(const struct machine *machine, struct device *device)
 {
-    (void)machine;
     const struct measurement *copy = figure_find(device, KIND_MEMORY_MEMCPY);
     const struct floor *memory = memory_floor(device);
     if (!copy || !figure_from_log(copy) || copy->verdict != VERDICT_OK ||
@@ -100,12 +99,19 @@ static void note_normal_copy(const struct machine *machine, struct device *devic
         return;
 
     const char *type = facts_text(&device->facts, FACT_MEMORY_TYPE);
+    double stream_rate = memory->typical * copy->peak;
+    const char *stream = /* A kernel is no slower than a copy, whatever is typical. */
+        stream_rate < copy->value
+            ? ""
+            : pool_printf(machine->scratch, " A STREAM kernel gets about %s GB/s%s.",
+                          grouped(stream_rate / 1e9, 0).text,
+                          memory == &floors[FLOOR_GDDR5_ECC] ? " with ECC on, and more without"
+                                                             : "");
     device_add_note(device,
                     "The copy's %s, counting reads and writes, is %s of the peak of %s. That is "
-                    "normal for %s. A STREAM kernel gets about %s GB/s%s.",
+                    "normal for %s.%s",
                     RATE(copy->value), PERCENT(copy->value / copy->peak), RATE(copy->peak),
-                    type ? type : memory->name, grouped(memory->typical * copy->peak / 1e9, 0).text,
-                    memory == &floors[FLOOR_GDDR5_ECC] ? " with ECC on, and more without" : "");
+                    type ? type : memory->name, stream);
 }
 
 static void note_unknown_card(const struct machine *machine, struct device *device)

@@ -6,6 +6,7 @@
 #include "base/stats.h"
 #include "base/units.h"
 #include "catalogue/pcie.h"
+#include "fleet/pairs.h"
 #include "model/kinds.h"
 #include "os/clock.h"
 
@@ -119,6 +120,7 @@ static void describe_card(const struct intake *intake, struct fleet_card *card,
     keep_text(pool, &card->name, device->name, later);
     card->vendor = vendor_of(device);
     keep_text(pool, &card->uuid, facts_text(facts, FACT_UUID), later);
+    keep_text(pool, &card->serial, facts_text(facts, FACT_SERIAL), later);
     keep_text(pool, &card->pci_address, facts_text(facts, FACT_PCI_ADDRESS), later);
     keep_text(pool, &card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION), later);
     keep_text(pool, &card->traits[TRAIT_VBIOS], facts_text(facts, FACT_VBIOS), later);
@@ -193,11 +195,13 @@ static bool holds_figures(const struct report *report)
     return false;
 }
 
-void digest_add(struct digest *digest, const struct report *report, const char *host, size_t file)
+void digest_add(struct digest *digest, struct report *report, const char *host, size_t file)
 {
+    bool only_pairs = pairs_take(digest, report);
     struct origin *origin = pool_alloc(digest->pool, sizeof(*origin));
     *origin = (struct origin){clock_seconds_of(report->created), file, holds_figures(report)};
-    struct intake intake = {digest, report, report->host ? report->host : host, origin, pool_new()};
+    struct intake intake = {digest, report,     report->host ? report->host : host,
+                            origin, pool_new(), only_pairs};
     if (report->device_count == 0)
         digest_host(&intake, NULL);
 

@@ -80,7 +80,7 @@ struct kept_findings {
 
 struct fleet_card {
     struct host *host;
-    const char *id, *name, *uuid, *pci_address;
+    const char *id, *name, *uuid, *serial, *pci_address;
     const struct vendor *vendor;
     bool is_usable_gpu;
     struct card_group *group; /* NULL for a nameless one */
@@ -113,6 +113,8 @@ struct digest {
     size_t host_count;
     struct card_group **groups;
     size_t group_count;
+    struct pair_run **pair_runs;
+    size_t pair_run_count;
     json_t *reasons; /* of checks, each stored once */
     double median_s; /* the date of the median host, once settled; may be unknown */
 };
@@ -124,10 +126,11 @@ struct intake {
     const char *host;
     const struct origin *origin;
     struct pool *scratch;
+    bool only_pairs; /* its figures were all of pairs of hosts, which the fleet judges itself */
 };
 
-/* Takes in a diagnosed report. `host` stands in where it names none. */
-void digest_add(struct digest *digest, const struct report *report, const char *host, size_t file);
+/* Takes in a diagnosed report, and may change it. `host` stands in where it names none. */
+void digest_add(struct digest *digest, struct report *report, const char *host, size_t file);
 
 /* Puts everything in an order that does not depend on that of reading, and fills the groups. */
 void digest_settle(struct digest *digest);

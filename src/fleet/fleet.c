@@ -7,6 +7,7 @@
 #include "fleet/checks.h"
 #include "fleet/differences.h"
 #include "fleet/files.h"
+#include "fleet/pairs.h"
 #include "model/kinds.h"
 
 #define HISTOGRAM_BINS 24
@@ -74,6 +75,7 @@ static void add_card(struct report *report, struct pool *scratch, const struct f
     struct device *device = report_add_device(report, card->id, card->name, card->host->name);
     facts_set_text(&device->facts, FACT_PCI_ADDRESS, card->pci_address, SOURCE_DRIVER);
 
+    size_t earlier_findings = report->finding_count;
     struct outlier outlier = {0};
     for (size_t i = 0; i < card->figure_count; i++) {
         const struct card_figure *figure = &card->figures[i];
@@ -92,6 +94,8 @@ static void add_card(struct report *report, struct pool *scratch, const struct f
         copy_finding(report, own, device, card->host->name);
     }
     outlier_report(&outlier, report, device);
+    if (report->finding_count > earlier_findings) /* for a return */
+        facts_set_text(&device->facts, FACT_SERIAL, card->serial, SOURCE_DRIVER);
 }
 
 static void add_hosts(struct report *report, const struct digest *digest)
@@ -184,6 +188,7 @@ static void conclude(const struct fleet_request *request, const struct fleet_fil
         counted = differences_in_gpu_count(digest, request->expected_gpus, report);
     }
     add_hosts(report, digest);
+    pairs_judge(digest, report);
     differences_in_traits(digest, report);
     fleet_list_checks(digest, counted, compared, report);
     verdict_conclude(report);

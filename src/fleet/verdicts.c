@@ -202,7 +202,7 @@ void digest_add_verdicts(const struct intake *intake, struct fleet_card *const *
     const struct report *report = intake->report;
     keep_bare_verdict(intake, cards, keep_findings(intake, cards));
     keep_unfinished_run(intake);
-    if (!keep_checks(intake, cards) || report->verdict != VERDICT_UNKNOWN)
+    if ((!keep_checks(intake, cards) || report->verdict != VERDICT_UNKNOWN) && !intake->only_pairs)
         keep_whether_judged(intake, cards);
     if (report->check_count == 0 && report->verdict == VERDICT_OK)
         keep_old_pass(intake, cards);

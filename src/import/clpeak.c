@@ -53,7 +53,8 @@ static const char *const layered_platforms[] = {"clvk", "rusticl", "Clover", "Op
                                                 "Portable Computing Language"};
 
 static const char *const devices_of_back_ends[] = {
-    "Vulkan Device", "CUDA Device", "ROCm Device", "HIP Device", "oneAPI Device", "Metal Device", NULL};
+    "Vulkan Device", "CUDA Device",  "ROCm Device", "HIP Device",
+    "oneAPI Device", "Metal Device", NULL};
 
 struct clpeak_run {
     bool counts_as_cuda, on_cpu, layered;
@@ -178,7 +179,7 @@ static void read_line(struct parser *parser, const char *line)
         for (size_t i = 0; i < ARRAY_SIZE(layered_platforms); i++)
             state->layered |= strstr(line, layered_platforms[i]) != NULL;
     } else if (scan(line, "Device: %s", &text) || scan(line, "Device %u: %s", &number, &text) ||
- (scan_any(line, devices_of_back_ends) && scan(line, "%*: %s", &text))) {
+               (scan_any(line, devices_of_back_ends) && scan(line, "%*: %s", &text))) {
         begin_device(parser, number, text);
     } else if (text_starts(line, "cl") && scan(line, "%w (-%u)$", &text, &number)) {
         parser_break_off(parser, line); /* an OpenCL call, and its error */
@@ -209,7 +210,8 @@ const struct log_reader clpeak_reader = {
     .numbering = BY_CUDA,
     .state_bytes = sizeof(struct clpeak_run),
     .starts = PATTERNS("Platform: %w", "Backend: %w", "=== %w backend ==="),
-    .marks = PATTERNS("Vulkan Device: %w", "oneAPI Device: %w", "ROCm Device: %w", "Global memory bandwidth (", "Single-precision compute (",
+    .marks = PATTERNS("Vulkan Device: %w", "oneAPI Device: %w", "ROCm Device: %w",
+                      "Global memory bandwidth (", "Single-precision compute (",
                       "Double-precision compute (", "Transfer bandwidth (GBPS"),
     .read = read_line,
     .finish = forget_bare_device,

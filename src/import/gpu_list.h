@@ -7,7 +7,7 @@
 
 #include "import/merge.h"
 
-#define MOST_GPUS 64
+#define MOST_GPUS 72   /* of one machine, or of an NVL72 rack */
 #define UUID_LENGTH 40 /* with its "GPU-" */
 #define NO_NUMBER SIZE_MAX
 #define NO_ADDRESS UINT64_MAX

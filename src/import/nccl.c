@@ -51,7 +51,8 @@ static int by_size_and_rate(const void *left, const void *right)
     return (a->bus_rate > b->bus_rate) - (a->bus_rate < b->bus_rate);
 }
 
-/* Leaves the middle row of each size, for one type and reduction: floats summed, if there are any. */
+/* Leaves the middle row of each size, for one type and reduction: floats summed, if there are any.
+ */
 static void reduce_to_curve(struct nccl_run *run)
 {
     struct nccl_row *rows = run->rows, chosen = rows[0];

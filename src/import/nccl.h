@@ -28,8 +28,8 @@ struct nccl_run {
     struct nccl_row *rows;
     size_t row_count;
     double wrong_values;
-    const char *failure; /* why it broke off, or NULL */
-    const char *network; /* NCCL's word for it, or NULL */
+    const char *failure;     /* why it broke off, or NULL */
+    const char *network;     /* NCCL's word for it, or NULL */
     double ports, port_rate; /* RDMA ports of one host, and the slowest one's rate; or 0 */
 };
 

@@ -5,7 +5,8 @@
 
 #define MOST_CELLS 17 /* a root, and two placements with their figures for each iteration */
 #define MOST_FAILURES_QUOTED 4
-#define FAILURES "%w Test NCCL failure", "%w Test CUDA failure", "%w Test HIP failure", "%w Test timeout"
+#define FAILURES                                                                                   \
+    "%w Test NCCL failure", "%w Test CUDA failure", "%w Test HIP failure", "%w Test timeout"
 
 struct cell {
     double value;    /* UNKNOWN for "N/A", and where a line of the log runs into it */
@@ -44,13 +45,14 @@ static enum claim claim(const char *line)
     struct span type;
     const char *rest;
     if (scan_row(line, &bytes, &type, &rest))
-        return scan_any(rest, PATTERNS(" %w %n %n %n %n", " %n %n %n %n")) ? CLAIM_LINE : CLAIM_NONE;
-    if (*line == '#' || *line == 'n' || *line == 'O')
+        return scan_any(rest, PATTERNS(" %w %n %n %n %n", " %n %n %n %n")) ? CLAIM_LINE
+                                                                           : CLAIM_NONE;
+    if (strchr("#nsCRO", *line))
         return scan_any(uncommented(line),
                         PATTERNS("nccl-tests version", "nccl-tests between %w and",
                                  "Collective test starting:", "nThread %u nGpus",
-                                 "nThread: %u nGpus", "Rank %u %* device %u [",
-                                 "size count type", "Out of bounds values :", FAILURES))
+                                 "nThread: %u nGpus", "Rank %u %* device %u [", "size count type",
+                                 "Out of bounds values :", FAILURES))
                    ? CLAIM_LINE
                    : CLAIM_NONE;
     return strstr(line, ": Test ") && scan_any(line, PATTERNS(FAILURES)) ? CLAIM_LINE : CLAIM_NONE;
@@ -99,8 +101,9 @@ static void read_cells(struct nccl_text *state, const char *words)
         else if (in_log ? !state->cell_count || !scan_any(word.text, PATTERNS("%u", "N/A"))
                         : !known(value) && !span_is(figure, "N/A") && !span_is(figure, "inf"))
             return;
-        state->cells[state->cell_count++] = (struct cell){
-            value, memchr(figure.text, 'e', figure.length) != NULL, word.text[figure.length] == '*'};
+        state->cells[state->cell_count++] =
+            (struct cell){value, memchr(figure.text, 'e', figure.length) != NULL,
+                          word.text[figure.length] == '*'};
         if (in_log)
             return;
     }
@@ -238,7 +241,8 @@ static void read_line(struct parser *parser, const char *line)
         if (state->has_table)
             end_run(parser);
         state->has_root = strstr(text, " root ") ? ANSWER_YES : ANSWER_NO;
-        state->counts_wrong = strstr(text, " error") || strstr(text, " res") ? ANSWER_NO : ANSWER_YES;
+        state->counts_wrong =
+            strstr(text, " error") || strstr(text, " res") ? ANSWER_NO : ANSWER_YES;
     } else if (scan(text, "Out of bounds values : %n", &number)) {
         end_row(parser);
         state->run.wrong_values = fmax(state->run.wrong_values, number);

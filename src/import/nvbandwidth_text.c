@@ -29,7 +29,8 @@ static bool scan_test(const char *line, struct span *test)
 static bool is_description(const char *line)
 {
     return scan(line, "memcpy %*(column)") || scan(line, "memcpy %* bandwidth (GB/s)$") ||
-           scan(line, "multicast SM %* bandwidth (GB/s)$") || scan(line, "memory latency SM") || scan(line, "Device to Device Latency SM");
+           scan(line, "multicast SM %* bandwidth (GB/s)$") || scan(line, "memory latency SM") ||
+           scan(line, "Device to Device Latency SM");
 }
 
 static enum claim claim(const char *line)
@@ -87,8 +88,8 @@ static const char *failure_among(struct pool *pool, const struct nvb_rank *ranks
         if (!errors || !strstr(errors, ranks[i].error))
             errors = pool_join(pool, errors, "; ", ranks[i].error);
     }
-    return numbers ? pool_printf(pool, "Rank%s %s on %s failed: %s", strchr(numbers, ',') ? "s" : "",
-                                 numbers, ranks->host, errors)
+    return numbers ? pool_printf(pool, "Rank%s %s on %s failed: %s",
+                                 strchr(numbers, ',') ? "s" : "", numbers, ranks->host, errors)
                    : NULL;
 }
 

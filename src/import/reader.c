@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define MOST_ROWS 50000 /* of one run; every test on every pair of 64 GPUs gives fewer */
+#define MOST_ROWS 50000 /* of one run; every test on every pair of 72 GPUs gives fewer */
 #define MOST_NOTES 20
 #define QUOTE_MOST_BYTES 160
 #define NAME_MOST_BYTES 96

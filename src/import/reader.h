@@ -20,12 +20,12 @@ struct parser {
     size_t row_count;
     struct measurement *spare_row; /* stands in for the rows of a run that has too many */
 
-    struct report *report;   /* of the whole paste */
+    struct report *report;         /* of the whole paste */
     struct rank_hosts *rank_hosts; /* likewise */
-    const char *host, *task; /* whose output is being read; the task may be NULL */
-    size_t first_incident;   /* of that host */
-    const char *gap;         /* why some of that host's output is not in the report, or NULL */
-    bool shows_machine;      /* a note says something of that host, if of no GPU */
+    const char *host, *task;       /* whose output is being read; the task may be NULL */
+    size_t first_incident;         /* of that host */
+    const char *gap;    /* why some of that host's output is not in the report, or NULL */
+    bool shows_machine; /* a note says something of that host, if of no GPU */
     size_t line_number;
     struct span stamp; /* the line's innermost, as "[ 74.660496]" or "Aug 10 15:36:05"; or empty */
     bool on_last_line; /* which may have been cut anywhere */
@@ -52,7 +52,7 @@ struct log_reader {
     const char *const *starts, *const *marks; /* PATTERNS for CLAIM_START and CLAIM_LINE */
     enum claim (*claim)(const char *line);    /* for what a pattern cannot say */
     const char *const *own_failures; /* PATTERNS that `read` gets, and that do not end its run */
-    bool lists_devices;                       /* the tool prints "Device 0: NAME", as several do */
+    bool lists_devices;              /* the tool prints "Device 0: NAME", as several do */
 
     /* Gets every line that is not blank until another run starts, people's own words included. */
     void (*read)(struct parser *parser, const char *line);

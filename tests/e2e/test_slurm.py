@@ -74,6 +74,29 @@ def test_the_batch_script_names_the_slow_node_as_scontrol_takes_it(cluster, gpug
     ]
 
 
+def test_the_batch_script_names_the_node_that_slow_pairs_share(cluster, gpugauge, tmp_path):
+    write_script(
+        tmp_path / "bin/all_reduce_perf",
+        """[[ $SLURM_PROCID = 0 ]] || exit 0
+           rank=0 rate=11.50
+           for node in $(scontrol show hostnames "$SLURM_STEP_NODELIST"); do
+               echo "#  Rank $((rank++)) Group 0 Pid 9 on ip-$node device 0 [0x01] Tesla V100"
+               [[ $node = node3 ]] && rate=2.90
+           done
+           echo "2147483648 536870912 float sum -1 186737 $rate $rate 0 186737 $rate $rate 0"
+           echo '# Out of bounds values : 0 OK'""",
+    )
+    cluster(
+        V100,
+        """sbatch --nodes 3 "$EXAMPLES/accept.sbatch" results
+           while [[ $(squeue --noheader) ]]; do sleep 0.2; done""",
+    )
+    assert len(list(tmp_path.glob("results/pair-*.log"))) == 3
+    assert (tmp_path / "results.bad").read_text() == "node3\n"
+    findings = gpugauge.json("fleet", "results", code=1)["findings"]
+    assert [(f["id"], f["host"]) for f in findings] == [("collective-slow", "node3")]
+
+
 def test_tasks_of_one_node_do_not_collide(cluster, gpugauge, tmp_path):
     cluster(V100, "srun --nodes 3 --ntasks-per-node 2 gpugauge info -o 'results/%h.json'")
     assert len(list((tmp_path / "results").iterdir())) == 6

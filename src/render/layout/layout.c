@@ -165,9 +165,12 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
     if (type->view == VIEW_ACTIVITY)
         add_activity_answer(builder);
     add_profile_answer(builder);
+    bool verdict_first = builder->medium != MEDIUM_TERMINAL || type->view == VIEW_FLEET;
+    if (shows_verdict && verdict_first)
+        add_verdict(builder);
+    if (type->view == VIEW_FLEET)
+        add_bad_nodes(builder);
     if (builder->medium != MEDIUM_TERMINAL) {
-        if (shows_verdict)
-            add_verdict(builder);
         if (shows_overview)
             add_overview(builder);
         add_findings(builder, FINDINGS_ALL, NULL);
@@ -189,7 +192,7 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
         add_findings(builder, all ? FINDINGS_ALL : FINDINGS_UNDER_NO_DEVICE, NULL);
         if (shows_overview)
             add_overview(builder);
-        if (shows_verdict)
+        if (shows_verdict && !verdict_first)
             add_verdict(builder);
     }
 }

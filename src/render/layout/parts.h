@@ -114,6 +114,9 @@ void add_profile_charts(struct page_builder *builder);
 void add_activity_answer(struct page_builder *builder);
 void add_activity(struct page_builder *builder);
 
+/* bad_nodes.c */
+void add_bad_nodes(struct page_builder *builder);
+
 /* tree.c */
 void add_tree(struct page_builder *builder);
 
