@@ -45,7 +45,8 @@ static struct expectation within_host(const struct device *gpu, const struct mea
     if (!known(pcie))
         return (struct expectation){0};
     return (struct expectation){&floors[FLOOR_COLLECTIVE_PCIE], fmin(pcie, pcie_rate(4, 16)),
-                                "a PCIe slot", !known(nvlink) || row->value > pcie, true};
+                                "a PCIe slot", !known(nvlink) || row->value > pcie,
+                                known(nvlink) || uses_every_link(row)};
 }
 
 static double floor_of(struct expectation expected)

@@ -38,6 +38,7 @@ static const struct mapping {
 static const struct mapping tensor_mappings[] = {
     {"%*spars", "%*", NULL},
     {"%*", "%*f16acc", NULL},
+    {"%*", "%*fp16_f16", NULL},
     {"%*", "%*bf16", KIND_TENSOR_BF16},
     {"%*", "%*fp16", KIND_TENSOR_FP16},
     {"%*", "%*tf32", KIND_TENSOR_TF32},

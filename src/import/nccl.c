@@ -276,6 +276,7 @@ void nccl_conclude(struct parser *parser, struct nccl_run *run)
     apply_slurm_names(parser, run);
     if (!run->row_count && !run->rank_count && !run->failure && !(run->wrong_values > 0))
         return;
+    parser->follows_failure |= run->failure != NULL;
     parser->fatal_error = NULL; /* the figure says it, for the right hosts */
     if (run->row_count)
         reduce_to_curve(run);

@@ -179,6 +179,7 @@ static void read_line(struct parser *parser, const char *line)
     } else if (scan(line, "%s in expression", &error) &&
                scan(line, "*on %w rank = %u", &word, &number)) {
         word.length--; /* its comma */
+        parser->follows_failure = true;
         rank_numbered(parser, number, word)->error = parser_quote(parser, error);
     } else if (scan(line, "Driver Version: %w", &word)) {
         parser->driver_version = parser_quote(parser, word);
