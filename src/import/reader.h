@@ -16,7 +16,7 @@ struct parser {
     const char *driver_version, *cuda_version; /* of every GPU of the run */
     size_t gpus_announced;   /* by the tool, to be compared with those shown; or 0 */
     const char *fatal_error; /* with which the tool gave up, or NULL */
-    bool follows_failure;    /* the run began where another ended in one */
+    bool follows_failure;    /* one is recorded: where the run began, or by its reader */
     size_t row_count;
     struct measurement *spare_row; /* stands in for the rows of a run that has too many */
 
