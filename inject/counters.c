@@ -8,12 +8,14 @@
 #define INTERVAL_NS 200000
 #define INTERVAL_CYCLES 300000 /* about as long, for chips before GA10x, which have no timer */
 #define HARDWARE_BUFFER_BYTES (64 * MIB)
-#define IMAGE_SAMPLES 256
+#define IMAGE_SAMPLES 384
 #define MOST_IMAGES_A_READ 32
+
+/* Each takes some 100 µs of a core. The fit needs no unbroken run of them, so the rest are left. */
+#define MOST_EVALUATIONS_A_READ 96
 
 bool counters_wanted;
 
-/* Evaluating a sample takes some 70 µs, so the GPUs of a process take turns. */
 static size_t sampler_count;
 
 static struct sampler {
@@ -21,7 +23,7 @@ static struct sampler {
     void *host, *object;
     const struct metric_set *set;
     const char *names[COUNTER_COUNT];
-    size_t name_count, turn;
+    size_t name_count;
     uint8_t *config, *image;
     size_t config_bytes, image_bytes;
 } samplers[MOST_GPUS];
@@ -112,6 +114,7 @@ void counters_start(uint32_t ordinal)
         return;
     }
 
+    cupti_load_counter_libraries();
     unsigned status = start(sampler, ordinal);
     sampler->running = status == PTI_SUCCESS;
     sampler_count += sampler->running;
@@ -156,12 +159,10 @@ static unsigned read_image(struct sampler *sampler, bool *more)
     TRY(cupti.cuptiPmSamplingDecodeData(&decode));
     TRY(cupti.cuptiPmSamplingGetCounterDataInfo(&info));
 
-    /* A full image means that this thread is behind, and it catches up by leaving samples out. */
     *more = decode.stop_reason == PTI_IMAGE_FULL;
-    size_t stride = sampler_count * (*more ? 3 : 1);
-    for (size_t i = 0; i < info.completed; i++)
-        if (sampler->turn++ % stride == 0)
-            TRY(put_sample(sampler, i));
+    size_t count = min_size(info.completed, MOST_EVALUATIONS_A_READ / sampler_count);
+    for (size_t i = 0; i < count; i++)
+        TRY(put_sample(sampler, i * info.completed / count));
     return decode.overflow ? PTI_OUT_OF_MEMORY : PTI_SUCCESS;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define SMALLEST_BUFFER_BYTES (1 * KIB)
-#define LARGEST_BUFFER_BYTES (256 * KIB)
+#define LARGEST_BUFFER_BYTES (64 * KIB) /* malloc would map a larger one anew each time */
 #define BUFFER_LIFE_NS 20000000
 #define REMEMBERED_SYMBOLS 4096
 

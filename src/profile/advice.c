@@ -11,7 +11,7 @@
 #define RATE(rate) quantity(rate, UNIT_BYTES_PER_S).text
 
 #define WORTH_SAYING 0.10 /* of the active time */
-#define IDLE_PIPE 0.02
+#define IDLE_PIPE 0.10    /* a few ordinary instructions run on the tensor pipe too */
 #define BUSY_PIPE 0.20
 
 enum topic { STARVED, PAGEABLE, COPIES, LAUNCHES, FEW_BLOCKS, FP32_PRODUCTS, TRAFFIC, EXCHANGES };
@@ -227,9 +227,7 @@ void add_advice_items(struct conclusion *conclusion)
     struct profile *profile = conclusion->profile;
     double waiting_s = conclusion->cause_s[TIME_WAITING_FOR_HOST];
     double exchanging_s = conclusion->cause_s[TIME_COMMUNICATION];
-    /* The sensors take copies and launch gaps for waiting. */
-    if (profile->tier == TIER_SENSORS ? profile->bottleneck == BOUND_HOST
-                                      : matters(conclusion, waiting_s))
+    if (matters(conclusion, waiting_s))
         advise(conclusion, STARVED, waiting_s, "For %s the GPU had nothing to do.",
                SECONDS(waiting_s));
     if (matters(conclusion, exchanging_s))

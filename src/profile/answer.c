@@ -8,10 +8,10 @@
 static const char *of_kernels(const struct conclusion *conclusion)
 {
     static const char *const limits[] = {
-        [BOUND_MEMORY] = "that are bound by memory bandwidth",
-        [BOUND_TENSOR] = "that are bound by the tensor cores",
-        [BOUND_COMPUTE] = "that are bound by arithmetic",
-        [BOUND_OCCUPANCY] = "with too few threads to fill the GPU",
+        [BOUND_MEMORY] = "bound by memory bandwidth",
+        [BOUND_TENSOR] = "bound by the tensor cores",
+        [BOUND_COMPUTE] = "bound by arithmetic",
+        [BOUND_OCCUPANCY] = "with too few threads to fill it",
     };
     const struct profile *profile = conclusion->profile;
     struct pool *pool = conclusion->report->pool;
@@ -24,8 +24,7 @@ static const char *of_kernels(const struct conclusion *conclusion)
 
     const char *gain =
         rated_s > 0.9 * kernels_s
-            ? pool_printf(pool,
-                          " With every kernel at its ceiling, the run would save %s of that time.",
+            ? pool_printf(pool, " Bringing every kernel to its ceiling would save %s.",
                           PERCENT(gain_s / profile->active_s))
             : "";
     if (bound == BOUND_UNKNOWN)
@@ -37,9 +36,16 @@ static const char *of_kernels(const struct conclusion *conclusion)
     if (conclusion->bound_s[bound] < conclusion->bound_s[BOUND_UNKNOWN])
         return pool_printf(pool, "The GPU spent %s of the time in kernels %s, taken together.",
                            PERCENT(kernels_s / profile->active_s), limits[bound]);
-    return pool_printf(pool, "The GPU spent %s of the time in kernels %s.%s",
-                       PERCENT(conclusion->bound_s[bound] / profile->active_s), limits[bound],
-                       gain);
+
+    const char *parts =
+        pool_printf(pool, "%s of the time in kernels %s",
+                    PERCENT(conclusion->bound_s[bound] / profile->active_s), limits[bound]);
+    for (enum bound other = BOUND_MEMORY; other <= BOUND_OCCUPANCY; other++)
+        if (other != bound && conclusion->bound_s[other] > conclusion->bound_s[bound] / 2)
+            parts =
+                pool_printf(pool, "%s, and %s in ones %s", parts,
+                            PERCENT(conclusion->bound_s[other] / profile->active_s), limits[other]);
+    return pool_printf(pool, "The GPU spent %s.%s", parts, gain);
 }
 
 static const char *of_active_time(const struct conclusion *conclusion)
@@ -83,21 +89,25 @@ void set_answer(struct conclusion *conclusion)
     const char *answer =
         profile->active_s > 0 ? of_active_time(conclusion) : "The GPU did next to nothing.";
     if (profile->active_s < profile->wall_s / 2)
-        answer = pool_printf(report->pool, "%s That is of %s out of %s; %s.", answer,
-                             SECONDS(profile->active_s), SECONDS(profile->wall_s),
-                             cause_s[TIME_NOT_SEEN] > 0 ? "the end was not seen"
-                                                        : "the rest was start-up and exit");
+        answer = pool_printf(report->pool, "%s It was active for only %s; start-up took %s.",
+                             answer, SECONDS(profile->active_s), SECONDS(cause_s[TIME_START_UP]));
+    profile->answer = answer;
+}
 
+void name_sick_machine(struct conclusion *conclusion)
+{
+    const struct report *report = conclusion->report;
+    const char *ids = NULL;
     for (size_t i = 0; i < report->finding_count; i++) {
         const struct finding *finding = report->findings[i];
         if (finding->severity != SEVERITY_INFO && finding->device &&
-            !text_equal(finding->id, FINDING_NOT_MEASURED)) {
-            answer = pool_printf(report->pool, "%s The machine has a problem of its own: see %s.",
-                                 answer, finding->id);
-            break;
-        }
+            !text_equal(finding->id, FINDING_NOT_MEASURED) && !(ids && strstr(ids, finding->id)))
+            ids = pool_join(report->pool, ids, ", ", finding->id);
     }
-    profile->answer = answer;
+    if (ids)
+        conclusion->profile->answer =
+            pool_printf(report->pool, "%s The machine has a problem of its own: see %s.",
+                        conclusion->profile->answer, ids);
 }
 
 static const char *for_counters(struct pool *pool, const struct tally *tally)

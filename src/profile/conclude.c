@@ -5,40 +5,37 @@
 #include "model/kinds.h"
 #include "model/members.h"
 
-#define MAIN_WORK 0.10  /* of the kernels' time or of the launches */
-#define EARLY_WORK 0.20 /* of all the GPU's work */
+#define EARLY 0.15 /* of all the GPU's work */
+#define UNUSUAL 4  /* times the longest of the later waits */
+#define FEW_LAUNCHES 3
 
 /*
  * Libraries load and compilers run between a program's first kernels. So start-up also has the
- * waits before its main work begins, and the wait before each new kernel while little is done.
+ * waits until new kernels stop coming, and any unusual wait, as long as little work has been done.
  */
 static double warm_up_s(const struct tally *tally)
 {
-    const struct work_tally *main = NULL;
-    double working_s = 0, launches = 0, waits_s = 0;
-    for (size_t i = 0; i < tally->work_count; i++) {
-        working_s += tally->works[i]->own_s;
-        launches += tally->works[i]->launches;
-    }
+    double early_s = 0, warming_s = 0;
+    for (size_t i = 0; i < tally->work_count; i++)
+        early_s += EARLY * tally->works[i]->own_s;
     for (size_t i = 0; i < tally->work_count; i++) {
         const struct work_tally *work = tally->works[i];
-        bool matters =
-            work->own_s >= MAIN_WORK * working_s || work->launches >= MAIN_WORK * launches;
-        bool is_loop = work->route == ROUTE_COUNT || work->launches >= MAIN_WORK * launches;
-        if (work->started && matters && is_loop && (!main || work->first.at_s < main->first.at_s))
-            main = work;
+        bool ends_a_loop = work->launches < FEW_LAUNCHES && work->first.waits > KEPT_WAITS;
+        if (work->first.working_s <= early_s && !ends_a_loop)
+            warming_s = fmax(warming_s, work->first.waiting_s);
     }
-    /* Where the work is spread over many kernels, the first of them may be the main one. */
-    if (main && main->first.working_s > EARLY_WORK * working_s)
-        main = NULL;
-    for (size_t i = 0; i < tally->work_count; i++) {
-        const struct work_tally *work = tally->works[i];
-        if ((!main || work->first.at_s > main->first.at_s) &&
-            work->first.working_s <= EARLY_WORK * working_s)
-            waits_s += work->first.gap_s;
-    }
-    return fmin(waits_s + (main ? main->first.waiting_s : 0),
-                tally->cause_s[TIME_WAITING_FOR_HOST]);
+
+    const struct wait *waits = tally->longest_waits, *end = waits + KEPT_WAITS;
+    double usual_s = INFINITY, unusual_s = 0;
+    for (const struct wait *wait = waits; wait < end; wait++)
+        usual_s = fmin(usual_s, wait->seconds);
+    for (const struct wait *wait = waits; wait < end; wait++)
+        if (wait->end.working_s > early_s)
+            usual_s = fmax(usual_s, wait->seconds);
+    for (const struct wait *wait = waits; wait < end; wait++)
+        if (wait->end.waiting_s > warming_s && wait->seconds > UNUSUAL * usual_s)
+            unusual_s += wait->seconds;
+    return warming_s + unusual_s;
 }
 
 static void account_by_trace(struct conclusion *conclusion)
@@ -47,7 +44,7 @@ static void account_by_trace(struct conclusion *conclusion)
     double *cause_s = conclusion->cause_s, warming_s = warm_up_s(tally);
     memcpy(cause_s, tally->cause_s, sizeof(tally->cause_s));
     cause_s[TIME_START_UP] += warming_s;
-    cause_s[TIME_WAITING_FOR_HOST] -= warming_s;
+    cause_s[TIME_WAITING_FOR_HOST] = fmax(cause_s[TIME_WAITING_FOR_HOST] - warming_s, 0);
 }
 
 static enum bound longest_of(const double *bound_s)
@@ -216,10 +213,26 @@ static void close_account(struct conclusion *conclusion, bool end_seen)
     }
 }
 
-static void conclude_by_sensors(struct conclusion *conclusion)
+static void answer_by_sensors(struct conclusion *conclusion)
 {
     const struct report *report = conclusion->report;
     struct profile *profile = conclusion->profile;
+    const struct device *busiest = busiest_by_sensors(report);
+    if (!busiest) {
+        profile->answer = conclusion->tally->taken_over_count
+                              ? "Too little of the run was seen to say what limits it."
+                              : "No work of this program was seen on a GPU.";
+        return;
+    }
+    struct activity_answer answer = activity_answer(report->pool, busiest);
+    profile->bottleneck = answer.bottleneck;
+    profile->answer = pool_printf(report->pool, "By its sensors, the GPU was %s. %s", answer.state,
+                                  answer.evidence);
+}
+
+static void add_sensed_gpus(struct conclusion *conclusion)
+{
+    const struct report *report = conclusion->report;
     const struct device *busiest = busiest_by_sensors(report);
     if (busiest)
         account_by_sensors(conclusion, activity_of(busiest));
@@ -232,14 +245,6 @@ static void conclude_by_sensors(struct conclusion *conclusion)
                     row->value * facts_number(&row->conditions, CONDITION_WATCHED),
                     &(struct ceilings){report->devices[i], UNKNOWN, UNKNOWN, .tensor = UNKNOWN});
     }
-    if (!busiest) {
-        profile->answer = "No work of this program was seen on a GPU.";
-        return;
-    }
-    struct activity_answer answer = activity_answer(report->pool, busiest);
-    profile->bottleneck = answer.bottleneck;
-    profile->answer =
-        pool_printf(report->pool, "The GPU was %s. %s", answer.state, answer.evidence);
 }
 
 void conclude(struct conclusion *conclusion)
@@ -257,11 +262,17 @@ void conclude(struct conclusion *conclusion)
         close_account(conclusion, !tally->taken_over_count);
         add_kernels(conclusion);
         add_traced_gpus(conclusion);
+    } else {
+        add_sensed_gpus(conclusion);
+    }
+
+    if (tally->work_count && profile->active_s >= conclusion->cause_s[TIME_NOT_SEEN]) {
         profile->bottleneck = bottleneck_by_trace(conclusion);
         set_answer(conclusion);
+        add_advice_items(conclusion);
     } else {
-        conclude_by_sensors(conclusion);
+        answer_by_sensors(conclusion);
     }
-    add_advice_items(conclusion);
+    name_sick_machine(conclusion);
     explain_limits(conclusion);
 }

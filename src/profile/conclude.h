@@ -48,7 +48,8 @@ enum bound sensed_bound(const struct ceilings *ceilings, double seconds, double 
 
 void add_kernels(struct conclusion *conclusion);      /* kernels.c */
 void add_advice_items(struct conclusion *conclusion); /* advice.c */
-void set_answer(struct conclusion *conclusion);       /* answer.c, as is the next */
+void set_answer(struct conclusion *conclusion);       /* answer.c, as are the next two */
+void name_sick_machine(struct conclusion *conclusion);
 void explain_limits(struct conclusion *conclusion);
 
 #endif

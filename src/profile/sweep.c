@@ -9,9 +9,6 @@
 /* A launch from Python, or a launch and a synchronisation, leaves a gap of 5 to 40 µs. */
 #define LONGEST_LAUNCH_GAP_S 50e-6
 
-/* A library that starts up fills some memory before it launches its first kernel. */
-#define WORKS_AFTER_A_GAP 3
-
 struct event {
     double start_s, end_s;
     struct work_tally *work; /* NULL for a sample */
@@ -35,8 +32,7 @@ struct sweep {
 
     double now_s, idle_since_s, working_s;
     bool has_worked;
-    double last_gap_s;
-    size_t works_since_gap;
+    double waits;
     struct event running[MOST_RUNNING];
     size_t running_count;
     struct open_sample samples[MOST_GPUS];
@@ -164,6 +160,16 @@ static void advance(struct sweep *sweep, double to_s)
     }
 }
 
+static void keep_if_long(struct tally *tally, struct wait wait)
+{
+    struct wait *shortest = tally->longest_waits;
+    for (size_t i = 1; i < KEPT_WAITS; i++)
+        if (tally->longest_waits[i].seconds < shortest->seconds)
+            shortest = &tally->longest_waits[i];
+    if (wait.seconds > shortest->seconds)
+        *shortest = wait;
+}
+
 static void start_work(struct sweep *sweep, const struct event *event)
 {
     double *cause_s = sweep->tally->cause_s, gap_s = sweep->now_s - sweep->idle_since_s;
@@ -173,22 +179,13 @@ static void start_work(struct sweep *sweep, const struct event *event)
     cause_s[cause] += gap_s;
     sweep->has_worked = true;
     sweep->idle_since_s = sweep->now_s;
-    if (++sweep->works_since_gap > WORKS_AFTER_A_GAP)
-        sweep->last_gap_s = 0;
-    if (cause == TIME_WAITING_FOR_HOST && gap_s > sweep->last_gap_s) {
-        sweep->last_gap_s = gap_s;
-        sweep->works_since_gap = 0;
-    }
+    sweep->waits += cause == TIME_WAITING_FOR_HOST;
 
-    struct work_tally *work = event->work;
-    if (!work->started) {
-        work->started = true;
-        work->first.at_s = sweep->now_s;
-        work->first.waiting_s = cause_s[TIME_WAITING_FOR_HOST];
-        work->first.working_s = sweep->working_s;
-        work->first.gap_s = work->route == ROUTE_COUNT ? sweep->last_gap_s : 0;
-        sweep->last_gap_s -= work->first.gap_s;
-    }
+    struct moment now = {sweep->working_s, cause_s[TIME_WAITING_FOR_HOST], sweep->waits};
+    if (cause == TIME_WAITING_FOR_HOST)
+        keep_if_long(sweep->tally, (struct wait){gap_s, now});
+    if (event->work->own_on_gpu_s == 0)
+        event->work->first = now;
     if (sweep->running_count < MOST_RUNNING)
         sweep->running[sweep->running_count++] = *event;
 }

@@ -7,10 +7,16 @@
 
 #define TALLY_STEPS 256
 #define DURATION_CLASSES 8
+#define KEPT_WAITS 16
 
 /* A launch's arguments. */
 struct shape {
     double blocks, threads_per_block, registers, shared_bytes;
+};
+
+/* What the whole run had come to. */
+struct moment {
+    double working_s, waiting_s, waits;
 };
 
 /* One function, or one route of copies, on one GPU. */
@@ -29,12 +35,7 @@ struct work_tally {
 
     /* The sweep fills the rest. Overlapping work shares each instant evenly. */
     double own_s, own_on_gpu_s;
-    bool started;
-    struct {
-        double at_s;
-        double waiting_s, working_s; /* of the whole run until then */
-        double gap_s;                /* the wait just before it */
-    } first;
+    struct moment first; /* of its first launch */
 };
 
 struct gpu_tally {
@@ -57,6 +58,10 @@ struct tally {
     size_t work_count;
 
     double cause_s[TIME_CAUSE_COUNT]; /* up to the end of the last work */
+    struct wait {
+        double seconds;
+        struct moment end;
+    } longest_waits[KEPT_WAITS];
     double step_s;
     struct {
         double kernels_s, copies_s;

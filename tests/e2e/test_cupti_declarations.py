@@ -96,8 +96,8 @@ int main(int argc, char **argv)
             count += (names[count] = metrics_of(argv[i])->names[counter]) != NULL;
         struct pti_host host = {PTI_SIZE(pti_host, host), 0, PTI_PM_SAMPLING, argv[i]};
         unsigned status = cuptiProfilerHostInitialize((void *)&host);
-        status |= cuptiProfilerHostConfigAddMetrics(
-            (void *)&(struct pti_metrics){PTI_SIZE(pti_metrics, count), 0, host.host, names, count});
+        struct pti_metrics metrics = {PTI_SIZE(pti_metrics, count), 0, host.host, names, count};
+        status |= cuptiProfilerHostConfigAddMetrics((void *)&metrics);
         static uint8_t image[1 << 20];
         struct pti_config config = {PTI_SIZE(pti_config, bytes), 0, host.host, 0, image};
         status |= cuptiProfilerHostGetConfigImageSize((void *)&config);

@@ -6,6 +6,7 @@
 #define KERNELS_IN_A_DOCUMENT 100
 #define MOST_KERNELS 2000
 #define SHOWN_ERROR 0.015
+#define NEXT_TO_NOTHING 0.001
 
 void add_profile_answer(struct page_builder *builder)
 {
@@ -63,9 +64,13 @@ static void add_account(struct page *page, const struct profile *profile)
     }
 }
 
-static const char *text_of(struct page *page, double value, const char *unit)
+static const char *memory_rate_of(struct page *page, const struct profiled_kernel *kernel)
 {
-    return known(value) ? page_quantity(page, value, unit) : "";
+    if (!known(kernel->memory_rate))
+        return "";
+    return kernel->memory_share < kernel->memory_error || kernel->memory_share < NEXT_TO_NOTHING
+               ? "about 0"
+               : page_quantity(page, kernel->memory_rate, UNIT_BYTES_PER_S);
 }
 
 /* "94%", or "94±3%" where that matters. */
@@ -107,7 +112,7 @@ static void add_kernel(struct page_builder *builder, struct table *table,
         row_add_text(row, TONE_PLAIN, seconds);
     }
     row_add_text(row, TONE_PLAIN, grouped(kernel->launches, 0).text);
-    row_add_text(row, TONE_PLAIN, text_of(page, kernel->memory_rate, UNIT_BYTES_PER_S));
+    row_add_text(row, TONE_PLAIN, memory_rate_of(page, kernel));
     add_share(row, kernel->memory_share, kernel->memory_error);
     add_share(row, kernel->tensor_share, kernel->tensor_error);
     add_share(row, kernel->fp32_share, kernel->fp32_error);
