@@ -62,7 +62,7 @@ def train() -> Step:
     layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, batch_first=True, device="cuda")
     model = torch.nn.TransformerEncoder(layer, 6)
     optimizer = torch.optim.AdamW(model.parameters())
-    batch = random(16, 512, 1024)
+    batch = random(32, 512, 1024)
 
     def step() -> None:
         with torch.autocast("cuda", torch.bfloat16):

@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 #include "command/command.h"
+#include "os/file.h"
 #include "os/host.h"
 #include "profile/trace_file.h"
 
@@ -15,12 +16,25 @@ struct profile_settings {
     struct error trace_error;
 };
 
+static bool is_named_in(const char *path, const char *const *words)
+{
+    struct file_info file = file_info(path);
+    while (*words && !file_same(file, file_info(*words)))
+        words++;
+    return *words && file.kind == FILE_REGULAR;
+}
+
 static struct report *run_and_trace(struct profile_request profile,
                                     struct profile_settings *settings, struct error *error)
 {
     struct trace_file *trace = NULL;
     struct span_sink sink;
     if (settings->trace_path) {
+        if (is_named_in(settings->trace_path, profile.words)) {
+            fail(error, ERROR_INPUT, "%s is given to the program; write the trace to another file",
+                 settings->trace_path);
+            return NULL;
+        }
         trace = trace_file_open(settings->trace_path, basename(profile.words[0]),
                                 TRACE_FILE_LIMIT_BYTES, error);
         if (!trace)

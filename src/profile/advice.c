@@ -206,7 +206,7 @@ static void on_kernels(struct conclusion *conclusion)
 
     if (!(kernel = kernels_that(conclusion, is_fp32_product, &seconds)))
         return;
-    struct ceilings ceilings = ceilings_of(conclusion->report, kernel->work->gpu);
+    struct ceilings ceilings = ceilings_of(conclusion, kernel->work->gpu);
     if (ceilings.tensor > ceilings.fp32)
         advise(conclusion, FP32_PRODUCTS, seconds * (1 - ceilings.fp32 / ceilings.tensor),
                "Matrix products in FP32 took %s of the time and left the tensor cores idle, which "
@@ -227,7 +227,7 @@ void add_advice_items(struct conclusion *conclusion)
     struct profile *profile = conclusion->profile;
     double waiting_s = conclusion->cause_s[TIME_WAITING_FOR_HOST];
     double exchanging_s = conclusion->cause_s[TIME_COMMUNICATION];
-    if (matters(conclusion, waiting_s))
+    if (matters(conclusion, waiting_s) && !conclusion->shared)
         advise(conclusion, STARVED, waiting_s, "For %s the GPU had nothing to do.",
                SECONDS(waiting_s));
     if (matters(conclusion, exchanging_s))

@@ -55,6 +55,11 @@ static const char *of_active_time(const struct conclusion *conclusion)
     double active_s = conclusion->profile->active_s;
     const char *kernels = pool_printf(pool, "Faster kernels can save %s at most.",
                                       PERCENT(cause_s[TIME_KERNELS] / active_s));
+    if (conclusion->shared && conclusion->profile->bottleneck == BOUND_UNKNOWN)
+        return pool_printf(pool,
+                           "Kernels ran %s of the time, in turn with another program's. What looks "
+                           "like waiting may be its turns.",
+                           PERCENT(cause_s[TIME_KERNELS] / active_s));
     switch (conclusion->profile->bottleneck) {
     case BOUND_HOST:
         return pool_printf(pool, "The GPU waited for the host %s of the time. %s",
@@ -185,7 +190,7 @@ void explain_limits(struct conclusion *conclusion)
 
     for (size_t i = 0; profile->tier != TIER_SENSORS && i < tally->gpu_count; i++) {
         const struct gpu_tally *gpu = tally->gpus[i];
-        struct ceilings ceilings = ceilings_of(report, gpu);
+        struct ceilings ceilings = ceilings_of(conclusion, gpu);
         if (gpu->busy_s > 0 && !ceilings.device)
             report_add_note(
                 report, "gpugauge cannot see %s as the program did, so it has no ceilings for it.",
@@ -195,7 +200,8 @@ void explain_limits(struct conclusion *conclusion)
                 report,
                 "The counters of %s include the other program's work, so its kernels get no rates.",
                 gpu->device);
-        else if (gpu->busy_s > 0 && ceilings.memory == device_peak(ceilings.device, PEAK_MEMORY))
+        if (gpu->busy_s > 0 && ceilings.device &&
+            ceilings.memory == device_peak(ceilings.device, PEAK_MEMORY))
             report_add_note(
                 report,
                 "The ceilings of %s could not be measured, so its theoretical peaks stand in.",

@@ -3,6 +3,7 @@
 #include "profile/conclude.h"
 
 #define SENSED_LIMIT 0.55 /* of a theoretical peak */
+#define LEAST_SENSED 0.5
 
 /* A figure that a neighbour disturbed, or that no full-rate instruction gave, is no ceiling. */
 static double measured(const struct device *device, const char *id)
@@ -20,11 +21,29 @@ static double per_cycle(const struct device *device, const char *peak_id)
                 : UNKNOWN;
 }
 
-struct ceilings ceilings_of(const struct report *report, const struct gpu_tally *gpu)
+static double sensed_share(const struct tally *tally, const struct device *device)
 {
+    const struct measurement *row = measurements_find(&device->measurements, KIND_ACTIVITY);
+    if (!row || !row->point_count)
+        return UNKNOWN;
+    double to_s = row->series[row->point_count - 1]->x, within_s = 0;
+    double from_s = to_s - facts_number(&row->conditions, CONDITION_WATCHED);
+    for (size_t i = 0; i < TALLY_STEPS; i++) {
+        double overlap =
+            fmin(to_s / tally->step_s, (double)i + 1) - fmax(from_s / tally->step_s, (double)i);
+        within_s += tally->steps[i].kernels_s * fmax(overlap, 0);
+    }
+    double share = within_s / tally->cause_s[TIME_KERNELS];
+    return share >= LEAST_SENSED ? share : UNKNOWN;
+}
+
+struct ceilings ceilings_of(const struct conclusion *conclusion, const struct gpu_tally *gpu)
+{
+    const struct report *report = conclusion->report;
     const struct device *device = report_find_device(report, gpu->device, NULL);
     if (!device)
-        return (struct ceilings){NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false};
+        return (struct ceilings){NULL,    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                                 UNKNOWN, UNKNOWN, UNKNOWN, false};
 
     double memory = fmax(measured(device, KIND_MEMORY_READ), measured(device, KIND_MEMORY_TRIAD));
     return (struct ceilings){
@@ -36,6 +55,7 @@ struct ceilings ceilings_of(const struct report *report, const struct gpu_tally 
         .fp32_per_cycle = per_cycle(device, PEAK_FP32),
         .tensor_per_cycle = per_cycle(device, PEAK_TENSOR_FP16),
         .clock_hz = facts_number(&device->facts, FACT_CLOCK),
+        .sensed_share = sensed_share(conclusion->tally, device),
         .shared = report_find_finding(report, FINDING_GPU_BUSY, device) != NULL,
     };
 }
@@ -45,7 +65,7 @@ double sensed_s(const struct ceilings *ceilings, const char *condition)
     const struct measurement *row =
         ceilings->device ? measurements_find(&ceilings->device->measurements, KIND_ACTIVITY) : NULL;
     return row ? facts_number(&row->conditions, condition) *
-                     facts_number(&row->conditions, CONDITION_WATCHED)
+                     facts_number(&row->conditions, CONDITION_WATCHED) / ceilings->sensed_share
                : UNKNOWN;
 }
 

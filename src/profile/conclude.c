@@ -70,13 +70,15 @@ static enum bound bottleneck_by_trace(const struct conclusion *conclusion)
         [BOUND_COMMUNICATION] = cause_s[TIME_COMMUNICATION],
     };
     enum bound bound = longest_of(parts_s);
+    if (bound == BOUND_HOST && conclusion->shared)
+        return BOUND_UNKNOWN;
     if (bound == BOUND_UNKNOWN)
         bound = longest_of(kernels_s);
     if (bound != BOUND_UNKNOWN || !conclusion->profile->kernel_count)
         return bound;
 
     const struct gpu_tally *gpu = conclusion->kernels[0].work->gpu;
-    struct ceilings ceilings = ceilings_of(conclusion->report, gpu);
+    struct ceilings ceilings = ceilings_of(conclusion, gpu);
     return sensed_bound(&ceilings, gpu->kernels_s, 0);
 }
 
@@ -119,7 +121,8 @@ static void add_traced_gpus(struct conclusion *conclusion)
     const struct tally *tally = conclusion->tally;
     struct ceilings ceilings[MOST_GPUS];
     for (size_t g = 0; g < tally->gpu_count; g++) {
-        ceilings[g] = ceilings_of(conclusion->report, tally->gpus[g]);
+        ceilings[g] = ceilings_of(conclusion, tally->gpus[g]);
+        conclusion->shared |= ceilings[g].shared;
         if (tally->gpus[g]->busy_s > 0)
             add_gpu(conclusion, tally->gpus[g]->device, tally->gpus[g]->busy_s, &ceilings[g]);
     }
@@ -243,7 +246,8 @@ static void add_sensed_gpus(struct conclusion *conclusion)
         if (row)
             add_gpu(conclusion, report->devices[i]->id,
                     row->value * facts_number(&row->conditions, CONDITION_WATCHED),
-                    &(struct ceilings){report->devices[i], UNKNOWN, UNKNOWN, .tensor = UNKNOWN});
+                    &(struct ceilings){report->devices[i], UNKNOWN, UNKNOWN, UNKNOWN,
+                                       .sensed_share = 1});
     }
 }
 
@@ -272,6 +276,8 @@ void conclude(struct conclusion *conclusion)
         add_advice_items(conclusion);
     } else {
         answer_by_sensors(conclusion);
+        if (profile->tier == TIER_SENSORS && profile->bottleneck == BOUND_HOST)
+            add_advice_items(conclusion);
     }
     name_sick_machine(conclusion);
     explain_limits(conclusion);

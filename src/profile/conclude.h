@@ -22,6 +22,7 @@ struct conclusion {
     double cause_s[TIME_CAUSE_COUNT];
     struct judged_kernel *kernels;           /* in the profile's order */
     double bound_s[BOUND_COMMUNICATION + 1]; /* of the kernels' part of the account */
+    bool shared;                             /* a GPU was, so a gap may be another program's turn */
 };
 
 /* Set the first five members. The profile has its `wall_s`, and the report has been diagnosed. */
@@ -35,10 +36,11 @@ struct ceilings {
     double memory, fp32, tensor;
     double fp32_per_cycle, tensor_per_cycle; /* operations of the whole GPU */
     double clock_hz;
-    bool shared; /* with another program, whose work the counters and sensors include */
+    double sensed_share; /* of the kernels' time, since the sensors start late and end early */
+    bool shared;         /* with another program, whose work the counters and sensors include */
 };
 
-struct ceilings ceilings_of(const struct report *report, const struct gpu_tally *gpu);
+struct ceilings ceilings_of(const struct conclusion *conclusion, const struct gpu_tally *gpu);
 
 /* By the driver's sensors: the seconds that the unit would have taken at its peak. */
 double sensed_s(const struct ceilings *ceilings, const char *condition);

@@ -12,7 +12,7 @@
 
 /* Shares of a ceiling. */
 #define AT_CEILING 0.60
-#define NEAR_CEILING 0.40
+#define NEAR_CEILING 0.50
 
 #define FEW_SMS 0.5
 #define LOW_OCCUPANCY 0.15
@@ -259,7 +259,7 @@ void add_kernels(struct conclusion *conclusion)
     struct ceilings ceilings[MOST_GPUS];
     list_kernels(conclusion);
     for (size_t i = 0; i < tally->gpu_count; i++) {
-        ceilings[i] = ceilings_of(conclusion->report, tally->gpus[i]);
+        ceilings[i] = ceilings_of(conclusion, tally->gpus[i]);
         if (tally->gpus[i]->fit && !ceilings[i].shared)
             fit_rates(conclusion, tally->gpus[i], &ceilings[i]);
     }

@@ -8,6 +8,7 @@ import sys
 import pytest
 from machines import H100, MIB, POWER_BRAKE, Machine
 
+H200 = H100.but(name="NVIDIA H200", pci_id=0x2335, memory_gib=139.8, memory_mhz=3201, bus_bits=6016)
 ADD = "_Z3addPKfS0_Pf"
 PAGEABLE_TO_GPU, PINNED_TO_GPU = "1 1 3", "1 2 3"
 
@@ -185,13 +186,40 @@ def test_without_cupti_the_sensors_answer(replay):
     [
         (H100.but(running_mhz=600, under_load={"throttle": POWER_BRAKE}), "power-brake"),
         (H100.but(link=(5, 4)), "pcie-narrow"),
-        (H100.but(neighbour="busy"), "gpu-busy"),
     ],
 )
 def test_sick_machine_is_named(replay, gpu, finding):
     report = replay(every(1000, lambda at: copy(at, 900, PINNED_TO_GPU)), gpus=[gpu])
     assert finding in [each["id"] for each in report["findings"]]
     assert "The machine has a problem" in report["profile"]["answer"]
+
+
+def test_neighbours_turns_are_not_blamed_on_the_host(replay):
+    lines = every(2100, lambda at: kernel(at, 730))
+    profile = replay(lines, gpus=[H100.but(neighbour="busy")])["profile"]
+    assert (profile["bottleneck"], advice(profile)) == ("unknown", [])
+    assert "see gpu-busy" in profile["answer"]
+
+
+def test_recorded_addition_between_other_kernels(replay, fixtures):
+    lines = (fixtures / "traces/mixed.txt").read_text().splitlines()
+    profile = replay(lines, gpus=[H200], words=[0.1])["profile"]
+    kernels = {each["name"]: each for each in profile["kernels"]}
+    add, other = kernels["add"], kernels["multiply_add"]
+    known_rate = 3 * 32 * MIB * add["launches"] / add["seconds"]
+    assert add["memory_rate"] == pytest.approx(known_rate, rel=0.04)
+    assert (profile["tier"], add["basis"], add["bound"]) == ("counters", "counters", "memory")
+    assert other["bound"] == "compute"
+    assert other["memory_share"] < 0.03 and other["fp32_share"] > 0.9
+
+
+def test_recorded_training_step(replay, fixtures):
+    lines = (fixtures / "traces/training.txt").read_text().splitlines()
+    kernels = replay(lines, gpus=[H200], words=[0.1])["profile"]["kernels"]
+    assert len({each["name"] for each in kernels}) == len(kernels) > 15
+    assert kernels[0]["name"].startswith("nvjet") and kernels[0]["bound"] == "tensor"
+    assert "elementwise_kernel<direct_copy_kernel_cuda>" in replay.text
+    assert any(each["basis"] == "timing" and "memory_rate" not in each for each in kernels)
 
 
 @pytest.fixture
@@ -239,3 +267,10 @@ def test_signal_arrives_once(plain, send):
         send(process.pid, signal.SIGINT)
         assert process.wait(timeout=60) == 10
     assert plain.read("run.json")["profile"]["exit_code"] == 10
+
+
+@pytest.mark.parametrize("option", ["-o", "--trace"])
+def test_no_output_replaces_a_file_of_the_program(plain, tmp_path, option):
+    (tmp_path / "settings.json").write_text("{}")
+    plain("profile", option, "settings.json", "--", "cat", "./settings.json", code=125)
+    assert (tmp_path / "settings.json").read_text() == "{}"
