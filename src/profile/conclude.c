@@ -1,6 +1,8 @@
 /* The account of the time, its bottleneck, the GPUs and the timeline. */
 #include "profile/conclude.h"
 
+#include <stdlib.h>
+
 #include "diagnose/activity.h"
 #include "model/kinds.h"
 #include "model/members.h"
@@ -116,6 +118,12 @@ static struct profile_step *add_step(struct conclusion *conclusion, double start
     return step;
 }
 
+static int by_device(const void *a, const void *b)
+{
+    return strverscmp((*(struct profiled_gpu *const *)a)->device,
+                      (*(struct profiled_gpu *const *)b)->device);
+}
+
 static void add_traced_gpus(struct conclusion *conclusion)
 {
     const struct tally *tally = conclusion->tally;
@@ -126,6 +134,10 @@ static void add_traced_gpus(struct conclusion *conclusion)
         if (tally->gpus[g]->busy_s > 0)
             add_gpu(conclusion, tally->gpus[g]->device, tally->gpus[g]->busy_s, &ceilings[g]);
     }
+
+    if (conclusion->profile->gpu_count)
+        qsort((void *)conclusion->profile->gpus, conclusion->profile->gpu_count, sizeof(void *),
+              by_device);
 
     double seen_s = conclusion->profile->wall_s - conclusion->cause_s[TIME_NOT_SEEN];
     for (size_t i = 0; i < TALLY_STEPS && (double)i * tally->step_s < seen_s; i++) {

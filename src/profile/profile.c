@@ -85,6 +85,11 @@ static const struct device *device_of(const struct report *machine, const struct
     return NULL;
 }
 
+static int by_id(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 static void choose_devices(struct run_request *plan, const struct tally *tally,
                            const struct report *machine, struct pool *pool)
 {
@@ -96,6 +101,8 @@ static void choose_devices(struct run_request *plan, const struct tally *tally,
         if (device && gpu->busy_s > 0)
             POOL_PUSH(pool, ids, plan->device_count, gpu->device);
     }
+    if (ids)
+        qsort((void *)ids, plan->device_count, sizeof(*ids), by_id);
     plan->devices = ids;
 }
 

@@ -1,5 +1,6 @@
 """`profile`, with a stand-in CUPTI that replays made-up and recorded traces."""
 
+import gzip
 import json
 import os
 import signal
@@ -23,6 +24,10 @@ def copy(start_us, length_us, kinds):
 
 def every(period_us, *makers, until_us=40000):
     return [make(at) for at in range(100, until_us, period_us) for make in makers]
+
+
+def recorded(fixtures, name):
+    return gzip.decompress((fixtures / f"traces/{name}.txt.gz").read_bytes()).decode().splitlines()
 
 
 def account(profile):
@@ -202,7 +207,7 @@ def test_neighbours_turns_are_not_blamed_on_the_host(replay):
 
 
 def test_recorded_addition_between_other_kernels(replay, fixtures):
-    lines = (fixtures / "traces/mixed.txt").read_text().splitlines()
+    lines = recorded(fixtures, "mixed")
     profile = replay(lines, gpus=[H200], words=[0.1])["profile"]
     kernels = {each["name"]: each for each in profile["kernels"]}
     add, other = kernels["add"], kernels["multiply_add"]
@@ -214,7 +219,7 @@ def test_recorded_addition_between_other_kernels(replay, fixtures):
 
 
 def test_recorded_training_step(replay, fixtures):
-    lines = (fixtures / "traces/training.txt").read_text().splitlines()
+    lines = recorded(fixtures, "training")
     kernels = replay(lines, gpus=[H200], words=[0.1])["profile"]["kernels"]
     assert len({each["name"] for each in kernels}) == len(kernels) > 15
     assert kernels[0]["name"].startswith("nvjet") and kernels[0]["bound"] == "tensor"

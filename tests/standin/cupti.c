@@ -16,7 +16,7 @@ CUPTI_COUNTER_FUNCTIONS(DECLARE)
 DECLARE(standin_create_context, void)
 
 enum { MAX_LIMIT_REACHED = 12, MULTIPLE_SUBSCRIBERS = 39 };
-enum { MOST_DEVICES = 8, METRICS = 6, END_OF_RECORDS = 2 };
+enum { MOST_DEVICES = 8, METRICS = 6, IMAGE_SAMPLES = 64, END_OF_RECORDS = 2 };
 
 struct line {
     uint64_t start, end;
@@ -205,9 +205,9 @@ unsigned cuptiPmSamplingDecodeData(struct pti_decode *call)
     struct lines *lines = call->sampler;
     struct image *image = (void *)call->image;
     *image = (struct image){0, lines->items ? lines->items + lines->next : NULL};
-    while (next_ended(lines))
+    while (image->count < IMAGE_SAMPLES && next_ended(lines))
         image->count++;
-    call->stop_reason = END_OF_RECORDS;
+    call->stop_reason = image->count == IMAGE_SAMPLES ? PTI_IMAGE_FULL : END_OF_RECORDS;
     return PTI_SUCCESS;
 }
 
