@@ -2,6 +2,12 @@ file(GLOB program_sources CONFIGURE_DEPENDS *.c)
 add_executable(gpugauge ${program_sources})
 target_link_libraries(gpugauge PRIVATE gpugauge_core)
 set_target_properties(gpugauge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(WIN32)
+  target_sources(gpugauge PRIVATE ${PROJECT_SOURCE_DIR}/src/os/windows/gpugauge.rc)
+  target_link_options(gpugauge PRIVATE LINKER:--stack,8388608) # as much as Linux gives
+  install(TARGETS gpugauge DESTINATION .)
+  return()
+endif()
 install(TARGETS gpugauge)
 if(SKBUILD) # pip is building; see pyproject.toml
   install(TARGETS gpugauge DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel EXCLUDE_FROM_ALL)

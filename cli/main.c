@@ -21,7 +21,7 @@ static int refuse(const struct invocation *invocation, const struct error *error
 
 static bool flush_stdout(void)
 {
-    if (fflush(stdout) == 0 || errno == EPIPE)
+    if (fflush(stdout) == 0 || console_reader_has_gone(errno))
         return true;
     cli_complain("cannot write standard output: %s", strerror(errno));
     return false;
@@ -76,7 +76,7 @@ static int carry_out(const struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    console_prepare();
+    console_prepare(&argc, &argv);
     commands_serve_if_worker(argc, argv);
     if (argc > 0 && text_equal(basename(argv[0]), "bandwidthTest"))
         return bandwidth_test_main(argc, argv);

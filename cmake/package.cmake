@@ -1,4 +1,14 @@
-# The tarball and the .deb. scripts/package builds them for glibc 2.28.
+# The zip for Windows; or the tarball and the .deb, which scripts/package builds for glibc 2.28.
+if(WIN32)
+  install(FILES LICENSE DESTINATION . RENAME LICENSE.txt)
+  install(FILES README.md DESTINATION .)
+  install(DIRECTORY docs ${GPUGAUGE_SOURCES}/licences DESTINATION .)
+  set(CPACK_GENERATOR ZIP)
+  set(CPACK_PACKAGE_FILE_NAME gpugauge-${PROJECT_VERSION}-windows-x86_64)
+  include(CPack)
+  return()
+endif()
+
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES README.md ${GPUGAUGE_NOTICES} TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC OPTIONAL)

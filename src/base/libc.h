@@ -29,4 +29,10 @@ int strverscmp(const char *a, const char *b);
 int vasprintf(char **text, const char *format, va_list arguments);
 #endif
 
+/* There, what was written to a stream in memory is fetched when it is closed, and no earlier. */
+#ifdef _WIN32
+int fclose_with_memstreams(FILE *stream);
+#define fclose fclose_with_memstreams
+#endif
+
 #endif

@@ -6,7 +6,7 @@
 
 double clock_now_s(void); /* monotonic */
 
-/* How long the calling thread has had a core. It is slower to read than clock_now_s. */
+/* How long the calling thread has had a core, or unknown. Slower to read than clock_now_s. */
 double clock_thread_s(void);
 
 /* May return early when a signal is handled. */

@@ -9,8 +9,14 @@ struct console_size {
     size_t rows, columns;
 };
 
-/* First in `main`. A closed pipe and a file size limit become errors of the write. */
-void console_prepare(void);
+/*
+ * First in `main`. A closed pipe and a file size limit become errors of the write. Where no shell
+ * has done so, the arguments are made UTF-8 and their wildcards are expanded.
+ */
+void console_prepare(int *argc, char ***argv);
+
+/* Whether the errno of a write to standard output says that its pipe was closed. */
+bool console_reader_has_gone(int cause);
 
 bool console_is_terminal(FILE *stream); /* one that knows escape sequences */
 bool console_in_foreground(FILE *stream);

@@ -21,12 +21,18 @@ struct dynlib_symbol {
     }
 
 /*
- * Opens `soname` by the loader's search, then in the folders where GPU drivers are installed off
- * its path (WSL2, Jetson, GKE, NixOS), and fills `functions`. A missing optional symbol is NULL.
- * Fails with ERROR_UNSUPPORTED when there is no such library, and ERROR_FAILED when it lacks a
- * required symbol. The library stays loaded: drivers do not survive dlclose.
+ * Linux looks by the loader's search, then in the folders where GPU drivers are installed off its
+ * path (WSL2, Jetson, GKE, NixOS). Windows looks only where drivers are installed. Fails with
+ * ERROR_UNSUPPORTED. The library stays loaded: drivers do not survive dlclose.
  */
-bool dynlib_load(const char *soname, const struct dynlib_symbol *symbols, size_t symbol_count,
+void *dynlib_open(const char *name, struct error *error);
+void *dynlib_address(void *library, const char *symbol);
+
+/*
+ * Opens the library and fills `functions`. A missing optional symbol is NULL, and a missing
+ * required one fails with ERROR_FAILED.
+ */
+bool dynlib_load(const char *name, const struct dynlib_symbol *symbols, size_t symbol_count,
                  void *functions, struct error *error);
 
 #endif

@@ -6,6 +6,7 @@
 
 /* GPUGAUGE_HOST, or Slurm's name for the node (which is what scontrol takes), or the host name. */
 const char *host_name(struct pool *pool);
+const char *host_system_name(struct pool *pool); /* the last of these */
 
 double host_cpu_count(void);
 

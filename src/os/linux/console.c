@@ -1,5 +1,6 @@
 #include "os/console.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -10,8 +11,9 @@
 
 static void (*pipe_before)(int), (*file_size_before)(int);
 
-void console_prepare(void)
+void console_prepare(int *argc, char ***argv)
 {
+    (void)argc, (void)argv;
     pipe_before = signal(SIGPIPE, SIG_IGN);
     file_size_before = signal(SIGXFSZ, SIG_IGN);
 }
@@ -20,6 +22,11 @@ void console_restore(void)
 {
     signal(SIGPIPE, pipe_before);
     signal(SIGXFSZ, file_size_before);
+}
+
+bool console_reader_has_gone(int cause)
+{
+    return cause == EPIPE;
 }
 
 bool console_is_terminal(FILE *stream)

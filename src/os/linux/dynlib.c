@@ -10,33 +10,21 @@ static const char *const driver_folders[] = {
     "/usr/lib/aarch64-linux-gnu/tegra",
 };
 
-static void *open_library(const char *soname, struct error *error)
+void *dynlib_open(const char *name, struct error *error)
 {
-    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         fail(error, ERROR_UNSUPPORTED, "%s", dlerror());
 
     for (size_t i = 0; !library && i < ARRAY_SIZE(driver_folders); i++) {
         char path[256];
-        snprintf(path, sizeof(path), "%s/%s", driver_folders[i], soname);
+        snprintf(path, sizeof(path), "%s/%s", driver_folders[i], name);
         library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     }
     return library;
 }
 
-bool dynlib_load(const char *soname, const struct dynlib_symbol *symbols, size_t symbol_count,
-                 void *functions, struct error *error)
+void *dynlib_address(void *library, const char *symbol)
 {
-    void *library = open_library(soname, error);
-    if (!library)
-        return false;
-
-    for (size_t i = 0; i < symbol_count; i++) {
-        void *address = dlsym(library, symbols[i].name);
-        if (!address && symbols[i].required)
-            return fail_with_remedy(error, ERROR_FAILED, "reinstall or update the driver",
-                                    "%s lacks %s", soname, symbols[i].name);
-        memcpy((char *)functions + symbols[i].offset, &address, sizeof(address));
-    }
-    return true;
+    return dlsym(library, symbol);
 }

@@ -1,19 +1,11 @@
 #include "os/host.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-const char *host_name(struct pool *pool)
+const char *host_system_name(struct pool *pool)
 {
-    static const char *const variables[] = {"GPUGAUGE_HOST", "SLURMD_NODENAME"};
-    for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-        const char *name = getenv(variables[i]);
-        if (name && *name)
-            return pool_strdup(pool, name);
-    }
-
     struct utsname system;
     return uname(&system) == 0 ? pool_strdup(pool, system.nodename) : "localhost";
 }

@@ -38,17 +38,6 @@ void thread_yield(void)
     sched_yield();
 }
 
-void thread_once(atomic_int *state, void (*function)(void))
-{
-    enum { NOT_RUN, RUNNING, DONE };
-    if (atomic_compare_exchange_strong(state, &(int){NOT_RUN}, RUNNING)) {
-        function();
-        atomic_store(state, DONE);
-    }
-    while (atomic_load(state) != DONE)
-        clock_sleep_s(0.001);
-}
-
 /* A sem_t cannot wait by the monotonic clock before glibc 2.30. */
 struct semaphore {
     pthread_mutex_t lock;

@@ -1,0 +1,53 @@
+# Defines gpugauge_dependencies for Windows, from the sources that scripts/package has unpacked.
+# Their own builds would spend most of their time asking what this one target has.
+set(GPUGAUGE_SOURCES "" CACHE PATH "The folder with the sources of the libraries")
+enable_language(RC)
+set(CMAKE_RC_COMPILE_OBJECT "<CMAKE_RC_COMPILER> /fo <OBJECT> -- <SOURCE>")
+set(CMAKE_RC_OUTPUT_EXTENSION .obj)
+set(CMAKE_C_STANDARD_LIBRARIES -ladvapi32)
+
+# MinGW's printf and strtod round as glibc's do, on every version of Windows.
+add_compile_definitions(_WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1)
+
+set(headers ${PROJECT_BINARY_DIR}/libraries)
+add_library(gpugauge_dependencies INTERFACE)
+target_include_directories(gpugauge_dependencies SYSTEM INTERFACE ${headers})
+find_path(OPENCL_HEADERS CL/cl_icd.h REQUIRED PATHS /usr/include)
+file(COPY ${OPENCL_HEADERS}/CL DESTINATION ${headers})
+
+function(add_dependency name header_folder)
+  list(TRANSFORM ARGN PREPEND ${GPUGAUGE_SOURCES}/${name}/)
+  list(TRANSFORM ARGN APPEND .c)
+  file(GLOB sources ${ARGN})
+  add_library(${name} STATIC ${sources})
+  target_compile_options(${name} PRIVATE -w)
+  target_include_directories(${name} SYSTEM PUBLIC ${headers}
+                                                   ${GPUGAUGE_SOURCES}/${name}/${header_folder})
+  target_link_libraries(gpugauge_dependencies INTERFACE ${name})
+endfunction()
+
+add_dependency(jansson src src/*)
+configure_file(${GPUGAUGE_SOURCES}/jansson/android/jansson_config.h ${headers} COPYONLY)
+target_compile_definitions(jansson PRIVATE HAVE_STDINT_H HAVE_ATOMIC_BUILTINS USE_WINDOWS_CRYPTOAPI)
+
+add_dependency(utf8proc . utf8proc)
+target_compile_definitions(utf8proc PUBLIC UTF8PROC_STATIC)
+
+add_dependency(zlib . adler32 crc32 inffast inflate inftrees zutil)
+add_dependency(win-iconv . win_iconv)
+
+set(hwloc_parts base64 bind bitmap components cpukinds diff distances memattrs misc pci-common
+                traversal topology topology-noos topology-synthetic topology-windows topology-x86
+                topology-xml topology-xml-nolibxml)
+list(TRANSFORM hwloc_parts PREPEND hwloc/)
+add_dependency(hwloc include ${hwloc_parts})
+set(contrib ${GPUGAUGE_SOURCES}/hwloc/contrib)
+foreach(feature HAVE_DIRENT_H HAVE_UNISTD_H HAVE_MALLOC_H HAVE_MEMORY_H HAVE_MKSTEMP
+                HWLOC_X86_64_ARCH HWLOC_HAVE_X86_CPUID HAVE_STRNCASECMP hwloc_strncasecmp)
+  set(${feature} 1)
+endforeach()
+set(hwloc_strncasecmp_fcn strncasecmp)
+set(SIZEOF_VOID_P 8)
+configure_file(${contrib}/windows/hwloc_config.h ${headers}/hwloc/autogen/config.h COPYONLY)
+configure_file(${contrib}/windows-cmake/private_config.h.in ${headers}/private/autogen/config.h)
+configure_file(${contrib}/windows-cmake/static-components.h.in ${headers}/static-components.h)
