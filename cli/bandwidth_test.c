@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "command/bandwidth_test.h"
+#include "os/console.h"
 
 enum flag {
     HELP,
@@ -169,7 +170,7 @@ int bandwidth_test_main(int argc, char **argv)
     printf("Result = %s\n\nNOTE: The CUDA Samples are not meant for performance measurements. "
            "Results may vary when GPU Boost is enabled.\n",
            passed ? "PASS" : "FAIL");
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !console_reader_has_gone(errno)) {
         cli_complain("cannot write standard output: %s", strerror(errno));
         return EXIT_FAILURE;
     }

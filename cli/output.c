@@ -265,7 +265,7 @@ bool outputs_write(struct pool *pool, const struct output *outputs, const gg_rep
         int cause = write_one(pool, output, report);
 
         /* A reader such as `head` that has seen enough is no failure. */
-        if (cause && cause != EPIPE) {
+        if (cause && !console_reader_has_gone(cause)) {
             cli_complain("cannot write %s: %s",
                          text_equal(output->name, "-") ? "standard output" : output->name,
                          strerror(cause));

@@ -34,7 +34,6 @@ add_dependency(utf8proc . utf8proc)
 target_compile_definitions(utf8proc PUBLIC UTF8PROC_STATIC)
 
 add_dependency(zlib . adler32 crc32 inffast inflate inftrees zutil)
-add_dependency(win-iconv . win_iconv)
 
 set(hwloc_parts base64 bind bitmap components cpukinds diff distances memattrs misc pci-common
                 traversal topology topology-noos topology-synthetic topology-windows topology-x86
@@ -48,6 +47,12 @@ foreach(feature HAVE_DIRENT_H HAVE_UNISTD_H HAVE_MALLOC_H HAVE_MEMORY_H HAVE_MKS
 endforeach()
 set(hwloc_strncasecmp_fcn strncasecmp)
 set(SIZEOF_VOID_P 8)
-configure_file(${contrib}/windows/hwloc_config.h ${headers}/hwloc/autogen/config.h COPYONLY)
 configure_file(${contrib}/windows-cmake/private_config.h.in ${headers}/private/autogen/config.h)
 configure_file(${contrib}/windows-cmake/static-components.h.in ${headers}/static-components.h)
+
+# hwloc's header would bring windows.h, and its macros, into portable code.
+file(READ ${contrib}/windows/hwloc_config.h config)
+string(REPLACE "#include <windows.h>" "typedef void *HANDLE;" config "${config}")
+file(CONFIGURE OUTPUT ${headers}/hwloc/autogen/config.h CONTENT "${config}" @ONLY)
+target_compile_options(hwloc PRIVATE "SHELL:-include windows.h")
+target_compile_definitions(hwloc PRIVATE WIN32_LEAN_AND_MEAN)

@@ -90,6 +90,9 @@ struct session {
     int capability;       /* 90 for sm_90 where PTX runs, else 0 */
     int ptx_version;      /* 80 if the driver takes PTX 8.0, else 0 */
 
+    bool is_paged; /* the system may move its buffers to the host: see residency.h */
+    struct video_adapter *adapter;
+
     /* The CPU back end's: its threads' time at work so far, and how much of it others took. */
     double worked_s, displaced_s;
 };

@@ -1,6 +1,8 @@
 /* A GPU that is lost or missing, and a driver that does not work or is the last for its card. */
 #include "diagnose/rules.h"
 
+#include "os/system.h"
+
 static bool is_held_by(const struct device *device, const char *driver_prefix)
 {
     return text_starts(facts_text(&device->facts, FACT_KERNEL_DRIVER), driver_prefix);
@@ -92,11 +94,15 @@ static void no_gpu(const struct machine *whole, const struct incident *incident)
     if (incident->kind != INCIDENT_NO_GPU)
         return;
     machine_add_finding(whole, FINDING_NO_GPU, SEVERITY_WARN, NULL,
-                        "This machine has no GPU, so its CPU was %s instead.", incident->step);
-    add_evidence(whole, "No compute GPU is on the PCI bus, and no driver shows one.");
-    add_advice(
-        whole,
-        "If it should have one, check that `lspci` lists it; a virtual machine must be given it.");
+                        BY_SYSTEM("This machine has no GPU, so its CPU was %s instead.",
+                                  "No driver shows a GPU, so the CPU was %s instead."),
+                        incident->step);
+    add_evidence(whole,
+                 BY_SYSTEM("No compute GPU is on the PCI bus, and no driver shows one.",
+                           "CUDA and OpenCL show none. The PCI bus is not read on Windows."));
+    add_advice(whole, BY_SYSTEM("If it should have one, check that `lspci` lists it; a virtual "
+                                "machine must be given it.",
+                                "If Device Manager lists a card, install its maker's driver."));
 }
 
 static void tool_check_failed(const struct machine *whole, const struct incident *incident)

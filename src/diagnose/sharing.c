@@ -4,6 +4,7 @@
 
 #define IN_USE 0.10
 #define IN_HEAVY_USE 0.50        /* an idle desktop shows less, even at its lowest clock */
+#define BEYOND_WINDOWS 0.35      /* a video or a moving window, at the lowest clock, shows less */
 #define HELD_BYTES (256.0 * MIB) /* in a container, the only sign on a MIG slice */
 
 bool sharing_disturbed(const struct device *device)
@@ -26,6 +27,10 @@ bool sharing_disturbed(const struct device *device)
     /* A pasted nvidia-smi is of another moment, and may show the benchmark itself. */
     if (figure_from_log(first))
         return slow && use >= (processes > 0 ? IN_USE : IN_HEAVY_USE);
+
+    /* Every window is a listed process there, and they come and go. */
+    if (device_under_wddm(device))
+        return use >= (slow ? BEYOND_WINDOWS : IN_HEAVY_USE);
 
     bool desktop = facts_true(&device->facts, FACT_DISPLAY_ACTIVE);
     if (!known(use) && slow) /* as on a MIG slice, where a holder's work cannot be seen */
@@ -53,7 +58,7 @@ static void add_busy_evidence(const struct machine *machine, const struct device
 
     if (seen)
         add_evidence(machine, "Outside the measurements: %s.", seen);
-    if (during > known_or(before, 0))
+    if (during > known_or(before, 0) && !device_under_wddm(device))
         add_evidence(machine, "A process opened the GPU during them.");
 }
 

@@ -56,7 +56,7 @@ static const char *sentence(struct pool *pool, const char *clause)
 {
     /* Names of files and functions keep their case. */
     char *text = pool_printf(pool, "%s.", clause);
-    if (!text_starts(clause, "lib") && !text_starts(clause, "cu"))
+    if (!text_starts(clause, "lib") && !text_starts(clause, "cu") && !text_starts(clause, "nv"))
         text[0] = (char)toupper((unsigned char)text[0]);
     return text;
 }

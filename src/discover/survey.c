@@ -1,6 +1,7 @@
 #include "discover/survey.h"
 
 #include "discover/selection.h"
+#include "os/system.h"
 #include "probe/pci.h"
 #include "worker/outcome.h"
 
@@ -97,7 +98,8 @@ static bool needs_portable_backend(const struct device *device)
 
 static bool portable_may_add_a_gpu(const struct report *found)
 {
-    if (!found->device_count)
+    /* The bus is not read on Windows. */
+    if (!found->device_count || SYSTEM_IS_WINDOWS)
         return true;
     struct report *with_bus = report_copy(found);
     pci_add_unseen_gpus(with_bus);

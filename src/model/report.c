@@ -238,6 +238,11 @@ int link_nvlink_count(const struct link *link)
     return count > 0 && count < 1000 ? (int)count : 0;
 }
 
+bool device_under_wddm(const struct device *device)
+{
+    return text_equal(facts_text(&device->facts, FACT_DRIVER_MODEL), "WDDM");
+}
+
 bool device_is_cpu(const struct device *device)
 {
     return text_equal(facts_text(&device->facts, FACT_KIND), "cpu");

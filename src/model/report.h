@@ -220,6 +220,7 @@ bool report_has_like_before(const struct report *report, size_t index);
 
 bool report_has_driven_gpu(const struct report *report); /* one that a driver shows */
 
+bool device_under_wddm(const struct device *device); /* Windows shares it with the desktop */
 bool device_is_cpu(const struct device *device);
 bool device_is_bus_only(const struct device *device); /* one of the "pci:N" */
 

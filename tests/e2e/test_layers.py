@@ -18,7 +18,7 @@ RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer.sp
 
 PORTABLE_HEADERS = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|std\w+|string|time"  # ISO C
-    r"|getopt|iconv|jansson|hwloc|utf8proc|zlib|CL/\w+"  # libraries that every system has or can build
+    r"|getopt|jansson|hwloc|utf8proc|zlib|CL/\w+"  # libraries that every system has or can build
     r"|\w+intrin|arm_neon|cpuid)\.h"  # the compiler's
 )
 

@@ -18,6 +18,7 @@ static const struct {
     {DRV_CLOCK_RATE, "rated_mhz", 1e3},
     {DRV_MULTIPROCESSOR_COUNT, "sms", 1},
     {DRV_KERNEL_EXEC_TIMEOUT, "watchdog", 1},
+    {DRV_TCC_DRIVER, "tcc", 1},
     {DRV_INTEGRATED, "integrated", 1},
     {DRV_ECC_ENABLED, "ecc", 1},
     {DRV_MEMORY_CLOCK_RATE, "rated_memory_mhz", 1e3},
@@ -181,6 +182,15 @@ static unsigned give_uuid(const char *call, int device, bool of_whole_gpu, unsig
         text += *text == '-';
         bytes[i] = (unsigned char)strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
     }
+    return DRV_SUCCESS;
+}
+
+CUDA_FUNCTION(cuDeviceGetLuid, char *luid, unsigned *node_mask, int device)
+{
+    int gpu;
+    RETURN_IF_FAILED(enter_device(THIS_CALL, device, &gpu));
+    memcpy(luid, &(uint64_t){FIRST_LUID + (unsigned)gpu}, sizeof(uint64_t));
+    *node_mask = 1;
     return DRV_SUCCESS;
 }
 

@@ -112,7 +112,8 @@ static void play(drv_function function, struct kernel_run *run, struct injection
 
     /* The time slices of another program, which a kernel's own counters do not see. */
     run->seconds /= known_or(gpu_number(gpu, "time_share"), 1);
-    if (gpu_number(gpu, "watchdog") > 0 && run->seconds > WATCHDOG_S)
+    if (gpu_number(gpu, "watchdog") > 0 &&
+        run->seconds > known_or(gpu_number(gpu, "watchdog_s"), WATCHDOG_S))
         current->fatal_status = DRV_LAUNCH_TIMEOUT;
     current->worked_s += run->seconds;
 }

@@ -1,28 +1,13 @@
 #include "machine.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <unistd.h>
+
+#include "system.h"
 
 static json_t *description;
 static struct machine_state *state;
-static int log_file;
-
-static int open_in(const char *folder, const char *name, int flags)
-{
-    char path[4096];
-    snprintf(path, sizeof(path), "%s/%s", folder, name);
-    int file = open(path, flags | O_CLOEXEC, 0666);
-    if (file < 0) {
-        perror(path);
-        abort();
-    }
-    return file;
-}
+static char log_path[4096];
 
 __attribute__((constructor)) static void load(void)
 {
@@ -30,17 +15,14 @@ __attribute__((constructor)) static void load(void)
     if (!folder)
         folder = "$GPUGAUGE_STANDIN";
 
-    int file = open_in(folder, "machine.json", O_RDONLY);
-    FILE *stream = fdopen(file, "r");
-    description = json_loadf(stream, 0, NULL);
-    fclose(stream);
-
-    file = open_in(folder, "state", O_RDWR | O_CREAT);
-    if (!description || gpu_count() > MAX_GPUS || ftruncate(file, sizeof(*state)) != 0)
+    char path[sizeof(log_path)];
+    snprintf(path, sizeof(path), "%s/state", folder);
+    state = system_map_file(path, sizeof(*state));
+    snprintf(path, sizeof(path), "%s/machine.json", folder);
+    description = json_load_file(path, 0, NULL);
+    if (!description || gpu_count() > MAX_GPUS)
         abort();
-    state = mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    log_file = open_in(folder, "calls", O_WRONLY | O_CREAT | O_APPEND);
+    snprintf(log_path, sizeof(log_path), "%s/calls", folder);
 }
 
 const json_t *machine(void)
@@ -108,11 +90,12 @@ const json_t *pair_value(int from, int to, const char *key)
 void machine_log(int gpu, const char *format, ...)
 {
     char text[200];
+    int start = snprintf(text, sizeof(text), "%d ", gpu);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
+    vsnprintf(text + start, sizeof(text) - (size_t)start, format, arguments);
     va_end(arguments);
-    dprintf(log_file, "%ld %d %s\n", (long)getpid(), gpu, text);
+    system_log(log_path, text);
 }
 
 static bool strikes(size_t index, const json_t *fault, const char *call, int gpu)
@@ -128,21 +111,10 @@ static bool strikes(size_t index, const json_t *fault, const char *call, int gpu
     return struck >= 0 && (!json_is_integer(times) || struck < json_integer_value(times));
 }
 
-/* A call that is stuck in the kernel module heeds no signal but SIGKILL. */
-static _Noreturn void hang(void)
+static void chatter(void)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
-    for (;;)
-        pause();
-}
-
-static void crash(void)
-{
-    prctl(PR_SET_DUMPABLE, 0);
-    signal(SIGSEGV, SIG_DFL);
-    raise(SIGSEGV);
+    puts("NVRM: a line from the driver");
+    fflush(stdout);
 }
 
 static void strike(const json_t *effect, int gpu, struct injection *injection)
@@ -152,15 +124,15 @@ static void strike(const json_t *effect, int gpu, struct injection *injection)
     if (json_is_integer(effect))
         injection->status = (unsigned)json_integer_value(effect);
     else if (json_is_real(effect))
-        usleep((useconds_t)(json_real_value(effect) * 1e6));
+        system_sleep_s(json_real_value(effect));
     else if (text_equal(word, "hang"))
-        hang();
+        system_hang();
     else if (text_equal(word, "crash"))
-        crash();
+        system_crash();
     else if (text_equal(word, "kill"))
-        raise(SIGKILL);
+        system_kill();
     else if (text_equal(word, "chatter"))
-        dprintf(STDOUT_FILENO, "NVRM: a line from the driver\n");
+        chatter();
     else if (text_equal(word, "lose") && gpu != NO_GPU)
         state->lost[gpu] = true;
     else if (text_equal(word, "skip"))

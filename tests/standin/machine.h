@@ -9,6 +9,7 @@
 #define MAX_GPUS 16
 #define MAX_FAULTS 16
 #define NO_GPU (-1)
+#define FIRST_LUID 0xD000
 
 /* Shared by both libraries in all the processes of a test. */
 struct machine_state {
@@ -16,6 +17,7 @@ struct machine_state {
     _Atomic unsigned new_replays[MAX_GPUS];
     _Atomic int opened[MAX_GPUS]; /* the contexts that each has had */
     _Atomic int worked[MAX_GPUS]; /* those of them that have been given memory */
+    _Atomic size_t held_bytes[MAX_GPUS];
     _Atomic bool lost[MAX_GPUS];
     _Atomic int fault_matches[MAX_FAULTS];
 };
@@ -46,8 +48,15 @@ void machine_log(int gpu, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /*
  * Defines an exported function, with the type that the product declares in `api`. It is an indirect
- * function so that dlsym finds nothing on a machine whose driver lacks it.
+ * function so that dlsym finds nothing on a machine whose driver lacks it. Windows has no such
+ * functions, so there nothing is missing.
  */
+#ifdef _WIN32
+#define DRIVER_FUNCTION(api, name, ...)                                                            \
+    static unsigned play_##name(__VA_ARGS__);                                                      \
+    __attribute__((dllexport, alias("play_" #name))) unsigned name(__VA_ARGS__);                   \
+    static unsigned play_##name(__VA_ARGS__)
+#else
 #define DRIVER_FUNCTION(api, name, ...)                                                            \
     static unsigned play_##name(__VA_ARGS__);                                                      \
     __attribute__((used)) static __typeof__(((struct api *)0)->name) find_##name(void)             \
@@ -56,6 +65,7 @@ void machine_log(int gpu, const char *format, ...) PRINTF_LIKE(2, 3);
     }                                                                                              \
     __attribute__((visibility("default"), ifunc("find_" #name))) unsigned name(__VA_ARGS__);       \
     static unsigned play_##name(__VA_ARGS__)
+#endif
 
 #define THIS_CALL (&__func__[strlen("play_")])
 

@@ -1,10 +1,10 @@
 #include "memory.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "kernels/data.h"
 #include "machine.h"
+#include "system.h"
 
 #define FIRST_ADDRESS (1ULL << 60) /* no pointer of the host's */
 #define SPOT_CHECKS 257
@@ -65,16 +65,15 @@ static char *stored_at(const struct region *region, drv_address address)
 struct region *memory_allocate(int gpu, const void *owner, size_t bytes)
 {
     static drv_address next_address = FIRST_ADDRESS;
-    char *stored = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (stored == MAP_FAILED)
+    char *stored = system_reserve(bytes);
+    if (!stored)
         return NULL;
-    madvise(stored, bytes, MADV_HUGEPAGE);
 
     struct region *region = malloc(sizeof(*region));
     *region = (struct region){(uintptr_t)stored, bytes, gpu, owner, stored, NULL, 0, regions};
     regions = region;
     if (gpu != NO_GPU) {
+        machine_state()->held_bytes[gpu] += bytes;
         region->address = next_address;
         next_address += (bytes / MIB + 2) * MIB;
         memory_fill(region->address, bytes,
@@ -89,7 +88,9 @@ void memory_release(struct region *region)
     while (*link != region)
         link = &(*link)->next;
     *link = region->next;
-    munmap(region->stored, region->bytes);
+    if (region->gpu != NO_GPU)
+        machine_state()->held_bytes[region->gpu] -= region->bytes;
+    system_release(region->stored, region->bytes);
     free(region->layers);
     free(region);
 }

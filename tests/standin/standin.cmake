@@ -6,7 +6,7 @@ endif()
 
 # Each library has a folder of its own, so that a test can leave one out.
 function(gpugauge_add_standin name)
-  add_library(standin_${name} SHARED standin/machine.c ${ARGN})
+  add_library(standin_${name} SHARED standin/machine.c standin/system_linux.c ${ARGN})
   target_include_directories(standin_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(standin_${name} PRIVATE PkgConfig::JANSSON m)
   # LeakSanitizer misreads the dynamic thread-local storage of a loaded library, now and then.

@@ -71,6 +71,7 @@ static void constants_have_the_same_values(void **state)
         ATTRIBUTE(KERNEL_EXEC_TIMEOUT),
         ATTRIBUTE(INTEGRATED),
         ATTRIBUTE(ECC_ENABLED),
+        ATTRIBUTE(TCC_DRIVER),
         ATTRIBUTE(MEMORY_CLOCK_RATE),
         ATTRIBUTE(GLOBAL_MEMORY_BUS_WIDTH),
         ATTRIBUTE(L2_CACHE_SIZE),

@@ -1,6 +1,9 @@
 /* The CUDA back end: contexts, their modules and their memory. */
 #include "backend/cuda/session.h"
 
+#include "backend/residency.h"
+#include "probe/pci.h"
+
 static void close_session(struct session *base)
 {
     struct cuda_session *session = cuda_session(base);
@@ -8,6 +11,7 @@ static void close_session(struct session *base)
     /* Streams, events, modules and memory go with the context. */
     if (session->context)
         CUDA_CALL(NULL, cuCtxDestroy_v2, session->context);
+    residency_close(base);
     pool_free(session->pool);
 }
 
@@ -117,6 +121,10 @@ static struct session *open_session(const struct device *device, struct error *e
     session->pool = pool;
     session->kernels = (struct kernel_cache){pool, load_module, find_function, NULL, 0};
     read_limits(session, handle);
+    uint64_t luid = 0;
+    if (device_under_wddm(device))
+        CUDA_CALL_OPTIONAL(NULL, cuDeviceGetLuid, (char *)&luid, &(unsigned){0}, handle);
+    residency_open(&session->base, device, luid, PCI_VENDOR_NVIDIA);
     if (create_context(session, handle, error) && create_queues(session, error))
         return &session->base;
 
@@ -130,7 +138,10 @@ static struct session *open_session(const struct device *device, struct error *e
 static bool free_bytes(struct session *session, size_t *bytes, struct error *error)
 {
     size_t total_bytes;
-    return cuda_enter(session, error) && CUDA_CALL(error, cuMemGetInfo_v2, bytes, &total_bytes);
+    if (!cuda_enter(session, error) || !CUDA_CALL(error, cuMemGetInfo_v2, bytes, &total_bytes))
+        return false;
+    *bytes = residency_room(session, *bytes);
+    return true;
 }
 
 static void release(struct session *session, struct buffer *buffer)
@@ -151,10 +162,23 @@ static bool allocate_pinned(enum memory_kind kind, size_t bytes, void **host, st
                                                    : 0;
     unsigned status = cuda_api.cuMemHostAlloc(host, bytes, flags | DRV_HOST_PORTABLE);
     if (status == DRV_OUT_OF_MEMORY || status == DRV_OPERATING_SYSTEM)
-        return fail_with_remedy(error, ERROR_NO_MEMORY,
-                                "see `ulimit -l` and the container's memory limit",
-                                "the system will not pin enough memory");
+        return fail_with_remedy(
+            error, ERROR_NO_MEMORY,
+            BY_SYSTEM("see `ulimit -l` and the container's memory limit", "close other programs"),
+            "the system will not pin enough memory");
     return cuda_check(status, "cuMemHostAlloc", error);
+}
+
+static bool allocate_on_card(struct session *session, size_t bytes, drv_address *address,
+                             struct error *error)
+{
+    struct video_memory before = video_memory_now(session->adapter);
+    if (!CUDA_CALL(error, cuMemAlloc_v2, address, bytes))
+        return false;
+    if (residency_check_buffer(session, before, bytes, error))
+        return true;
+    CUDA_CALL(NULL, cuMemFree_v2, *address);
+    return false;
 }
 
 static bool allocate(struct session *session, enum memory_kind kind, size_t bytes,
@@ -164,7 +188,7 @@ static bool allocate(struct session *session, enum memory_kind kind, size_t byte
     drv_address address = 0;
     void *host = NULL;
     if (!cuda_enter(session, error) ||
-        !(kind == MEMORY_DEVICE ? CUDA_CALL(error, cuMemAlloc_v2, &address, bytes)
+        !(kind == MEMORY_DEVICE ? allocate_on_card(session, bytes, &address, error)
                                 : allocate_pinned(kind, bytes, &host, error)))
         return false;
 

@@ -44,6 +44,9 @@ static void read_attributes(int handle, struct facts *facts)
         if (known(value))
             facts_set_flag(facts, flags[i].id, value != 0, SOURCE_DRIVER);
     }
+    if (SYSTEM_IS_WINDOWS)
+        facts_set_text(facts, FACT_DRIVER_MODEL,
+                       cuda_attribute(handle, DRV_TCC_DRIVER) > 0 ? "TCC" : "WDDM", SOURCE_DRIVER);
     /* Older drivers lack the attribute, and this variable is how a client's SMs are limited. */
     if (cuda_attribute(handle, DRV_MPS_ENABLED) > 0 || getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"))
         facts_set_flag(facts, FACT_MPS, true, SOURCE_DRIVER);
@@ -148,11 +151,11 @@ enum absence cuda_explain_absence(const struct absence_signs *signs, struct pool
     bool sensors_fail = signs->sensors->kind == ERROR_FAILED;
     if (signs->own->kind == ERROR_UNSUPPORTED) {
         fail_with_remedy(why, ERROR_FAILED,
-                         signs->kernel_driver_works
+                         signs->kernel_driver_works && !SYSTEM_IS_WINDOWS
                              ? "install the driver's compute library or, in a container, pass "
                                "the GPU in (docker run --gpus all)"
                              : "install NVIDIA's driver",
-                         "libcuda.so.1 is not installed");
+                         CUDA_LIBRARY " is not installed");
         return ABSENCE_NO_DRIVER;
     }
     if (signs->own->kind != ERROR_NONE) {
@@ -166,16 +169,19 @@ enum absence cuda_explain_absence(const struct absence_signs *signs, struct pool
         return ABSENCE_HIDDEN;
     }
     if (signs->kernel_driver_works && !sensors_fail) {
-        fail_with_remedy(why, ERROR_FAILED,
-                         "in a container or a batch job ask for it, otherwise check access to "
-                         "/dev/nvidia*, and that a card in MIG mode has an instance",
-                         "the machine has an NVIDIA GPU that CUDA does not show to this process");
+        fail_with_remedy(
+            why, ERROR_FAILED,
+            BY_SYSTEM("in a container or a batch job ask for it, otherwise check access to "
+                      "/dev/nvidia*, and that a card in MIG mode has an instance",
+                      "reboot, or reinstall the driver"),
+            "the machine has an NVIDIA GPU that CUDA does not show to this process");
         return ABSENCE_HIDDEN;
     }
     if (signs->any_lost)
         return ABSENCE_LOST;
     fail_with_remedy(why, ERROR_FAILED,
-                     "`dmesg | grep NVRM` says why the driver did not take the card",
+                     BY_SYSTEM("`dmesg | grep NVRM`",
+                               "Device Manager") " says why the driver did not take the card",
                      "CUDA finds no GPU%s%s", sensors_fail ? ", and " : "",
                      sensors_fail ? error_text(signs->sensors).text : "");
     return ABSENCE_NO_DRIVER;

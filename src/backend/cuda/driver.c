@@ -26,7 +26,8 @@ static const struct cuda_failure failures[] = {
     {DRV_NO_BINARY_FOR_GPU, ERROR_UNSUPPORTED, NULL, NULL},
     {DRV_PEER_ACCESS_UNSUPPORTED, ERROR_UNSUPPORTED, NULL, NULL},
     {DRV_JIT_COMPILER_NOT_FOUND, ERROR_FAILED, "the driver's PTX compiler is not installed",
-     "install the package that has libnvidia-ptxjitcompiler.so.1"},
+     BY_SYSTEM("install the package that has libnvidia-ptxjitcompiler.so.1",
+               "reinstall the driver")},
     {DRV_UNSUPPORTED_PTX_VERSION, ERROR_UNSUPPORTED, "the driver is too old for this instruction",
      "update it"},
     {DRV_JIT_COMPILATION_DISABLED, ERROR_FAILED, "the driver's PTX compiler is switched off",
@@ -35,11 +36,13 @@ static const struct cuda_failure failures[] = {
     {DRV_SYSTEM_NOT_READY, ERROR_NO_FABRIC, "the GPUs' NVSwitch fabric is not ready",
      "start nvidia-fabricmanager, of the driver's version"},
     {DRV_SYSTEM_DRIVER_MISMATCH, ERROR_FAILED,
-     "libcuda.so.1 and the kernel module are of different driver versions",
-     "reboot, or reload the module, to finish the update"},
+     CUDA_LIBRARY " and the kernel module are of different driver versions",
+     BY_SYSTEM("reboot, or reload the module, to finish the update",
+               "reboot to finish the update")},
     {DRV_COMPAT_NOT_SUPPORTED_ON_DEVICE, ERROR_FAILED,
-     "libcuda.so.1 is newer than the kernel module, which this GPU does not allow",
-     "reboot after an update, or take CUDA's compat folder out of LD_LIBRARY_PATH"},
+     CUDA_LIBRARY " is newer than the kernel module, which this GPU does not allow",
+     "reboot after an update" BY_SYSTEM(", or take CUDA's compat folder out of LD_LIBRARY_PATH",
+                                        "")},
 
     /* After any of these the context is dead. */
     {DRV_LAUNCH_TIMEOUT, ERROR_DEVICE_LOST, "the display's watchdog stopped a kernel",
@@ -95,7 +98,7 @@ static struct error load_error;
 static void load(void)
 {
     struct error error = {0};
-    if (!dynlib_load("libcuda.so.1", symbols, ARRAY_SIZE(symbols), &cuda_api, &error))
+    if (!dynlib_load(CUDA_LIBRARY, symbols, ARRAY_SIZE(symbols), &cuda_api, &error))
         load_error = error;
 }
 
@@ -103,10 +106,12 @@ static bool will_not_start(unsigned status, const char *function, struct error *
 {
     struct error cause;
     cuda_check(status, function, &cause);
-    const char *remedy = status == DRV_OUT_OF_MEMORY
-                             ? "the driver needs much address space, so lift any `ulimit -v`"
-                             : "check that the nvidia and nvidia_uvm modules are loaded, and read "
-                               "`dmesg | grep NVRM`";
+    const char *remedy =
+        SYSTEM_IS_WINDOWS ? "look at the card's status in Device Manager, or reinstall the driver"
+        : status == DRV_OUT_OF_MEMORY
+            ? "the driver needs much address space, so lift any `ulimit -v`"
+            : "check that the nvidia and nvidia_uvm modules are loaded, and read "
+              "`dmesg | grep NVRM`";
     enum error_kind kind = cause.kind == ERROR_NO_FABRIC ? cause.kind : ERROR_FAILED;
     return fail_with_remedy(error, kind, *cause.remedy ? cause.remedy : remedy, "%s",
                             cause.message);

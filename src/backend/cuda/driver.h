@@ -8,6 +8,10 @@
 
 #include "base/error.h"
 
+#include "os/system.h"
+
+#define CUDA_LIBRARY BY_SYSTEM("libcuda.so.1", "nvcuda.dll")
+
 enum {
     DRV_SUCCESS = 0,
     DRV_OUT_OF_MEMORY = 2,
@@ -54,6 +58,7 @@ enum {
     DRV_KERNEL_EXEC_TIMEOUT = 17,
     DRV_INTEGRATED = 18,
     DRV_ECC_ENABLED = 32,
+    DRV_TCC_DRIVER = 35,
     DRV_MEMORY_CLOCK_RATE = 36,
     DRV_GLOBAL_MEMORY_BUS_WIDTH = 37,
     DRV_L2_CACHE_SIZE = 38,
@@ -96,6 +101,7 @@ typedef unsigned long long drv_address;
     REQUIRED(cuDeviceGetAttribute, int *value, unsigned attribute, int device)                     \
     OPTIONAL(cuDeviceTotalMem_v2, size_t *bytes, int device)                                       \
     OPTIONAL(cuDeviceGetPCIBusId, char *address, int bytes, int device)                            \
+    OPTIONAL(cuDeviceGetLuid, char *luid, unsigned *node_mask, int device) \
     OPTIONAL(cuDeviceGetUuid, drv_uuid *uuid, int device)                                          \
     OPTIONAL(cuDeviceGetUuid_v2, drv_uuid *uuid, int device)                                       \
     REQUIRED(cuCtxCreate_v2, drv_context *context, unsigned flags, int device)                     \

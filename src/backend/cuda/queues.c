@@ -1,6 +1,8 @@
 /* Copies, launches and the timer, on two streams. */
 #include "backend/cuda/session.h"
 
+#include "backend/residency.h"
+
 bool cuda_stream(struct session *base, enum queue queue, drv_stream *stream, struct error *error)
 {
     struct cuda_session *session = cuda_session(base);
@@ -98,5 +100,5 @@ bool cuda_stop_timer(struct session *base, double *elapsed_s, struct error *erro
         CUDA_CALL(error, cuEventSynchronize, session->stopped) &&
         CUDA_CALL(error, cuEventElapsedTime, &elapsed_ms, session->started, session->stopped);
     *elapsed_s = elapsed_ms * 1e-3;
-    return stopped;
+    return stopped && residency_check_budget(base, error);
 }

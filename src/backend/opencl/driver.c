@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "os/dynlib.h"
+#include "os/system.h"
 #include "os/thread.h"
 
 #define MAX_PLATFORMS 16
@@ -12,6 +13,7 @@
 
 static const struct dynlib_symbol loader_symbols[] = {
     CALL(clGetPlatformIDs),
+    CALL(clGetPlatformInfo),
     CALL(clGetDeviceIDs),
     CALL(clGetDeviceInfo),
     CALL(clCreateContext),
@@ -58,6 +60,12 @@ static void add_platform(const cl_icd_dispatch *api, cl_platform_id platform)
         if (drivers.devices[i].platform == platform)
             return;
 
+    /* Microsoft's layer over Direct3D shows each GPU once more, with rates that are its own. */
+    char name[64] = "";
+    api->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof(name) - 1, name, NULL);
+    if (text_equal(name, "OpenCLOn12"))
+        return;
+
     cl_device_id ids[MAX_DEVICES];
     cl_uint count = 0;
     if (api->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ARRAY_SIZE(ids), ids, &count))
@@ -68,8 +76,8 @@ static void add_platform(const cl_icd_dispatch *api, cl_platform_id platform)
 
 static bool add_loader_platforms(struct error *error)
 {
-    if (!dynlib_load("libOpenCL.so.1", loader_symbols, ARRAY_SIZE(loader_symbols), &drivers.loader,
-                     error))
+    if (!dynlib_load(BY_SYSTEM("libOpenCL.so.1", "OpenCL.dll"), loader_symbols,
+                     ARRAY_SIZE(loader_symbols), &drivers.loader, error))
         return false;
 
     cl_platform_id platforms[MAX_PLATFORMS];
@@ -111,7 +119,7 @@ static void load_drivers(void)
     drivers.installed = add_loader_platforms(&drivers.error);
 
     /* Whoever sets this variable has chosen the drivers. */
-    if (!getenv("OCL_ICD_VENDORS") && add_nvidia_platforms())
+    if (!SYSTEM_IS_WINDOWS && !getenv("OCL_ICD_VENDORS") && add_nvidia_platforms())
         drivers.installed = true;
 }
 

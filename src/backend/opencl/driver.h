@@ -32,6 +32,9 @@ double opencl_number(const struct opencl_device *device, cl_device_info query);
 /* The most work items in a one-dimensional group, or UNKNOWN. */
 double opencl_group_limit(const struct opencl_device *device);
 
+/* The number by which Windows knows the GPU, or 0. */
+uint64_t opencl_luid(const struct opencl_device *device);
+
 /* Free memory as the driver counts it, which only AMD's does; else UNKNOWN. */
 double opencl_free_bytes(const struct opencl_device *device);
 

@@ -11,7 +11,7 @@ bool opencl_free_memory(struct session *base, size_t *bytes, struct error *error
     left = fmin(left, opencl_free_bytes(&session->device));
     if (base->memory_is_hosts)
         left = fmin(left, quota_now().available_bytes);
-    *bytes = (size_t)fmax(left, 0);
+    *bytes = residency_room(base, (size_t)fmax(left, 0));
     return true;
 }
 
@@ -69,6 +69,7 @@ bool opencl_allocate(struct session *base, enum memory_kind kind, size_t bytes,
     if (!check_room(base, kind, bytes, error))
         return false;
 
+    struct video_memory before = video_memory_now(base->adapter);
     cl_int status;
     cl_mem_flags flags = CL_MEM_READ_WRITE | (kind == MEMORY_PINNED ? CL_MEM_ALLOC_HOST_PTR : 0);
     cl_mem memory = session->api->clCreateBuffer(session->context, flags, bytes, NULL, &status);
@@ -78,7 +79,9 @@ bool opencl_allocate(struct session *base, enum memory_kind kind, size_t bytes,
     *buffer = (struct buffer){.bytes = bytes, .handle = (uintptr_t)memory, .kind = kind};
     if (kind == MEMORY_DEVICE)
         session->allocated_bytes += bytes;
-    if ((kind == MEMORY_DEVICE ? commit : map)(session, buffer, error))
+    if (kind == MEMORY_DEVICE
+            ? commit(session, buffer, error) && residency_check_buffer(base, before, bytes, error)
+            : map(session, buffer, error))
         return true;
     opencl_release(base, buffer);
     return false;

@@ -90,6 +90,7 @@ static void close_session(struct session *base)
     opencl_release_programs(session);
     if (session->context)
         session->api->clReleaseContext(session->context);
+    residency_close(base);
     pool_free(session->pool);
 }
 
@@ -112,6 +113,9 @@ static struct session *open_session(const struct device *described, struct error
     session->device = devices[ordinal];
     session->api = session->device.api;
     read_limits(session, described);
+    double pci_vendor = opencl_number(&session->device, CL_DEVICE_VENDOR_ID);
+    residency_open(&session->base, described, opencl_luid(&session->device),
+                   (unsigned)known_or(pci_vendor, 0));
     if (create_context(session, error) && opencl_open_queues(session, error))
         return &session->base;
     close_session(&session->base);

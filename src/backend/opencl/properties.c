@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "os/system.h"
 #include "probe/pci.h"
 
 /* Part of cl_nv_device_attribute_query, and missing from the Khronos headers. */
@@ -77,6 +78,14 @@ double opencl_group_limit(const struct opencl_device *device)
     if (ask(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, widths, sizeof(widths)) && widths[0])
         limit = fmin(limit, (double)widths[0]);
     return limit;
+}
+
+uint64_t opencl_luid(const struct opencl_device *device)
+{
+    uint64_t luid;
+    bool valid = opencl_number(device, CL_DEVICE_LUID_VALID_KHR) > 0 &&
+                 ask(device, CL_DEVICE_LUID_KHR, &luid, sizeof(luid));
+    return valid ? luid : 0;
 }
 
 double opencl_free_bytes(const struct opencl_device *device)
@@ -180,6 +189,11 @@ static void describe_gpu(const struct device_query *query, struct device *descri
     set_flag(facts, FACT_INTEGRATED, query, CL_DEVICE_HOST_UNIFIED_MEMORY);
     if (has_extension(query, "cl_nv_device_attribute_query"))
         describe_nvidia(query, facts);
+    /* Only NVIDIA has another model, TCC, which has no watchdog and no LUID. */
+    if (SYSTEM_IS_WINDOWS) {
+        bool tcc = facts_false(facts, FACT_WATCHDOG) && !opencl_luid(query->device);
+        facts_set_text(facts, FACT_DRIVER_MODEL, tcc ? "TCC" : "WDDM", SOURCE_DRIVER);
+    }
 }
 
 struct device *opencl_describe(const struct opencl_device *device, const char *id,

@@ -218,5 +218,5 @@ bool opencl_stop_timer(struct session *base, double *elapsed_s, struct error *er
     struct opencl_session *session = opencl_session(base);
     bool timed = opencl_finish(base, error) && read_timer(session, elapsed_s, error);
     reset_timer(session);
-    return timed;
+    return timed && residency_check_budget(base, error);
 }

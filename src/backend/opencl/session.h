@@ -4,6 +4,7 @@
 
 #include "backend/kernel_cache.h"
 #include "backend/opencl/driver.h"
+#include "backend/residency.h"
 
 struct opencl_queue {
     cl_command_queue id;

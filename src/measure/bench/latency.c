@@ -10,6 +10,7 @@
 #define STEPS_PER_S 2e6     /* of an effort's sample: 4,096 steps in all */
 #define UNTIMED_MULTIPLE 16 /* more steps, where two launches must be subtracted */
 #define CPU_MULTIPLE 4      /* a load from its L1 is hardly longer than a tick of its timer */
+#define ENOUGH_STEPS_S 0.05 /* more would take a slow card towards a watchdog */
 #define TOUCHING_GROUP_SIZE 1024
 #define LAUNCH_SAMPLES 201
 
@@ -58,7 +59,7 @@ static bool sample_by_difference(struct session *session, struct chase *chase, u
             return false;
         *step_s = (long_s - short_s) / more_steps;
         more_steps *= 4;
-    } while (long_s < 2 * short_s && more_steps < UINT32_MAX / 8);
+    } while (long_s - short_s < fmin(short_s, ENOUGH_STEPS_S) && more_steps < UINT32_MAX / 8);
     return *step_s > 0 || fail(error, ERROR_FAILED, "the device's timer is too unsteady");
 }
 

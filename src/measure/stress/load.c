@@ -54,6 +54,11 @@ static bool start_memory(struct load_state *state, struct error *error)
     bool all_that_is_free = !known(asked_bytes) && !session->memory_is_hosts;
     note_shortfall(state, all_that_is_free ? free_bytes : wanted_bytes);
     double bytes = (double)test->bytes;
+    if (all_that_is_free && session->is_paged)
+        device_add_note(
+            state->open.device,
+            "The memory test took %s. Windows might have put more in the host's memory.",
+            quantity(bytes, UNIT_BYTES).text);
     facts_set_number(&test->row->conditions, CONDITION_TESTED_BYTES, bytes, NULL);
     facts_set_number(&test->row->conditions, CONDITION_COVERAGE, fmin(bytes / free_bytes, 1), NULL);
     return true;

@@ -6,6 +6,8 @@
 
 #define GRAIN_BYTES ((size_t)MEMTEST_GRAIN_VECTORS * VECTOR_BYTES)
 #define BUFFER_BYTES GIB
+#define PAGED_BUFFER_BYTES (256 * MIB) /* Windows' watchdog may time a whole slice as one launch   \
+                                        */
 #define HOST_BUFFER_BYTES (32 * MIB)
 #define BUFFERS_PER_SLICE 8 /* their words must fit the log's 32-bit count */
 #define GROUP_SIZE 256
@@ -91,7 +93,9 @@ static size_t whole_grains(size_t bytes)
 bool memtest_take(struct memtest *test, struct job *job, size_t wanted_bytes, struct error *error)
 {
     struct session *session = test->session;
-    size_t limit = session->memory_is_hosts ? HOST_BUFFER_BYTES : BUFFER_BYTES;
+    size_t limit = session->memory_is_hosts ? HOST_BUFFER_BYTES
+                   : session->is_paged      ? PAGED_BUFFER_BYTES
+                                            : BUFFER_BYTES;
     limit = min_size(limit, session->max_buffer_bytes);
     wanted_bytes = whole_grains(wanted_bytes + GRAIN_BYTES - 1);
 

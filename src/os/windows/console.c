@@ -99,7 +99,8 @@ static bool started_by_explorer(void)
 /* A scheduled task has a console of its own too, and must not wait for anyone. */
 static bool window_would_vanish(int argument_count)
 {
-    return is_console(stdin) && is_console(stdout) && GetConsoleProcessList((DWORD[2]){0}, 2) == 1 &&
+    return is_console(stdin) && is_console(stdout) &&
+           GetConsoleProcessList((DWORD[2]){0}, 2) == 1 &&
            (argument_count == 1 || started_by_explorer());
 }
 
@@ -150,8 +151,8 @@ bool console_reader_has_gone(int cause)
 bool console_is_terminal(FILE *stream)
 {
     DWORD mode;
-    return GetConsoleMode(handle_of(stream), &mode) && (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) &&
-           !text_equal(getenv("TERM"), "dumb");
+    return GetConsoleMode(handle_of(stream), &mode) &&
+           (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) && !text_equal(getenv("TERM"), "dumb");
 }
 
 bool console_in_foreground(FILE *stream)

@@ -115,8 +115,9 @@ bool replacement_begin(struct replacement *replacement, struct pool *pool, const
     *replacement = (struct replacement){.path = path};
     errno = EEXIST;
     for (unsigned i = 0; !file && errno == EEXIST; i++) {
-        replacement->temporary = pool_printf(pool, "%.*s.gpugauge-%lu-%u", (int)(basename(path) - path),
-                                             path, GetCurrentProcessId(), i);
+        replacement->temporary =
+            pool_printf(pool, "%.*s.gpugauge-%lu-%u", (int)(basename(path) - path), path,
+                        GetCurrentProcessId(), i);
         file = open_handle(replacement->temporary, GENERIC_WRITE, CREATE_NEW);
     }
     replacement->stream = stream_of(file, 0, "wb");

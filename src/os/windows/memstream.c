@@ -13,7 +13,7 @@ static _Thread_local struct memstream {
     char **bytes;
     size_t *length;
     struct memstream *next;
-} *open_streams;
+} * open_streams;
 
 static FILE *open_temporary(void)
 {
@@ -25,8 +25,9 @@ static FILE *open_temporary(void)
     struct pool *pool = pool_new();
     const char *path = pool_printf(pool, "%sgpugauge-%lu-%llu-%u", utf8_of(pool, folder),
                                    GetCurrentProcessId(), GetTickCount64(), count++);
-    HANDLE file = CreateFileW(wide_of(pool, path), GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW,
-                              FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, NULL);
+    HANDLE file =
+        CreateFileW(wide_of(pool, path), GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_NEW,
+                    FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, NULL);
     pool_free(pool);
     return file == INVALID_HANDLE_VALUE
                ? NULL

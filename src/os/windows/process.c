@@ -56,9 +56,9 @@ static bool open_pipe(struct pool *pool, HANDLE *ours, HANDLE *theirs)
 
 static bool create_job(struct process *process)
 {
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
-        .BasicLimitInformation.LimitFlags =
-            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION};
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                                       JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION};
     process->job = CreateJobObjectW(NULL, NULL);
     return process->job && SetInformationJobObject(process->job, JobObjectExtendedLimitInformation,
                                                    &limits, sizeof(limits));

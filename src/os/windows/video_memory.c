@@ -55,8 +55,10 @@ struct video_memory video_memory_now(struct video_adapter *adapter)
     IDXGIAdapter3 *dxgi = (IDXGIAdapter3 *)adapter;
     DXGI_QUERY_VIDEO_MEMORY_INFO card, host;
     if (!dxgi ||
-        FAILED(IDXGIAdapter3_QueryVideoMemoryInfo(dxgi, 0, DXGI_MEMORY_SEGMENT_GROUP_LOCAL, &card)) ||
-        FAILED(IDXGIAdapter3_QueryVideoMemoryInfo(dxgi, 0, DXGI_MEMORY_SEGMENT_GROUP_NON_LOCAL, &host)))
+        FAILED(
+            IDXGIAdapter3_QueryVideoMemoryInfo(dxgi, 0, DXGI_MEMORY_SEGMENT_GROUP_LOCAL, &card)) ||
+        FAILED(IDXGIAdapter3_QueryVideoMemoryInfo(dxgi, 0, DXGI_MEMORY_SEGMENT_GROUP_NON_LOCAL,
+                                                  &host)))
         return (struct video_memory){UNKNOWN, UNKNOWN, UNKNOWN};
     return (struct video_memory){(double)card.Budget, (double)card.CurrentUsage,
                                  (double)host.CurrentUsage};
