@@ -2,8 +2,6 @@
 # Their own builds would spend most of their time asking what this one target has.
 set(GPUGAUGE_SOURCES "" CACHE PATH "The folder with the sources of the libraries")
 enable_language(RC)
-set(CMAKE_RC_COMPILE_OBJECT "<CMAKE_RC_COMPILER> /fo <OBJECT> -- <SOURCE>")
-set(CMAKE_RC_OUTPUT_EXTENSION .obj)
 set(CMAKE_C_STANDARD_LIBRARIES -ladvapi32)
 
 # MinGW's printf and strtod round as glibc's do, on every version of Windows.
@@ -33,7 +31,7 @@ target_compile_definitions(jansson PRIVATE HAVE_STDINT_H HAVE_ATOMIC_BUILTINS US
 add_dependency(utf8proc . utf8proc)
 target_compile_definitions(utf8proc PUBLIC UTF8PROC_STATIC)
 
-add_dependency(zlib . adler32 crc32 inffast inflate inftrees zutil)
+target_link_libraries(gpugauge_dependencies INTERFACE z)
 
 set(hwloc_parts base64 bind bitmap components cpukinds diff distances memattrs misc pci-common
                 traversal topology topology-noos topology-synthetic topology-windows topology-x86
@@ -52,6 +50,7 @@ configure_file(${contrib}/windows-cmake/static-components.h.in ${headers}/static
 
 # hwloc's header would bring windows.h, and its macros, into portable code.
 file(READ ${contrib}/windows/hwloc_config.h config)
+string(REPLACE "BaseTsd.h" "basetsd.h" config "${config}")
 string(REPLACE "#include <windows.h>" "typedef void *HANDLE;" config "${config}")
 file(CONFIGURE OUTPUT ${headers}/hwloc/autogen/config.h CONTENT "${config}" @ONLY)
 target_compile_options(hwloc PRIVATE "SHELL:-include windows.h")

@@ -1,10 +1,12 @@
 #include "os/windows/arguments.h"
 
-#include <corecrt_startup.h>
 #include <stdlib.h>
 
 #include "os/file.h"
 #include "os/windows/system.h"
+
+/* The C library's own parser of the command line, which no header declares. */
+int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***environment, int expand, int *new_mode);
 
 struct arguments {
     struct pool *pool;
@@ -69,9 +71,11 @@ static void add_argument(struct arguments *list, char *word, bool is_output)
 char **arguments_read(int *count)
 {
     struct arguments list = {.pool = pool_new()};
-    _configure_wide_argv(_crt_argv_unexpanded_arguments);
+    int given = 0;
+    wchar_t **wide, **environment;
+    __wgetmainargs(&given, &wide, &environment, false, &(int){0});
 
-    char *program = utf8_of(list.pool, __argc ? __wargv[0] : L""), *dot = strrchr(program, '.');
+    char *program = utf8_of(list.pool, given ? wide[0] : L""), *dot = strrchr(program, '.');
     if (dot && strcasecmp(dot, ".exe") == 0)
         *dot = '\0';
     if (strcasecmp(basename(program), "bandwidthTest") == 0)
@@ -79,9 +83,9 @@ char **arguments_read(int *count)
     POOL_PUSH(list.pool, list.words, list.count, program);
 
     /* After -o a wildcard would choose a file to overwrite. */
-    for (int i = 1; i < __argc; i++)
-        add_argument(&list, utf8_of(list.pool, __wargv[i]),
-                     !wcscmp(__wargv[i - 1], L"-o") || !wcscmp(__wargv[i - 1], L"--output"));
+    for (int i = 1; i < given; i++)
+        add_argument(&list, utf8_of(list.pool, wide[i]),
+                     !wcscmp(wide[i - 1], L"-o") || !wcscmp(wide[i - 1], L"--output"));
     *count = (int)list.count;
     POOL_PUSH(list.pool, list.words, list.count, NULL);
     return list.words;

@@ -115,19 +115,11 @@ static void hold_window(void)
     getchar();
 }
 
-/* Without one, the C library ends the process where POSIX would set errno. */
-static void ignore_bad_parameter(const wchar_t *expression, const wchar_t *function,
-                                 const wchar_t *file, unsigned line, uintptr_t reserved)
-{
-    (void)expression, (void)function, (void)file, (void)line, (void)reserved;
-}
-
 void console_prepare(int *argc, char ***argv)
 {
     /* Nor may a driver find a DLL beside the program, which often lies in Downloads. */
     SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_SYSTEM32);
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
-    _set_invalid_parameter_handler(ignore_bad_parameter);
     *argv = arguments_read(argc);
 
     /* At a console, text mode lets Ctrl-Z end what was pasted. */
