@@ -37,10 +37,13 @@ static struct finding *report_row(const struct machine *machine, const struct de
     if (!device)
         add_evidence(machine, "From %s:", place);
     add_evidence(machine, "%s.", from_log ? row->reason : why);
-    add_advice(machine, row->status == STATUS_SKIPPED
-                            ? "Free the memory that it needs, and run it again."
-                            : "Run it again. If the error stays, look in the kernel log for the "
-                              "driver's own account.");
+    add_advice(machine,
+               row->status == STATUS_SKIPPED
+                   ? "Free the memory that it needs, and run it again."
+                   : "Run it again. If the error stays, look in %s for the "
+                     "driver's own account.",
+               device && facts_find(&device->facts, FACT_DRIVER_MODEL) ? "Event Viewer's System log"
+                                                                       : "the kernel log");
     if (!from_log)
         leave_incomplete(machine->report, place, why);
     return finding;

@@ -2,6 +2,7 @@
 
 #include "discover/selection.h"
 #include "discover/survey.h"
+#include "os/system.h"
 #include "worker/outcome.h"
 
 static bool not_there(const struct survey *survey, const char *id, struct error *error)
@@ -61,6 +62,12 @@ static void note_missing_drivers(const struct survey *survey, struct device *dev
                         vendor_advice(device, ADVICE_INSTALL_OPENCL));
     if (!vendor->inventory || device_is_bus_only(device) || vendor_joined(device))
         return;
+    if (SYSTEM_IS_WINDOWS && !vendor_serves_windows(vendor)) {
+        device_add_note(
+            device,
+            "On Windows, this GPU's temperature, power, throttling and PCIe link are not read.");
+        return;
+    }
     const struct error *cause = &survey_sensors(survey, vendor)->error;
     device_add_note(
         device, "Without %s, the temperature, power, throttling and PCIe link are unknown: %s.",

@@ -14,7 +14,10 @@ static char *to_utf8(const char *bytes, size_t length, const char *encoding, str
         return text;
 
     if (!text && errno == EINVAL)
-        fail(error, ERROR_INPUT, "--encoding: '%s' is unknown; " BY_SYSTEM("'iconv -l' lists them", "name a code page, such as CP850"), encoding);
+        fail(error, ERROR_INPUT,
+             "--encoding: '%s' is unknown; " BY_SYSTEM("'iconv -l' lists them",
+                                                       "name a code page, such as CP850"),
+             encoding);
     else if (text || errno != ENOMEM)
         fail(error, ERROR_INPUT,
              "it %s %s text; if it is text, name its encoding, as in --encoding UTF-16LE or "

@@ -14,6 +14,7 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS ${standin}/cuda_*.c ${standin}/kernel*.
 file(GLOB nvml_sources CONFIGURE_DEPENDS ${standin}/nvml*.c)
 gpugauge_add_standin(nvcuda ${cuda_sources} ${standin}/memory.c ${standin}/timeline.c)
 gpugauge_add_standin(nvml ${nvml_sources})
+target_link_libraries(nvml PRIVATE winpthread) # for clock_gettime
 gpugauge_add_standin(dxgi standin_dxgi.c)
 
 add_executable(at_console at_console.c)

@@ -12,7 +12,9 @@ import pytest
 from live import QUICK, facts, findings, rows, statuses
 from machines import GIB, GTX_1070, MIB, RTX_3090, Machine, calls_in, fault
 
-LINUX_ONLY = re.compile(r"dmesg|lspci|numactl|/dev/|\.so\b|sysfs|/proc|kernel log|ulimit|[Aa]s root")
+LINUX_ONLY = re.compile(
+    r"dmesg|lspci|numactl|/dev/|\.so\b|sysfs|/proc|kernel log|ulimit|[Aa]s root"
+)
 DESKTOP = GTX_1070.but(
     watchdog=True,
     budget_bytes=7 * GIB,

@@ -6,8 +6,9 @@
 
 #define GRAIN_BYTES ((size_t)MEMTEST_GRAIN_VECTORS * VECTOR_BYTES)
 #define BUFFER_BYTES GIB
-#define PAGED_BUFFER_BYTES (256 * MIB) /* Windows' watchdog may time a whole slice as one launch   \
-                                        */
+#define PAGED_BUFFER_BYTES                                                                         \
+    (256 * MIB) /* Windows' watchdog may time a whole slice as one launch                          \
+                 */
 #define HOST_BUFFER_BYTES (32 * MIB)
 #define BUFFERS_PER_SLICE 8 /* their words must fit the log's 32-bit count */
 #define GROUP_SIZE 256

@@ -4,6 +4,8 @@
 
 #include "os/windows/system.h"
 
+#define HIGH_RESOLUTION 2 /* a flag of timers that MinGW 10 does not name */
+
 double clock_now_s(void)
 {
     LARGE_INTEGER ticks, rate_hz;
@@ -23,8 +25,7 @@ void clock_sleep_s(double duration_s)
 {
     if (!(duration_s > 0))
         return;
-    HANDLE timer =
-        CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);
+    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS);
     LARGE_INTEGER from_now = {.QuadPart = -(LONGLONG)ceil(duration_s * 1e7)};
     if (timer && SetWaitableTimer(timer, &from_now, 0, NULL, NULL, FALSE))
         WaitForSingleObject(timer, INFINITE);

@@ -2,7 +2,7 @@
 
 #include "os/windows/system.h"
 
-#define NVML_OF_OLD_DRIVERS "nvml.dll"
+#define MOVED_LIBRARY "nvml.dll"
 
 /* Drivers before the DCH packages keep NVML there. Unlike the environment, this is not a user's. */
 static HMODULE open_in_nvsmi(struct pool *pool, const char *name)
@@ -23,7 +23,7 @@ void *dynlib_open(const char *name, struct error *error)
     struct pool *pool = pool_new();
     HMODULE library = LoadLibraryExW(wide_of(pool, name), NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
     DWORD cause = GetLastError();
-    if (!library && text_equal(name, NVML_OF_OLD_DRIVERS))
+    if (!library && text_equal(name, MOVED_LIBRARY))
         library = open_in_nvsmi(pool, name);
     pool_free(pool);
 

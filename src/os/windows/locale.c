@@ -27,10 +27,10 @@ static UINT code_page_of(const char *encoding, const char *bytes, size_t length)
         const char *name;
         UINT page;
     } pages[] = {
-        {"UTF8", CP_UTF8}, {"UTF16LE", UTF16_LE}, {"UTF16BE", UTF16_BE}, {"UTF32LE", UTF32_LE},
-        {"UTF32BE", UTF32_BE}, {"ASCII", 20127}, {"LATIN1", 28591}, {"KOI8R", 20866},
-        {"GBK", 936}, {"GB2312", 936}, {"GB18030", 54936}, {"BIG5", 950},
-        {"SHIFTJIS", 932}, {"SJIS", 932}, {"EUCJP", 20932}, {"EUCKR", 949},
+        {"UTF8", CP_UTF8},     {"UTF16LE", UTF16_LE}, {"UTF16BE", UTF16_BE}, {"UTF32LE", UTF32_LE},
+        {"UTF32BE", UTF32_BE}, {"ASCII", 20127},      {"LATIN1", 28591},     {"KOI8R", 20866},
+        {"GBK", 936},          {"GB2312", 936},       {"GB18030", 54936},    {"BIG5", 950},
+        {"SHIFTJIS", 932},     {"SJIS", 932},         {"EUCJP", 20932},      {"EUCKR", 949},
     };
     char name[32] = "";
     for (size_t used = 0; *encoding && used < sizeof(name) - 1; encoding++)
@@ -78,7 +78,10 @@ static int widen_code_page(UINT page, const char *bytes, size_t length, wchar_t 
     /* A last character that was cut in two starts with a byte that leads others. */
     for (size_t cut = 0; cut <= min_size(length, 3); cut++) {
         BYTE first = cut ? (BYTE)bytes[length - cut] : 0;
-        bool leads = page == CP_UTF8 ? first >= (cut == 1 ? 0xC2 : cut == 2 ? 0xE0 : 0xF0) && first <= 0xF4
+        bool leads = page == CP_UTF8 ? first >= (cut == 1   ? 0xC2
+                                                 : cut == 2 ? 0xE0
+                                                            : 0xF0) &&
+                                           first <= 0xF4
                                      : cut == 1 && IsDBCSLeadByteEx(page, first);
         if (cut && !leads)
             continue;
@@ -102,7 +105,9 @@ char *utf8_from(const char *encoding, const char *bytes, size_t *length)
     int count = page == UTF16_LE || page == UTF16_BE || page == UTF32_LE || page == UTF32_BE
                     ? widen_unicode(page, (const unsigned char *)bytes, *length, wide)
                     : widen_code_page(page, bytes, *length, wide);
-    int size = count > 0 ? WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide, count, NULL, 0, NULL, NULL) : 0;
+    int size = count > 0 ? WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide, count, NULL, 0,
+                                               NULL, NULL)
+                         : 0;
     bool valid = count == 0 || size > 0;
     char *text = valid ? calloc((size_t)size + 1, 1) : NULL;
     if (text)
