@@ -92,6 +92,7 @@ struct session {
 
     bool is_paged; /* the system may move its buffers to the host: see residency.h */
     struct video_adapter *adapter;
+    double full_at_bytes; /* what it held when a buffer last landed on the host, or unknown */
 
     /* The CPU back end's: its threads' time at work so far, and how much of it others took. */
     double worked_s, displaced_s;

@@ -11,6 +11,7 @@ void residency_open(struct session *session, const struct device *device, uint64
                     unsigned pci_vendor)
 {
     session->is_paged = device_under_wddm(device) && !session->memory_is_hosts;
+    session->full_at_bytes = UNKNOWN;
     if (session->is_paged)
         session->adapter = video_adapter_open(luid, pci_vendor);
 }
@@ -33,15 +34,19 @@ size_t residency_room(const struct session *session, size_t free_bytes)
 }
 
 /* Either count alone would mislead: drivers keep freed memory, and stage copies on the host. */
-bool residency_check_buffer(const struct session *session, struct video_memory before, size_t bytes,
+bool residency_check_buffer(struct session *session, struct video_memory before, size_t bytes,
                             struct error *error)
 {
     struct video_memory now = video_memory_now(session->adapter);
     double missing_bytes = (double)bytes - (now.on_card_bytes - before.on_card_bytes);
     if (bytes >= OWN_BLOCK_BYTES && missing_bytes > (double)bytes / 16 &&
         now.on_host_bytes - before.on_host_bytes >= missing_bytes / 2)
+        session->full_at_bytes = now.on_card_bytes;
+
+    /* Callers try again with less, down to sizes at which the counts tell nothing. */
+    if (before.on_card_bytes + (double)bytes > session->full_at_bytes)
         return fail_with_remedy(error, ERROR_NO_MEMORY, "close what else uses the GPU",
-                                "Windows put a buffer of %s in the host's memory",
+                                "Windows would put a buffer of %s in the host's memory",
                                 quantity((double)bytes, UNIT_BYTES).text);
     return residency_check_budget(session, error);
 }

@@ -18,7 +18,7 @@ void residency_close(struct session *session);
 size_t residency_room(const struct session *session, size_t free_bytes);
 
 /* These fail with ERROR_NO_MEMORY. The first is for a buffer that was allocated since `before`. */
-bool residency_check_buffer(const struct session *session, struct video_memory before, size_t bytes,
+bool residency_check_buffer(struct session *session, struct video_memory before, size_t bytes,
                             struct error *error);
 bool residency_check_budget(const struct session *session, struct error *error);
 

@@ -17,6 +17,4 @@ gpugauge_add_standin(nvml ${nvml_sources})
 target_link_libraries(nvml PRIVATE winpthread) # for clock_gettime
 gpugauge_add_standin(dxgi standin_dxgi.c)
 
-add_executable(at_console at_console.c)
-target_link_options(at_console PRIVATE -municode)
-add_custom_target(windows_tests DEPENDS nvcuda nvml dxgi at_console)
+add_custom_target(windows_tests DEPENDS nvcuda nvml dxgi)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import pty
+import select
 import shutil
 import subprocess
 import sys
@@ -87,8 +89,28 @@ def play(gpugauge, wine, tmp_path):
 
 @pytest.fixture
 def at_console(gpugauge):
-    def run(key, wait_for, *arguments, **options):
-        line = subprocess.list2cmdline([f"Z:{gpugauge.exe}", *arguments])
-        return gpugauge(key, wait_for, line, program=HELPERS / "at_console.exe", **options)
+    """On a terminal, Wine gives the program a console of its own, as Explorer does."""
+
+    def run(wait_for, keys, *arguments):
+        ours, theirs = pty.openpty()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        with gpugauge.start(*arguments, preexec_fn=lambda: os.login_tty(0), **streams) as process:
+            try:
+                screen = b""
+                while wait_for not in screen:
+                    assert select.select([ours], [], [], 60)[0], screen
+                    screen += os.read(ours, 1 << 16)
+                assert process.poll() is None
+                os.write(ours, keys)
+                for _ in range(1200):
+                    if select.select([ours], [], [], 0.05)[0]:
+                        screen += os.read(ours, 1 << 16)
+                    elif process.poll() is not None:
+                        break
+                return process.returncode, screen.decode()
+            finally:
+                process.kill()
+                os.close(ours)
+                os.close(theirs)
 
     return run

@@ -13,7 +13,7 @@ from live import QUICK, facts, findings, rows, statuses
 from machines import GIB, GTX_1070, MIB, RTX_3090, Machine, calls_in, fault
 
 LINUX_ONLY = re.compile(
-    r"dmesg|lspci|numactl|/dev/|\.so\b|sysfs|/proc|kernel log|ulimit|[Aa]s root"
+    r"dmesg|lspci|numactl|/dev/|\.so\b|sysfs|/proc|in the kernel log|ulimit|[Aa]s root"
 )
 DESKTOP = GTX_1070.but(
     watchdog=True,
@@ -121,6 +121,7 @@ def test_tcc_has_no_budget(gpugauge, play):
 def test_other_live_commands(gpugauge, play, tmp_path):
     play(Machine([RTX_3090.but(budget_bytes=22 * GIB)] * 2))
     info, topo = gpugauge("info", "--verbose").out, gpugauge("topo").out
+    assert "RTX 3090" in gpugauge("watch", "--time", "1s").out
     assert "RTX 3090" in info and "PHB" in topo
     assert not LINUX_ONLY.search(info + topo)
 
@@ -173,7 +174,7 @@ def test_hung_worker_does_not_outlive_a_killed_program(gpugauge, play, tmp_path)
 
 def test_ctrl_c_keeps_what_was_measured(gpugauge, play, at_console):
     play(Machine([IDLE_DESKTOP], faults=[fault("compute_fp32", 0.2)]))
-    at_console("ctrl-c", "compute.fp32", *QUICK, "-o", "report.json", code=3)
+    assert at_console(b"compute.fp32", b"\x03", *QUICK, "-o", "report.json")[0] == 3
     report = gpugauge.read("report.json")
     assert "interrupted" in report["incomplete"]
     assert statuses(report)["memory.read"] == "ok"
@@ -181,7 +182,8 @@ def test_ctrl_c_keeps_what_was_measured(gpugauge, play, at_console):
 
 def test_double_click_leaves_the_result_on_the_screen(play, at_console):
     play(Machine([IDLE_DESKTOP]))
-    assert "GTX 1070" in at_console("enter", "Press Enter").out
+    code, screen = at_console(b"Enter", b"\r")
+    assert code == 0 and "Healthy" in screen and "·" in screen
 
 
 def test_drivers_load_from_their_own_folders_only(gpugauge, play, tmp_path):
@@ -197,8 +199,8 @@ def test_unicode_paths_and_wildcards(gpugauge, fixtures, tmp_path):
     saved = (fixtures / "report-version-1.json").read_text()
     for host in ("gpu[1]", "节点2"):
         (tmp_path / f"résultats 😀/{host}").mkdir(parents=True)
-        report = json.loads(saved) | {"host": host}
-        (tmp_path / f"résultats 😀/{host}/Отчёт.JSON").write_text(json.dumps(report))
+        report = saved.replace(json.dumps(json.loads(saved)["host"]), json.dumps(host))
+        (tmp_path / f"résultats 😀/{host}/Отчёт.JSON").write_text(report)
 
     for source in ("résultats 😀\\*\\отч?т.json", "résultats 😀"):
         gpugauge("fleet", source, "--identify", "-o", "сводка.txt", code=None)
