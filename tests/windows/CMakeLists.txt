@@ -2,7 +2,7 @@
 # program looks nowhere else.
 set(standin ${PROJECT_SOURCE_DIR}/tests/standin)
 add_library(standin_machine OBJECT ${standin}/machine.c standin_system.c)
-target_link_libraries(standin_machine PUBLIC gpugauge_core)
+target_link_libraries(standin_machine PUBLIC gpugauge_core winpthread)
 
 function(gpugauge_add_standin name)
   add_library(${name} SHARED ${ARGN})
@@ -14,7 +14,6 @@ file(GLOB cuda_sources CONFIGURE_DEPENDS ${standin}/cuda_*.c ${standin}/kernel*.
 file(GLOB nvml_sources CONFIGURE_DEPENDS ${standin}/nvml*.c)
 gpugauge_add_standin(nvcuda ${cuda_sources} ${standin}/memory.c ${standin}/timeline.c)
 gpugauge_add_standin(nvml ${nvml_sources})
-target_link_libraries(nvml PRIVATE winpthread) # for clock_gettime
 gpugauge_add_standin(dxgi standin_dxgi.c)
 
 add_custom_target(windows_tests DEPENDS nvcuda nvml dxgi)
