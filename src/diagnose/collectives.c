@@ -71,7 +71,11 @@ static struct expectation between_hosts(struct pool *pool, const struct device *
         pool_printf(pool, "%.0f RDMA port%s%s", ports, ports > 1 ? "s" : "",
                     known(rate) ? "" : " of the slowest kind, since the log gives no speed"),
         known(rate), true};
-    local.can_pass = false;
+    if (local_ranks <= 1) {
+        network.ceiling = fmin(network.ceiling, pcie_link_rate(pcie_link_of(gpu)));
+        return network;
+    }
+    local.can_pass = false; /* but the links within a host may be the slower */
     return floor_of(local) < floor_of(network) && row->value < floor_of(network) ? local : network;
 }
 

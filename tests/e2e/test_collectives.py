@@ -69,6 +69,7 @@ def alarms(report):
         (run([3, 3], "ab", log=PORTS), "warn"),
         (run([40, 40], "ab", log=PORTS + SPEED), "warn"),
         (run([47, 47], "ab", gpus=1, log=PORTS + SPEED), "ok"),
+        (run([3, 3], "ab", gpus=1, log=PORTS + SPEED), "warn"),
         (run([20, 20], "aa"), "unknown"),
     ],
     ids=lambda value: value if len(value) < 9 else "",

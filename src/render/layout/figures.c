@@ -146,7 +146,8 @@ static void add_figure(struct page_builder *builder, struct table *table,
     }
 
     const char *remark = remark_on(builder, measurement, counts);
-    if (remark && !has_bar(builder, measurement) && measurement->verdict == VERDICT_UNKNOWN &&
+    bool fits_beside = remark && measurement_kind(id)->family != FAMILY_COLLECTIVE;
+    if (fits_beside && !has_bar(builder, measurement) && measurement->verdict == VERDICT_UNKNOWN &&
         !measurement->disturbed) {
         row_add_quantity(row, TONE_PLAIN, measurement->value, measurement->unit);
         row_add_text(row, TONE_MUTED, remark);
