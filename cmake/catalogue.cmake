@@ -83,8 +83,9 @@ function(catalogue_compile table)
   file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
 endfunction()
 
-catalogue_compile(architectures capability name chip_prefixes last_cuda last_driver traits
-                  unconfirmed)
+catalogue_compile(architectures capability name chip_prefixes first_cuda last_cuda last_driver
+                  traits unconfirmed)
 catalogue_compile(chips names target architecture unconfirmed)
 catalogue_compile(cards vendor name driver_names aliases pci_ids launch_date chip capability
                   architecture memory_type traits unconfirmed note)
+catalogue_compile(language_models name aliases format)

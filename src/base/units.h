@@ -8,6 +8,7 @@
 #define UNIT_BYTES_PER_S "B/s"
 #define UNIT_FLOPS "FLOP/s"
 #define UNIT_OPS "OP/s"
+#define UNIT_TOKENS_PER_S "tokens/s"
 #define UNIT_HZ "Hz"
 #define UNIT_SECONDS "s"
 #define UNIT_WATTS "W"

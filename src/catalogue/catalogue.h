@@ -38,7 +38,7 @@ struct architecture {
     double tensor_fp8, tensor_int8, tensor_fp64, tensor_fp4;
     double registers_per_sm, shared_kib_per_sm, threads_per_sm;
     double geforce_fp64_ratio;
-    const char *last_cuda, *last_driver;
+    const char *first_cuda, *last_cuda, *last_driver;
     const char *traits, *unconfirmed;
 };
 

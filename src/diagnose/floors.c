@@ -36,6 +36,7 @@ const struct floor floors[FLOOR_COUNT] = {
     [FLOOR_CLPEAK_READ] = {"clpeak's reads", 0.80, 0, false, "clpeak reads at 66% of the peak on a Quadro GV100, and 90% on a V100"},
     [FLOOR_MEMORY_TEST] = {"the memory test", 0.85, 0, true, "its sweeps read and write the same addresses, and compare every word"},
 
+    [FLOOR_LLAMA_BENCH] = {"llama.cpp on a dense model", 0.45, 0, true, "published runs on one GDDR card reach 49 to 91%"},
     [FLOOR_MEMCPY] = {"the driver's copy", 0.70, 0, false, "the driver's copy reaches 90% on an H100 at 512 MiB"},
     [FLOOR_MEMCPY_ECC] = {"the driver's copy with ECC", 0.60, 0, false, "the driver's copy reaches 71 to 74% on a K80 with ECC on"},
     [FLOOR_MEMCPY_SHORT] = {"the driver's copy under 100 MB", 0.60, 0, false, "bandwidthTest's default copy reaches 62% on a P100, 75% on a C1060 and 84% on an RTX 2080 Ti"},

@@ -129,6 +129,9 @@ static void account_for_memory(struct account *account)
         step_to(account, CAUSE_SMALL_BUFFER, row->value, BASIS_TYPICAL,
                 pool_printf(row->pool, "a pass over %s %s",
                             SIZE(figure_condition(row, CONDITION_BUFFER_BYTES)), too_small));
+    if (measurement_is(row->id, KIND_MEMORY_WEIGHTS) && row->verdict == VERDICT_OK)
+        descend_to(account, CAUSE_ENGINE, row->value, BASIS_TYPICAL,
+                   "each token also waits for attention, unpacking and the launches of kernels");
 }
 
 static void account_for_link(struct account *account, struct pcie_link link, double directions)

@@ -7,6 +7,8 @@
 
 #define LONG_COPY_BYTES 100e6
 #define LONG_SWEEP_S 200e-6
+#define FIRST_TURING 75
+#define ROOMY_SHARE 0.8 /* of the memory; a larger model may spill into the host's */
 
 /* Shares of a peak. */
 #define MEASURING_ERROR 1.03
@@ -26,8 +28,27 @@ static struct standard share_of(const struct floor *floor, double ceiling)
     return (struct standard){floor, ceiling, floor->share * ceiling, floor->warn_at_most, 0};
 }
 
+/*
+ * Much besides the memory can hold a language model back. So a high rate passes on any card, and a
+ * low one counts only where llama.cpp is known to do well: through CUDA, on GDDR cards since
+ * Turing, with room to spare.
+ */
+static struct standard weights_standard(const struct device *device, const struct measurement *row)
+{
+    struct standard standard = share_of(&floors[FLOOR_LLAMA_BENCH], row->peak);
+    bool known_to_do_well = text_equal(facts_text(&row->conditions, CONDITION_ENGINE), "CUDA") &&
+                            device_capability(device) >= FIRST_TURING &&
+                            !facts_true(&device->facts, FACT_LAPTOP) &&
+                            text_starts(facts_text(&device->facts, FACT_MEMORY_TYPE), "GDDR") &&
+                            figure_condition(row, CONDITION_BUFFER_BYTES) <
+                                ROOMY_SHARE * facts_number(&device->facts, FACT_MEMORY_BYTES);
+    return known_to_do_well || row->value >= standard.value ? standard : not_judged;
+}
+
 static struct standard stream_standard(const struct device *device, const struct measurement *row)
 {
+    if (measurement_is(row->id, KIND_MEMORY_WEIGHTS))
+        return weights_standard(device, row);
     struct standard standard = share_of(memory_floor(device), row->peak);
     if (!figure_from_log(row))
         return standard;

@@ -45,7 +45,7 @@ struct rule {
 /* The files that hold rules. Each defines the table NAME_rules. */
 /* clang-format off */
 #define RULE_FILES(X) \
-    X(driver) X(identity) X(board) X(display) X(faults) X(kernel_log) X(readings) \
+    X(driver) X(toolkit) X(identity) X(board) X(display) X(faults) X(kernel_log) X(readings) \
     X(sharing) X(slow_rates) X(remarks) X(host_copies) \
     X(throttle) X(pcie_slot) X(peer_access) X(peer_rates) X(collectives) X(nvlink) X(wiring) \
     X(link_health) X(network) X(outlier) X(unmeasured)

@@ -21,8 +21,11 @@
     X(nvbandwidth)                                                                                 \
     X(nvbandwidth_json)                                                                            \
     X(p2p)                                                                                         \
+    X(llama_bench)                                                                                 \
+    X(collect_env)                                                                                 \
     X(nccl_text)                                                                                   \
-    X(nccl_json) X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv)  \
+    X(nccl_json)                                                                                   \
+    X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv)               \
         X(dcgmi_table) X(dcgmi_json) X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth)          \
             X(kernel_log) X(bug_report) X(lspci)
 

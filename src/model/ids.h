@@ -15,6 +15,7 @@
 #define PCI_DEVICE_PREFIX "pci:"
 
 #define RECOVERY_NONE "None"
+#define PYTORCH_WITHOUT_CUDA "none"
 
 #define KERNEL_LOG_CLEAN "no standing fault"
 #define KERNEL_LOG_WARNING "a warning"

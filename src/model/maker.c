@@ -32,6 +32,9 @@ const char *gpu_wording(struct pool *pool, const struct device *device, const ch
 {
     static const char *const phrases[][3] = {
         {"A streaming multiprocessor (SM)", "A compute unit", "An Xe core"},
+        {"Warp size", "Wavefront size"},
+        {"Threads per block", "Work-items per work-group"},
+        {"Shared memory per block", "Local memory per work-group"},
         {"an SM", "a compute unit", "an Xe core"},
         {"SM", "compute unit", "Xe core"},
     };

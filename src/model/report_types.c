@@ -11,6 +11,7 @@ static const struct report_type types[] = {
     {"watch", "GPU activity", .view = VIEW_ACTIVITY},
     {"spec", "GPU specification", VIEW_CARDS, .of_no_machine = true},
     {"peak", "Peak arithmetic", VIEW_ARITHMETIC, .of_no_machine = true},
+    {"fit", "Language model", VIEW_FIT, .of_no_machine = true},
     {"compare", "GPU comparison", VIEW_COMPARISON, .of_no_machine = true},
     {"explain", "GPU log, explained", .judges = true, .from_logs = true, .shows_gaps = true},
     {"fleet", "GPU fleet", VIEW_FLEET, .judges = true, .of_no_machine = true,

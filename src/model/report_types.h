@@ -14,6 +14,7 @@ enum report_view {
     VIEW_ARITHMETIC,
     VIEW_COMPARISON,
     VIEW_FLEET,
+    VIEW_FIT,
     VIEW_ACTIVITY,
     VIEW_PROFILE,
     VIEW_BANDWIDTH_TEST, /* the CUDA sample's text and CSV; VIEW_DEVICES in other formats */

@@ -102,6 +102,19 @@ static void add_activity(struct exported_list *list, const struct device *device
     }
 }
 
+/* The facts of `fit`, whose ids carry their units. */
+static void add_fit(struct exported_list *list, const struct facts *facts, const char *device)
+{
+    for (size_t i = 0; i < facts->count; i++) {
+        const struct fact *fact = &facts->items[i];
+        const struct fact_kind *kind = fact_kind(fact->id);
+        if (kind->id && fact->type != FACT_IS_TEXT &&
+            text_starts(fact->id, device ? "fit_" : "llm_"))
+            add(list, (struct exported){kind->id, kind->label, device, "model", NULL, NULL,
+                                        fact->number});
+    }
+}
+
 static void add_compared(struct exported_list *list, const struct report *report,
                          const struct comparison_row *row)
 {
@@ -128,6 +141,9 @@ struct exported_list exported_figures(struct pool *pool, const struct report *re
         add_profile(&list, report->profile, most_kernels);
     for (size_t i = 0; i < report->device_count && !report->group_count; i++)
         add_activity(&list, report->devices[i]);
+    add_fit(&list, &report->facts, NULL);
+    for (size_t i = 0; i < report->device_count && !report->group_count; i++)
+        add_fit(&list, &report->devices[i]->facts, report->devices[i]->id);
     for (size_t i = 0; i < report->comparison_count; i++)
         add_compared(&list, report, report->comparison[i]);
     return list;

@@ -1,4 +1,4 @@
-/* The numbers of a profile, a watch or a comparison of profiles, flat, for CSV and Prometheus. */
+/* The numbers of a profile, a watch, a fit or compared profiles, flat, for CSV and Prometheus. */
 #ifndef GG_RENDER_EXPORTED_H
 #define GG_RENDER_EXPORTED_H
 

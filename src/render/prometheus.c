@@ -58,6 +58,7 @@ static void add_quantity(struct gauges *gauges, const char *stem, const char *un
                                               {UNIT_HZ, "hertz"},
                                               {UNIT_WATTS, "watts"},
                                               {UNIT_CELSIUS, "celsius"},
+                                              {UNIT_TOKENS_PER_S, "tokens_per_second"},
                                               {UNIT_RATIO, "ratio"}};
     for (size_t i = 0; i < ARRAY_SIZE(suffixes) && known(value); i++)
         if (text_equal(suffixes[i][0], unit))

@@ -27,6 +27,7 @@ COMMANDS = [
     "stress --time 2s --device cuda:0 --memory 64MiB",
     "watch --time 0.3s",
     "spec k80",
+    "fit mixtral cuda:0 2x 3090",
     "peak --memory-clock 800MHz --bus-width 512",
     "compare k80 1070 node1.txt",
     "explain node1.txt",

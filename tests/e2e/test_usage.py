@@ -6,7 +6,9 @@ import shlex
 
 import pytest
 
-COMMANDS = "check info bench topo stress watch spec peak compare explain fleet show".split()
+COMMANDS = (
+    "check info bench topo stress profile watch spec fit peak compare explain fleet show".split()
+)
 
 
 def test_version(gpugauge):
@@ -35,7 +37,8 @@ def test_help_has_examples_that_parse(gpugauge, command):
     assert len(examples) >= 2
     for example in examples:
         runs_anywhere = command in ("spec", "peak") or example.endswith(("5060", "k40"))
-        gpugauge(*shlex.split(example), *([] if runs_anywhere else ["--version"]))
+        words = shlex.split(example)
+        gpugauge(*words[:1], *([] if runs_anywhere else ["--version"]), *words[1:])
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ endif()
 # Coverage of the rest, or of each comparison, would slow every test of this build down.
 set(coverage -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
 set(fuzzed_sources ${core_sources})
-list(FILTER fuzzed_sources INCLUDE REGEX "/src/(base|diagnose|fleet|import|model|render|spec)/")
+list(FILTER fuzzed_sources INCLUDE REGEX "/src/(base|diagnose|fleet|import|llm|model|render|spec)/")
 set_source_files_properties(${fuzzed_sources} TARGET_DIRECTORY gpugauge_core
                             PROPERTIES COMPILE_OPTIONS "${coverage}")
 
@@ -27,6 +27,7 @@ endfunction()
 
 add_fuzzer(log 3000 fixtures/logs/*.txt)
 add_fuzzer(report 1000 fuzz/seeds/report*)
+add_fuzzer(config 3000 fixtures/models/*.json)
 add_fuzzer(name 200 fuzz/seeds/name*)
 add_fuzzer(quantity 5000 fuzz/seeds/quantity*)
 add_fuzzer(hostlist 2000 fuzz/seeds/hostlist*)

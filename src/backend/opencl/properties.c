@@ -183,6 +183,10 @@ static void describe_gpu(const struct device_query *query, struct device *descri
     struct facts *facts = &described->facts;
     facts_set_number(facts, FACT_SM_COUNT, positive(query->device, CL_DEVICE_MAX_COMPUTE_UNITS),
                      SOURCE_DRIVER);
+    facts_set_number(facts, FACT_THREADS_PER_BLOCK, opencl_group_limit(query->device),
+                     SOURCE_DRIVER);
+    facts_set_number(facts, FACT_SHARED_BYTES_PER_BLOCK,
+                     positive(query->device, CL_DEVICE_LOCAL_MEM_SIZE), SOURCE_DRIVER);
     facts_set_text(facts, FACT_UUID, uuid(query, described->name), SOURCE_DRIVER);
     facts_set_text(facts, FACT_PCI_ADDRESS, pci_address(query), SOURCE_DRIVER);
     set_flag(facts, FACT_ECC, query, CL_DEVICE_ERROR_CORRECTION_SUPPORT);

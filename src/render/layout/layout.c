@@ -80,6 +80,8 @@ static void add_body(struct page_builder *builder, enum report_view view)
         add_activity(builder);
     } else if (view == VIEW_PROFILE) {
         add_profile(builder);
+    } else if (view == VIEW_FIT) {
+        return; /* Its answer, which comes first, is all of it. */
     } else if (view == VIEW_FLEET) {
         for (size_t i = 0; i < report->group_count; i++)
             add_group(builder, report->groups[i]);
@@ -98,7 +100,7 @@ static void add_body(struct page_builder *builder, enum report_view view)
 /* Whether its devices have no sections of their own. */
 static bool is_summary(const struct report_type *type)
 {
-    return type->view == VIEW_FLEET || type->view == VIEW_COMPARISON;
+    return type->view == VIEW_FLEET || type->view == VIEW_COMPARISON || type->view == VIEW_FIT;
 }
 
 static bool spans_hosts(const struct report *report)
@@ -164,6 +166,8 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
 
     if (type->view == VIEW_ACTIVITY)
         add_activity_answer(builder);
+    if (type->view == VIEW_FIT)
+        add_fit(builder);
     add_profile_answer(builder);
     bool verdict_first = builder->medium != MEDIUM_TERMINAL || type->view == VIEW_FLEET;
     if (shows_verdict && verdict_first)

@@ -117,6 +117,9 @@ void add_activity(struct page_builder *builder);
 /* bad_nodes.c */
 void add_bad_nodes(struct page_builder *builder);
 
+/* fit.c */
+void add_fit(struct page_builder *builder);
+
 /* tree.c */
 void add_tree(struct page_builder *builder);
 
