@@ -25,9 +25,10 @@
     X(collect_env)                                                                                 \
     X(nccl_text)                                                                                   \
     X(nccl_json)                                                                                   \
-    X(stream) X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv)               \
-        X(dcgmi_table) X(dcgmi_json) X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth)          \
-            X(kernel_log) X(bug_report) X(lspci)
+    X(stream)                                                                                      \
+    X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table)          \
+        X(dcgmi_json) X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log)           \
+            X(bug_report) X(lspci)
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,
@@ -301,7 +302,9 @@ static void read_host(struct paste *paste, const struct host_text *host)
 static bool end_host(struct paste *paste, bool is_named)
 {
     struct parser *parser = &paste->parser;
-    rank_hosts_claim(parser->rank_hosts, parser->host, paste->has_one_host, &paste->gpu_list);
+    bool has_other_ranks =
+        parser->rank_hosts &&
+        rank_hosts_claim(parser->rank_hosts, parser->host, paste->has_one_host, &paste->gpu_list);
     if (kernel_log_join_paste(paste->kernel_log, &paste->gpu_list, parser->host) &&
         !paste->first_tool)
         paste->first_tool = kernel_log_reader.tool;
@@ -311,10 +314,11 @@ static bool end_host(struct paste *paste, bool is_named)
     bool shown = shows_something(paste) || (paste->unread && !paste->first_tool);
     bool usable = shown || is_named || (paste->fatal_error && !parser->gap);
     const char *reason = unfinished_because(paste);
+    usable |= has_other_ranks && reason;
     if (usable && (reason || !shown))
         mark_unfinished(&paste->gpu_list, paste->first_tool,
                         reason ? reason : "this host printed nothing that could be read");
-    if (usable && paste->unread)
+    if ((usable || has_other_ranks) && paste->unread)
         parser_fail(parser, (struct incident){.kind = INCIDENT_UNREAD, .seen = paste->unread});
     gpu_list_close(&paste->gpu_list, parser->host);
     paste->repeats_left_out += paste->gpu_list.omissions.harmless;
@@ -451,8 +455,15 @@ bool machine_logs_add(struct machine_logs *logs, const char *text, size_t length
     struct host_texts hosts;
     bool is_one = hosts_split(&hosts, pool, &paste->lines, is_output, NULL) && hosts.count == 1 &&
                   take_host_name(logs, hosts.lone_name);
-    if (is_one)
+    if (is_one) {
+        struct report *others = report_new("explain");
+        paste->parser.rank_hosts = rank_hosts_new();
         read_host(paste, hosts.items[0]);
+        rank_hosts_claim(paste->parser.rank_hosts, NULL, true, &paste->gpu_list);
+        is_one = !rank_hosts_close(paste->parser.rank_hosts, others);
+        paste->parser.rank_hosts = NULL;
+        report_free(others);
+    }
     pool_free(pool);
     free(paste->lines.first);
 

@@ -57,7 +57,7 @@ void rank_hosts_add(struct rank_hosts *hosts, const char *name, struct gpu_list 
     gpu_list_join(&host->list, run);
 }
 
-void rank_hosts_claim(struct rank_hosts *hosts, const char *name, bool is_whole_text,
+bool rank_hosts_claim(struct rank_hosts *hosts, const char *name, bool is_whole_text,
                       struct gpu_list *list)
 {
     struct rank_host *host = is_whole_text && hosts->count == 1 ? hosts->items[0]
@@ -67,6 +67,7 @@ void rank_hosts_claim(struct rank_hosts *hosts, const char *name, bool is_whole_
         gpu_list_join(list, &host->list);
         host->claimed = true;
     }
+    return hosts->count > (host ? 1U : 0U);
 }
 
 static void close_host(struct rank_host *host, struct report *report, size_t earlier_count,

@@ -18,9 +18,9 @@ void rank_hosts_add(struct rank_hosts *hosts, const char *name, struct gpu_list 
 
 /*
  * Moves the GPUs of the host `name` to `list`. A text with no labels, which `is_whole_text` says,
- * is also from the only host that its ranks name.
+ * is also from the only host that its ranks name. Returns whether others are left.
  */
-void rank_hosts_claim(struct rank_hosts *hosts, const char *name, bool is_whole_text,
+bool rank_hosts_claim(struct rank_hosts *hosts, const char *name, bool is_whole_text,
                       struct gpu_list *list);
 
 /* Adds the unclaimed hosts to `report`, and frees `hosts`. Returns whether there were any. */

@@ -105,6 +105,17 @@ def test_runs_of_several_hosts_stay_apart(explain):
     assert (len(report["devices"]), alarms(report)) == (24, [("collective-slow", "b")])
 
 
+def test_an_error_beside_a_run_of_two_hosts_is_not_lost(explain):
+    report = explain(run([470, 470], "ab") + "train.py died of cudaErrorECCUncorrectable\n")
+    assert "unread-evidence" in dict(alarms(report))
+
+
+def test_a_run_joins_another_file_of_its_machine(gpugauge, tmp_path):
+    (tmp_path / "nccl.txt").write_text(run([368, 368]))
+    (tmp_path / "list.txt").write_text(f"GPU 0: {H100} (UUID: GPU-{'1' * 8}-1111)\n")
+    assert len(gpugauge.json("explain", "nccl.txt", "list.txt")["devices"]) == 8
+
+
 def test_wrong_values_fail_however_fast(explain):
     report = explain(run([368, 368], wrong="1e+06"))
     assert (report["verdict"], alarms(report)) == ("fail", [("wrong-results", "log")])

@@ -54,7 +54,7 @@ def test_the_worst_of_any_number_of_runs_is_judged(explain, run, position):
 
 
 def test_more_than_there_is_room_for_does_not_pass(explain, run):
-    gpus = "".join(query().replace("3B", f"{bus:02X}") for bus in range(65))
+    gpus = "".join(query().replace("3B", f"{bus:02X}") for bus in range(73))
     sizes = "".join(run.replace("32000000", f"{32000000 + n}") for n in range(70))
     for text in (gpus + run, sizes):
         report = explain(text)

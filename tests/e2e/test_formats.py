@@ -178,7 +178,7 @@ def test_silent_hosts_do_not_crowd_out_the_other_findings(gpugauge):
     text = words(show(gpugauge, saved | {"findings": silent + saved["findings"]}, "text"))
     assert ", ".join(f"n{i}" for i in range(30)) + " · host-silent" in text
     assert "node9 cuda:0 · pcie-narrow" in text
-    assert show(gpugauge, saved, "text").endswith("node10, node9.\n")
+    assert "Look at node10, node9." in words(show(gpugauge, saved, "text"))
 
 
 def test_finding_names_its_log_when_there_are_several(gpugauge):
