@@ -37,8 +37,8 @@ def test_help_has_examples_that_parse(gpugauge, command):
     assert len(examples) >= 2
     for example in examples:
         runs_anywhere = command in ("spec", "peak") or example.endswith(("5060", "k40"))
-        words = shlex.split(example)
-        gpugauge(*words[:1], *([] if runs_anywhere else ["--version"]), *words[1:])
+        own_words = shlex.split(example.partition(" -- ")[0])
+        gpugauge(*own_words, *([] if runs_anywhere else ["--version"]))
 
 
 @pytest.mark.parametrize(
