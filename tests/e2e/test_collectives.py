@@ -112,7 +112,9 @@ def test_an_error_beside_a_run_of_two_hosts_is_not_lost(explain):
 
 def test_a_run_joins_another_file_of_its_machine(gpugauge, tmp_path):
     (tmp_path / "nccl.txt").write_text(run([368, 368]))
-    (tmp_path / "list.txt").write_text(f"GPU 0: {H100} (UUID: GPU-{'1' * 8}-1111)\n")
+    (tmp_path / "list.txt").write_text(
+        f"GPU 0: {H100} (UUID: GPU-{'1' * 8}{'-1111' * 3}-{'1' * 12})\n"
+    )
     assert len(gpugauge.json("explain", "nccl.txt", "list.txt")["devices"]) == 8
 
 
