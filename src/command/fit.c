@@ -159,7 +159,7 @@ static struct report *run_fit(struct gg_request *request, struct error *error)
         return list_models();
 
     const struct fit_settings *settings = request->settings;
-    struct llm llm;
+    struct llm llm = {0};
     double context = UNKNOWN;
     struct report *report = report_begin("fit");
     size_t used = read_model(&llm, request->pool, &request->arguments, error);

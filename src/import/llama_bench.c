@@ -144,11 +144,9 @@ static void read_field(struct parser *parser, struct bench_run *run, const char 
     else if (text_equal(key, "n_depth"))
         test->depth = known_or(number, 0);
     else if (is_among(key, PATTERNS("n_cpu_moe", "ncmoe", "no_kv_offload", "nkvo", "type_[kv]",
-                                    "tensor_buft_overrides", "ot", "dev", "fit_target", "fitt",
-                                    "rpc*")) &&
-             !is_among(value, PATTERNS("", "0", "false", "none", "f16")))
-        test->settings = value;
-    else if (text_equal(key, "devices") && !text_equal(value, "auto"))
+                                    "tensor_buft_overrides", "ot", "dev", "devices", "fit_target",
+                                    "fitt", "rpc*")) &&
+             !is_among(value, PATTERNS("", "0", "false", "none", "auto", "f16")))
         test->settings = value;
 
     if (text_equal(key, "avg_ts")) {
