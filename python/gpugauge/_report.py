@@ -115,7 +115,7 @@ def content_of(argument: object) -> bytes | None:
     """The bytes of an argument that is a log or a report itself, and not the name of one."""
     if isinstance(argument, Mapping):
         return json.dumps(dict(argument)).encode()
-    if isinstance(argument, str) and "\n" in argument:
+    if isinstance(argument, str) and ("\n" in argument or "\r" in argument):
         return argument.encode(errors="replace")
     return argument if isinstance(argument, bytes) else None
 

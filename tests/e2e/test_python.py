@@ -98,6 +98,13 @@ def test_sick_gpu_gives_a_report(gg, on, gpus, keys, verdict, code, alarms):
     assert bool(report.incomplete) == (code == 3)
 
 
+def test_fit_takes_a_configuration_itself(gg):
+    sizes = {"hidden_size": 4096, "intermediate_size": 14336, "vocab_size": 128256}
+    counts = {"num_hidden_layers": 32, "num_attention_heads": 32, "num_key_value_heads": 8}
+    report = gg.fit({"model_type": "llama", **sizes, **counts}, "rtx 4090", bits=16, context="4k")
+    assert report["command"] == "fit" and "RTX 4090" in str(report)
+
+
 def test_list_repeats_an_option(gg, on):
     on(H100, H100, H100)
     report = gg.info(device=["cuda:0", "cuda:2"], anonymous=True)

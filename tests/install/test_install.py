@@ -1,10 +1,12 @@
-"""What users install: the packages in GPUGAUGE_DIST, and a build from a clone."""
+"""What users install: the packages in GPUGAUGE_DIST, and pip's build from a clone."""
 
 import json
 import os
 import platform
 import re
 import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,9 @@ MANUAL_FILES = [
     "share/doc/gpugauge/copyright",
 ]
 
-QUICK_BUILD = ["-DCMAKE_INSTALL_LIBDIR=lib", "-DCMAKE_C_FLAGS_RELEASE=-O1"]
+QUICK_BUILD = "CMAKE_INSTALL_LIBDIR=lib;CMAKE_C_FLAGS_RELEASE=-O1"
+QUICK_BENCH = ["bench", "memory.triad", "compute.fp32"]
+OTHER = "aarch64" if platform.machine() == "x86_64" else "x86_64"
 
 
 def run(*command, **options):
@@ -39,14 +43,38 @@ def unpack(processor, folder):
     return folder / tarball.name.removesuffix(".tar.gz")
 
 
-def assert_works(prefix):
-    for pattern in MANUAL_FILES:
-        assert any(prefix.glob(pattern)), pattern
-
-    output = run(prefix / "bin/gpugauge", "--json", cwd="/", env={})
+def assert_measures(*command, **options):
+    output = run(*command, **{"cwd": "/", "env": {}} | options)
     measurements = json.loads(output)["devices"][0]["measurements"]
     assert measurements["memory.triad"]["value"] > 0
     assert measurements["compute.fp32"]["value"] > 0
+
+
+def assert_works(prefix):
+    for pattern in MANUAL_FILES:
+        assert any(prefix.glob(pattern)), pattern
+    assert_measures(prefix / "bin/gpugauge", "--json")
+
+
+def wheel(processor):
+    return package(f"gpugauge-*-py3-none-manylinux_2_28_{processor}.whl")
+
+
+def pip_install(venv, *arguments, **options):
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+    run(*pip, "install", *arguments, cwd="/", **options)
+
+
+def assert_module_works(venv):
+    python = venv / "bin/python"
+    script = "import gpugauge, json; print(json.dumps(gpugauge.check()))"
+    assert_measures(python, "-c", script)
+
+    version = run(python, "-c", "import gpugauge; print(gpugauge.__version__)", cwd="/")
+    for command in ([venv / "bin/gpugauge"], [python, "-m", "gpugauge"]):
+        assert run(*command, "--version", cwd="/", env={}) == f"gpugauge {version}"
+    assert (venv / "bin/gpugauge").read_bytes().startswith(b"\x7fELF")
 
 
 @pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
@@ -70,16 +98,37 @@ def test_tarball_does_the_main_job(tmp_path):
     assert_works(unpack(platform.machine(), tmp_path))
 
 
-def test_tarball_of_the_other_processor_runs_under_qemu(tmp_path):
-    (other,) = {"x86_64", "aarch64"} - {platform.machine()}
-    program = unpack(other, tmp_path) / "bin/gpugauge"
-    emulated = [f"qemu-{other}", "-L", f"/usr/{other}-linux-gnu", program, "--json"]
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_wheel_has_the_tarballs_program_and_its_licences(processor, tmp_path):
+    zipfile.ZipFile(wheel(processor)).extractall(tmp_path / "wheel")
+    (program,) = tmp_path.glob("wheel/*.data/scripts/*")
+    assert program.read_bytes() == (unpack(processor, tmp_path) / "bin/gpugauge").read_bytes()
+    licences = {path.name.split(".")[-1] for path in tmp_path.glob("wheel/*.dist-info/licenses/*")}
+    assert licences == {"LICENSE", "jansson", "hwloc", "utf8proc", "zlib"}
+    assert (tmp_path / "wheel/gpugauge/py.typed").exists()
+
+
+def test_wheel_installs_and_does_the_main_job(tmp_path):
+    pip_install(tmp_path, "--no-index", wheel(platform.machine()))
+    assert_module_works(tmp_path)
+
+
+def test_wheel_runs_through_uvx(tmp_path):
+    uvx = ["uvx", "--offline", "--python", sys.executable, "--from", wheel(platform.machine())]
+    private = {"UV_CACHE_DIR": str(tmp_path / "cache"), "UV_TOOL_DIR": str(tmp_path / "tools")}
+    assert_measures(*uvx, "gpugauge", "--json", *QUICK_BENCH, env=os.environ | private)
+
+
+def test_wheel_of_the_other_processor_installs_and_runs_under_qemu(tmp_path):
+    target = ["--target", tmp_path, "--platform", f"manylinux_2_28_{OTHER}", "--only-binary=:all:"]
+    run(sys.executable, "-m", "pip", "install", "--no-index", *target, wheel(OTHER))
+    script = "import gpugauge; print(gpugauge.program_path(), end='')"
+    program = run(sys.executable, "-c", script, cwd=tmp_path)
+    emulated = [f"qemu-{OTHER}", "-L", f"/usr/{OTHER}-linux-gnu", program, "--json"]
 
     (card,) = json.loads(run(*emulated, "spec", "1070"))["devices"]
     assert card["facts"]["cores"]["value"] == 1920
-    (cpu,) = json.loads(run(*emulated, "bench", "memory.triad", "compute.fp32"))["devices"]
-    assert cpu["measurements"]["memory.triad"]["status"] == "ok"
-    assert cpu["measurements"]["compute.fp32"]["status"] == "ok"
+    assert_measures(*emulated, *QUICK_BENCH, env=None)
 
 
 def test_deb_installs_and_does_the_main_job(tmp_path):
@@ -93,17 +142,33 @@ def test_deb_installs_and_does_the_main_job(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
+def clone(tmp_path_factory):
+    """pip builds from the git URL, and CMake goes on from there, which saves a second compile."""
     folder = tmp_path_factory.mktemp("clone")
-    run("git", "clone", "--quiet", ROOT.as_uri(), folder / "source")
-    run("cmake", "-S", folder / "source", "-B", folder / "build", *QUICK_BUILD)
-    run("cmake", "--build", folder / "build", "--parallel", os.cpu_count())
-    run("cmake", "--install", folder / "build", "--prefix", folder / "prefix")
-    run("rm", "-rf", folder / "source", folder / "build")
-    return folder / "prefix"
+    work = folder / "work"
+    work.mkdir()
+    env = os.environ | {
+        "TMPDIR": str(work),
+        "SKBUILD_BUILD_DIR": str(work / "build"),
+        "SKBUILD_CMAKE_DEFINE": QUICK_BUILD,
+    }
+    pip_install(folder / "venv", "--no-clean", f"git+{ROOT.as_uri()}", env=env)
+    run("cmake", "--build", work / "build")
+    run("cmake", "--install", work / "build", "--prefix", folder / "prefix")
+    run("rm", "-rf", work)
+    return folder
 
 
-def test_clone_builds_and_installs_with_plain_cmake(installed):
+@pytest.fixture(scope="module")
+def installed(clone):
+    return clone / "prefix"
+
+
+def test_git_url_installs_with_pip(clone):
+    assert_module_works(clone / "venv")
+
+
+def test_clone_installs_with_cmake(installed):
     assert_works(installed)
 
 
