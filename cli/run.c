@@ -123,6 +123,7 @@ void cli_complain(const char *format, ...)
 
     for (const char *prefix = "gpugauge: "; rest; prefix = "")
         fprintf(stderr, "%s%s\n", prefix, screen_line(pool, strsep(&rest, "\n"), SIZE_MAX));
+    fflush(stderr);
     pool_free(pool);
 }
 

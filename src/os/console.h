@@ -11,7 +11,8 @@ struct console_size {
 
 /*
  * First in `main`. A closed pipe and a file size limit become errors of the write. Where no shell
- * has done so, the arguments are made UTF-8 and their wildcards are expanded.
+ * has done so, the arguments are made UTF-8 and their wildcards are expanded. Standard error may
+ * be buffered from then on.
  */
 void console_prepare(int *argc, char ***argv);
 

@@ -101,8 +101,9 @@ def at_console(gpugauge):
                     assert select.select([ours], [], [], 60)[0], screen
                     screen += os.read(ours, 1 << 16)
                 assert process.poll() is None
-                os.write(ours, keys)
-                for _ in range(1200):
+                for turn in range(1200):
+                    if turn % 40 == 0:  # Wine loses a key that comes before the program reads
+                        os.write(ours, keys)
                     if select.select([ours], [], [], 0.05)[0]:
                         screen += os.read(ours, 1 << 16)
                     elif process.poll() is not None:

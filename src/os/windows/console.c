@@ -43,7 +43,7 @@ static void restore(void)
 
 static void flush_and_restore(void)
 {
-    fflush(stdout);
+    fflush(NULL);
     restore();
 }
 
@@ -53,6 +53,7 @@ static void prepare_output(FILE *stream, struct screen *screen)
         _setmode(_fileno(stream), _O_BINARY);
     if (!GetConsoleMode(handle_of(stream), &screen->first_mode))
         return;
+    setvbuf(stream, NULL, _IOFBF, 64 * KIB); /* or it would get each byte alone */
     screen->handle = handle_of(stream);
     SetConsoleMode(screen->handle, screen->first_mode | ENABLE_PROCESSED_OUTPUT |
                                        ENABLE_VIRTUAL_TERMINAL_PROCESSING);
@@ -109,9 +110,10 @@ static void hold_window(void)
     if (closing)
         return;
     interrupt_handler = NULL;
+    FlushConsoleInputBuffer(handle_of(stdin));
+    fflush(stderr);
     fputs("\nPress Enter to close this window.", stdout);
     fflush(stdout);
-    FlushConsoleInputBuffer(handle_of(stdin));
     getchar();
 }
 
@@ -127,7 +129,6 @@ void console_prepare(int *argc, char ***argv)
         _setmode(_fileno(stdin), _O_BINARY);
     prepare_output(stdout, &screens[0]);
     prepare_output(stderr, &screens[1]);
-    setvbuf(stdout, NULL, _IOFBF, 64 * KIB); /* a console would get each byte alone */
     SetConsoleCtrlHandler(on_control, TRUE);
     atexit(flush_and_restore);
     if (window_would_vanish(*argc))
