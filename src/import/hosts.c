@@ -144,7 +144,9 @@ static bool shows_output(const struct split *split, const char *text)
 {
     char plain[TRIED_MOST_BYTES + 1];
     copy_plain(plain, text, strnlen(text, TRIED_MOST_BYTES));
-    return split->is_output(plain);
+    /* One word, such as a PCI address, may be the value after a key that only looks like a label.
+     */
+    return strchr(plain, ' ') && split->is_output(plain);
 }
 
 /*

@@ -101,7 +101,11 @@ static void check_against_whole(const struct report *cut, const struct report *w
     }
     for (size_t i = 0; i < cut->finding_count; i++) {
         const struct finding *finding = cut->findings[i];
-        if (finding->severity > SEVERITY_INFO && !text_equal(finding->id, "not-measured") &&
+        /* A cut text rightly does not pass, and DCGM's failure stands until its cause is read. */
+        bool from_the_cut =
+            text_equal(finding->id, "not-measured") ||
+            (text_equal(finding->id, "diagnostic-failed") && whole->verdict == VERDICT_FAIL);
+        if (finding->severity > SEVERITY_INFO && !from_the_cut &&
             !report_find_finding(whole, finding->id, NULL))
             fail_msg("%s: %s", where, finding->summary);
     }
