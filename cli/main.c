@@ -27,11 +27,16 @@ static bool flush_stdout(void)
     return false;
 }
 
+static bool wants_text_alone(const struct invocation *invocation)
+{
+    return invocation->outputs.count == 0 &&
+           (!invocation->format || text_equal(invocation->format, "text"));
+}
+
 static bool write_report(const struct invocation *invocation, const struct output *outputs,
                          const gg_report *report)
 {
-    bool plain = invocation->command->plain_text && invocation->outputs.count == 0 &&
-                 (!invocation->format || text_equal(invocation->format, "text"));
+    bool plain = invocation->command->plain_text && wants_text_alone(invocation);
     const char *text = plain ? invocation->command->plain_text(invocation->request) : NULL;
     if (!text)
         return outputs_write(invocation->pool, outputs, report);
@@ -45,6 +50,10 @@ static int run_and_write(const struct invocation *invocation)
     const struct output *outputs = outputs_plan(invocation, &error);
     if (!outputs)
         return refuse(invocation, &error);
+
+    const char *implied = invocation->command->argument_for_files;
+    if (implied && !invocation->request->arguments.count && !wants_text_alone(invocation))
+        gg_request_add(invocation->request, implied);
 
     /* Samples are results, so they go where the text goes. Only a person can end them. */
     struct run_request *run = &invocation->request->run;

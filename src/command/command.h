@@ -43,7 +43,8 @@ struct command {
     const char *name;
     const char *arguments; /* as in a usage line; NULL if it takes none */
     bool takes_one_argument;
-    enum completion completion; /* COMPLETE_FILES also keeps -o from replacing an argument */
+    const char *argument_for_files; /* stands in for none, under -o or a format other than text */
+    enum completion completion;     /* COMPLETE_FILES also keeps -o from replacing an argument */
     const char *summary;
     const char *description;
     const char *(*describe)(struct pool *pool); /* for a description that a table gives */

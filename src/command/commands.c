@@ -3,14 +3,27 @@
 
 extern const struct command check_command, info_command, bench_command, topo_command,
     stress_command, profile_command, watch_command, spec_command, fit_command, peak_command,
-    compare_command, explain_command, fleet_command, show_command, bandwidth_test_command;
+    compare_command, explain_command, fleet_command, learn_command, show_command,
+    bandwidth_test_command;
 
 /* In the order of --help. */
-const struct command *const commands[] = {
-    &check_command,  &info_command,    &bench_command,          &topo_command,
-    &stress_command, &profile_command, &watch_command,          &spec_command,
-    &fit_command,    &peak_command,    &compare_command,        &explain_command,
-    &fleet_command,  &show_command,    &bandwidth_test_command, NULL};
+const struct command *const commands[] = {&check_command,
+                                          &info_command,
+                                          &bench_command,
+                                          &topo_command,
+                                          &stress_command,
+                                          &profile_command,
+                                          &watch_command,
+                                          &spec_command,
+                                          &fit_command,
+                                          &peak_command,
+                                          &compare_command,
+                                          &explain_command,
+                                          &fleet_command,
+                                          &learn_command,
+                                          &show_command,
+                                          &bandwidth_test_command,
+                                          NULL};
 
 const struct command *command_named(const char *name)
 {

@@ -163,21 +163,28 @@ struct run_request live_plan(struct gg_request *request, enum run_needs needs)
     return plan;
 }
 
-struct report *live_run(const struct gg_request *request, struct run_request plan,
-                        struct error *error)
+struct report *live_run_procedure(const struct gg_request *request,
+                                  const struct procedure *procedure, struct run_request plan,
+                                  struct error *error)
 {
     struct report *report = report_begin(request->command->name);
     report->host = host_name(report->pool);
     facts_set_number(&report->facts, FACT_EXPECTED_GPUS, request->expected_gpus, SOURCE_USER);
 
     char *earlier_log = kernel_log_before_run();
-    bool ran = run(&plan, request->command->procedure, report, error);
+    bool ran = run(&plan, procedure, report, error);
     if (ran) {
         kernel_log_join_live(report, earlier_log);
         diagnose(report);
     }
     free(earlier_log);
     return report_keep_if(report, ran);
+}
+
+struct report *live_run(const struct gg_request *request, struct run_request plan,
+                        struct error *error)
+{
+    return live_run_procedure(request, request->command->procedure, plan, error);
 }
 
 struct report *live_run_kernels(struct gg_request *request, struct error *error)

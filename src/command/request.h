@@ -47,4 +47,9 @@ struct report *live_run(const struct gg_request *request, struct run_request pla
                         struct error *error);
 struct report *live_run_kernels(struct gg_request *request, struct error *error); /* both at once */
 
+/* As live_run, with another command's procedure, or with NULL only to describe the devices. */
+struct report *live_run_procedure(const struct gg_request *request,
+                                  const struct procedure *procedure, struct run_request plan,
+                                  struct error *error);
+
 #endif

@@ -9,6 +9,7 @@ static const struct report_type types[] = {
     {"stress", "GPU stress test", .judges = true, .measures_each_device = true},
     {"profile", "GPU profile", .view = VIEW_PROFILE},
     {"watch", "GPU activity", .view = VIEW_ACTIVITY},
+    {"learn", "How a GPU works", VIEW_LESSONS, .of_no_machine = true},
     {"spec", "GPU specification", VIEW_CARDS, .of_no_machine = true},
     {"peak", "Peak arithmetic", VIEW_ARITHMETIC, .of_no_machine = true},
     {"fit", "Language model", VIEW_FIT, .of_no_machine = true},

@@ -17,6 +17,7 @@ enum report_view {
     VIEW_FIT,
     VIEW_ACTIVITY,
     VIEW_PROFILE,
+    VIEW_LESSONS,
     VIEW_BANDWIDTH_TEST, /* the CUDA sample's text and CSV; VIEW_DEVICES in other formats */
 };
 

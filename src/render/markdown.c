@@ -131,6 +131,9 @@ static void put_block(struct terminal *out, const struct block *block)
     case BLOCK_TREE:
         terminal_tree(out, block);
         break;
+    case BLOCK_CODE:
+        terminal_code(out, block);
+        return;
     }
     for (size_t i = 0; i < block->line_count; i++)
         put_between(stream, "\n", block->lines[i], "\n");

@@ -35,6 +35,14 @@ void page_add_line(struct page *page, struct block *block, const char *text)
         POOL_PUSH(page->pool, block->lines, block->line_count, page_text(page, text));
 }
 
+void page_add_code(struct page *page, const char *code)
+{
+    struct block *block = page_add(page, BLOCK_CODE, NULL);
+    char *rest = pool_strdup(page->pool, code);
+    while (rest)
+        page_add_line(page, block, strsep(&rest, "\n"));
+}
+
 struct table *page_add_table(struct page *page, enum table_style style, const char *aligns,
                              const char *const *titles)
 {

@@ -119,6 +119,7 @@ enum block_kind {
     BLOCK_TABLE,
     BLOCK_CHART,
     BLOCK_TREE,
+    BLOCK_CODE, /* lines, which are never wrapped */
 };
 
 struct block {
@@ -149,6 +150,7 @@ struct block *page_add(struct page *page, enum block_kind kind, const char *text
 void page_add_paragraph(struct page *page, enum tone tone, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void page_add_line(struct page *page, struct block *block, const char *text); /* unless NULL */
+void page_add_code(struct page *page, const char *code); /* drops empty lines */
 
 /* `aligns` has an 'l' or an 'r' for each column, and `titles` a text or NULL, or is NULL itself. */
 struct table *page_add_table(struct page *page, enum table_style style, const char *aligns,

@@ -26,6 +26,7 @@ COMMANDS = [
     "topo --measure",
     "stress --time 2s --device cuda:0 --memory 64MiB",
     "watch --time 0.3s",
+    "learn divergence gpus",
     "spec k80",
     "fit mixtral cuda:0 2x 3090",
     "peak --memory-clock 800MHz --bus-width 512",

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Lowest first. A folder includes itself and the layers before its own.
 LAYERS = (
     "base os model kernels,catalogue,llm probe vendor backend diagnose worker discover measure "
-    "profile import fleet,compare render command api cli"
+    "profile import fleet,compare,learn render command api cli"
 ).split()
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer.split(",")}
 

@@ -163,6 +163,12 @@ static void put_block(struct page *page, const struct block *block, FILE *stream
         svg_chart(page, &block->chart, stream);
         fputs("</figure>\n", stream);
         break;
+    case BLOCK_CODE:
+        fputs("<pre>", stream);
+        for (size_t i = 0; i < block->line_count; i++)
+            fprintf(stream, "%s%s", i ? "\n" : "", escaped(page, block->lines[i]));
+        fputs("</pre>\n", stream);
+        break;
     case BLOCK_TREE:
         fputs("<div class=\"scroll\">", stream);
         svg_tree(page, block, stream);

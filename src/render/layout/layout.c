@@ -254,6 +254,9 @@ struct page *layout_report(const struct report *report, const struct render_opti
         page_add_paragraph(page, TONE_WARN,
                            "This report is too long to show in full. The JSON has all of it, and "
                            "`gpugauge fleet` sums up any number of GPUs.");
-    add_blocks(&builder, type);
+    if (type->view == VIEW_LESSONS)
+        add_lessons(&builder);
+    else
+        add_blocks(&builder, type);
     return page;
 }

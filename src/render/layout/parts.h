@@ -120,6 +120,9 @@ void add_bad_nodes(struct page_builder *builder);
 /* fit.c */
 void add_fit(struct page_builder *builder);
 
+/* lessons.c */
+void add_lessons(struct page_builder *builder); /* a whole page */
+
 /* tree.c */
 void add_tree(struct page_builder *builder);
 

@@ -227,3 +227,12 @@ void terminal_tree(struct terminal *terminal, const struct block *tree)
         put_branch(terminal, &tree->branches[i]);
     }
 }
+
+void terminal_code(struct terminal *terminal, const struct block *code)
+{
+    for (size_t i = 0; i < code->line_count; i++) {
+        terminal_move(terminal, terminal->margin);
+        terminal_put(terminal, TONE_INFO, code->lines[i]);
+        terminal_end_line(terminal);
+    }
+}

@@ -42,6 +42,7 @@ void terminal_paragraph(struct terminal *terminal, int style, size_t indent, con
 void terminal_table(struct terminal *terminal, const struct table *table);
 void terminal_chart(struct terminal *terminal, const struct chart_block *chart);
 void terminal_tree(struct terminal *terminal, const struct block *tree);
+void terminal_code(struct terminal *terminal, const struct block *code);
 
 /* A bar or a strip, in at most `width` characters. */
 const char *cell_glyphs(struct pool *pool, const struct cell *cell, size_t width);

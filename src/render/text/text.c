@@ -54,6 +54,9 @@ static void put_block(struct terminal *terminal, const struct block *block)
     case BLOCK_TREE:
         terminal_tree(terminal, block);
         break;
+    case BLOCK_CODE:
+        terminal_code(terminal, block);
+        return;
     }
     size_t indent = block->kind == BLOCK_FINDING ? FINDING_INDENT : 0;
     for (size_t i = 0; i < block->line_count; i++)
