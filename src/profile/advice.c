@@ -13,8 +13,19 @@
 #define WORTH_SAYING 0.10 /* of the active time */
 #define IDLE_PIPE 0.10    /* a few ordinary instructions run on the tensor pipe too */
 #define BUSY_PIPE 0.20
+#define FULL_MEMORY 0.60
 
-enum topic { STARVED, PAGEABLE, COPIES, LAUNCHES, FEW_BLOCKS, FP32_PRODUCTS, TRAFFIC, EXCHANGES };
+enum topic {
+    STARVED,
+    PAGEABLE,
+    COPIES,
+    LAUNCHES,
+    FEW_BLOCKS,
+    FP32_PRODUCTS,
+    TRAFFIC,
+    LATENCY,
+    EXCHANGES
+};
 
 /* A framework with no words of its own gets those of CUDA. */
 static const struct {
@@ -78,6 +89,10 @@ static const struct {
               "Only moving fewer bytes helps much: put more under one `jax.jit`, or use bfloat16.",
           [FRAMEWORK_PYTORCH] = "Only moving fewer bytes helps much: fuse operations with "
                                 "`torch.compile`, or use bfloat16."}},
+    [LATENCY] = {"memory-latency",
+                 {[FRAMEWORK_CUDA] =
+                      "Keep more loads in flight: several elements or a 16-byte load for each "
+                      "thread, and neighbouring addresses in a warp."}},
     [EXCHANGES] = {"communication",
                    {[FRAMEWORK_CUDA] =
                         "Overlap the exchanges with computing, and look for a GPU that the others "
@@ -170,7 +185,12 @@ static bool lacks_threads(const struct profiled_kernel *kernel)
 
 static bool waits_for_memory(const struct profiled_kernel *kernel)
 {
-    return kernel->bound == BOUND_MEMORY;
+    return kernel->bound == BOUND_MEMORY && !(kernel->memory_share < FULL_MEMORY);
+}
+
+static bool underuses_memory(const struct profiled_kernel *kernel)
+{
+    return kernel->bound == BOUND_MEMORY && kernel->memory_share < FULL_MEMORY;
 }
 
 /* The libraries' names tell the FP32 path. Any other product needs the counters to show it. */
@@ -203,6 +223,11 @@ static void on_kernels(struct conclusion *conclusion)
         advise(conclusion, TRAFFIC, UNKNOWN,
                "Kernels that wait for memory took %s of the time, most of all %s.",
                PERCENT(seconds / active_s), kernel->shown->name);
+
+    if ((kernel = kernels_that(conclusion, underuses_memory, &seconds)))
+        advise(conclusion, LATENCY, seconds * (1 - kernel->shown->memory_share),
+               "%s does little but move data, and reaches only %s of the memory's rate.",
+               kernel->shown->name, PERCENT(kernel->shown->memory_share));
 
     if (!(kernel = kernels_that(conclusion, is_fp32_product, &seconds)))
         return;

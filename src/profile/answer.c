@@ -43,7 +43,7 @@ static const char *of_kernels(const struct conclusion *conclusion)
     for (enum bound other = BOUND_MEMORY; other <= BOUND_OCCUPANCY; other++)
         if (other != bound && conclusion->bound_s[other] > conclusion->bound_s[bound] / 2)
             parts =
-                pool_printf(pool, "%s, and %s in ones %s", parts,
+                pool_printf(pool, "%s, %s in ones %s", parts,
                             PERCENT(conclusion->bound_s[other] / profile->active_s), limits[other]);
     return pool_printf(pool, "The GPU spent %s.%s", parts, gain);
 }

@@ -13,6 +13,7 @@
 /* Shares of a ceiling. */
 #define AT_CEILING 0.60
 #define NEAR_CEILING 0.50
+#define IN_SIGHT 0.25
 
 #define FEW_SMS 0.5
 #define LOW_OCCUPANCY 0.15
@@ -167,6 +168,15 @@ static double nearest_ceiling(const struct profiled_kernel *shown, enum bound *b
     return *bound == BOUND_COMPUTE ? fmax(share, shown->issue_share) : share;
 }
 
+/* Whether one unit is twice as busy as each of the others. */
+static bool stands_out(const struct profiled_kernel *shown)
+{
+    double memory = shown->memory_share, tensor = known_or(shown->tensor_share, 0);
+    double compute = fmax(shown->fp32_share, known_or(shown->fp64_share, 0));
+    return memory > 2 * fmax(tensor, compute) || (tensor > 2 * memory && tensor > 2 * compute) ||
+           (compute > 2 * memory && compute > 2 * tensor);
+}
+
 static void judge(struct judged_kernel *kernel, const struct ceilings *ceilings)
 {
     const struct work_tally *work = kernel->work;
@@ -192,6 +202,8 @@ static void judge(struct judged_kernel *kernel, const struct ceilings *ceilings)
     else if (kernel->sms_used < FEW_SMS ||
              occupancy < (complete ? LOW_OCCUPANCY : LOWEST_OCCUPANCY))
         shown->bound = BOUND_OCCUPANCY;
+    else if (complete && share >= IN_SIGHT && stands_out(shown))
+        shown->bound = nearest;
     else if (!complete)
         shown->bound =
             sensed_bound(ceilings, work->own_on_gpu_s, work->gpu->kernels_s - work->own_on_gpu_s);

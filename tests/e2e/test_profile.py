@@ -147,6 +147,15 @@ def test_declared_work(replay):
     assert "No kernel matches 'mul'" in replay.text
 
 
+def test_kernel_far_from_its_only_ceiling(replay):
+    lines = every(1000, lambda at: kernel(at, 1000))
+    lines += every(200, lambda at: f"s {at} 200 0 2.4e8 1 10 0 45 396000")
+    profile = replay(lines)["profile"]
+    assert (profile["bottleneck"], advice(profile)) == ("memory", ["memory-latency"])
+    assert profile["kernels"][0]["memory_rate"] == pytest.approx(1.2e12, rel=1e-3)
+    assert profile["kernels"][0]["gain_s"] == pytest.approx(0.04 * (1 - 1.2 / 3.2), rel=0.03)
+
+
 def test_child_processes_on_gpus_that_they_count_otherwise(replay):
     script = 'CUDA_VISIBLE_DEVICES=2 "$0" $1 & CUDA_VISIBLE_DEVICES=1 "$0" $1; "$0" $1; wait'
     script = script.replace('; "$0"', '; CUDA_VISIBLE_DEVICES=1 "$0"')
