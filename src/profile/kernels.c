@@ -195,15 +195,16 @@ static void judge(struct judged_kernel *kernel, const struct ceilings *ceilings)
     double occupancy = shown->occupancy * abreast;
     kernel->sms_used *= abreast;
 
-    if (share >= AT_CEILING || (complete && share >= NEAR_CEILING && !(kernel->sms_used < FEW_SMS)))
+    bool tiny = work->tiny_s > work->seconds / 2, few_blocks = kernel->sms_used < FEW_SMS;
+    bool few_threads = few_blocks || occupancy < (complete ? LOW_OCCUPANCY : LOWEST_OCCUPANCY);
+    bool is_near = share >= NEAR_CEILING && !few_blocks;
+    bool in_sight = share >= IN_SIGHT && !tiny && !few_threads && stands_out(shown);
+    if (share >= AT_CEILING || (complete && (is_near || in_sight)))
         shown->bound = nearest;
-    else if (work->tiny_s > work->seconds / 2)
+    else if (tiny)
         shown->bound = BOUND_LAUNCH;
-    else if (kernel->sms_used < FEW_SMS ||
-             occupancy < (complete ? LOW_OCCUPANCY : LOWEST_OCCUPANCY))
+    else if (few_threads)
         shown->bound = BOUND_OCCUPANCY;
-    else if (complete && share >= IN_SIGHT && stands_out(shown))
-        shown->bound = nearest;
     else if (!complete)
         shown->bound =
             sensed_bound(ceilings, work->own_on_gpu_s, work->gpu->kernels_s - work->own_on_gpu_s);

@@ -58,7 +58,7 @@ static const struct line *next_ended(struct lines *lines)
 {
     uint64_t now;
     cuptiGetTimestamp(&now);
-    return lines->next < lines->count && lines->items[lines->next].end <= now
+    return lines->items && lines->next < lines->count && lines->items[lines->next].end <= now
                ? &lines->items[lines->next++]
                : NULL;
 }
