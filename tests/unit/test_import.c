@@ -60,7 +60,8 @@ static struct report *explained(const char *text, size_t length)
 /* A sweep's value, the best of several and a sum rightly change with what is there. */
 static bool is_single_figure(const struct measurement *row)
 {
-    return !row->point_count && !text_equal(row->tool, "clpeak") &&
+    return !row->point_count && !text_starts(row->id, "collective.") &&
+           !text_equal(row->tool, "clpeak") &&
            !(text_equal(row->id, "memory.memcpy") && text_starts(row->tool, "p2p"));
 }
 
@@ -101,10 +102,13 @@ static void check_against_whole(const struct report *cut, const struct report *w
     }
     for (size_t i = 0; i < cut->finding_count; i++) {
         const struct finding *finding = cut->findings[i];
-        /* A cut text rightly does not pass, and DCGM's failure stands until its cause is read. */
-        bool from_the_cut =
-            text_equal(finding->id, "not-measured") ||
-            (text_equal(finding->id, "diagnostic-failed") && whole->verdict == VERDICT_FAIL);
+        /* A cut text rightly does not pass, and a fault's first sign stands until its cause is
+         * read. */
+        bool is_first_sign =
+            whole->verdict == VERDICT_FAIL && (text_equal(finding->id, "diagnostic-failed") ||
+                                               text_equal(finding->id, "link-errors"));
+        bool from_the_cut = is_first_sign || text_equal(finding->id, "not-measured") ||
+                            text_equal(finding->id, "unread-evidence");
         if (finding->severity > SEVERITY_INFO && !from_the_cut &&
             !report_find_finding(whole, finding->id, NULL))
             fail_msg("%s: %s", where, finding->summary);
