@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "catalogue/names.h"
 #include "os/file.h"
 #include "render/render.h"
 
@@ -182,18 +183,32 @@ static bool split(struct pool *pool, int argc, char **argv, struct command_line 
     return true;
 }
 
+static const char *nearest_command(const char *word)
+{
+    struct suggestion nearest = {.typed = word};
+    for (size_t i = 0; commands[i]; i++)
+        suggestion_offer(&nearest, commands[i]->name);
+    return nearest.best;
+}
+
+/* Whether it is, or starts, the name of a card. One that could be a mistyped command is not. */
+static bool names_a_card(const char *word)
+{
+    if (option_named(common_options, word) || file_info(word).kind != FILE_MISSING ||
+        (nearest_command(word) && !strpbrk(word, "0123456789")))
+        return false;
+    return card_from_typed(word, NULL) || next_card_fitting(word, NULL) ||
+           name_is_only_brands(word);
+}
+
 static bool refuse_command(const char *word, struct error *error)
 {
     if (option_named(common_options, word))
         return fail(error, ERROR_INPUT, "unknown command '%s'; did you mean '--%s'?", word, word);
 
-    struct suggestion nearest = {.typed = word};
-    for (size_t i = 0; commands[i]; i++)
-        suggestion_offer(&nearest, commands[i]->name);
-
-    if (nearest.best)
-        return fail(error, ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word,
-                    nearest.best);
+    const char *nearest = nearest_command(word);
+    if (nearest)
+        return fail(error, ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word, nearest);
     if (file_info(word).kind != FILE_MISSING)
         return fail(error, ERROR_INPUT, "unknown command '%s'; to read that file: gpugauge %s %s",
                     word, format_by_extension(word) == format_by_name("json") ? "show" : "explain",
@@ -211,6 +226,10 @@ static const char *take_command(struct invocation *invocation, const struct comm
     size_t used = invocation->help;
     const char *word = used < line->word_count ? line->words[used++] : NULL;
     const struct command *named = command_named(word);
+    if (!named && word && names_a_card(word)) {
+        named = command_named("spec");
+        used--;
+    }
     invocation->command_given = named != NULL;
     invocation->command = named ? named : commands[0];
 

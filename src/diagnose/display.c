@@ -75,12 +75,33 @@ static bool is_redundant(const struct machine *machine, const struct device *dev
                 report->devices[machine_find_device(machine, device->id)->position - 1]));
 }
 
+/*
+ * Whoever only checks a GPU is told of what looks like a mistake: a desktop's one monitor on its
+ * processor's graphics, or its one card without modesetting. A server's management chip is no GPU.
+ */
+static bool looks_unintended(const struct machine *machine, const struct device *device)
+{
+    const struct facts *facts = &device->facts;
+    if (facts_false(facts, FACT_DISPLAY_OUTPUTS) || facts_true(facts, FACT_LAPTOP) ||
+        facts_true(facts, FACT_INTEGRATED) || machine_is_virtual(machine))
+        return false;
+    for (size_t i = 0; i < machine->gpu_count; i++)
+        if (shows_a_picture(machine->gpus[i]) &&
+            !facts_true(&machine->gpus[i]->facts, FACT_INTEGRATED))
+            return false;
+    const char *elsewhere = facts_text(&machine->report->facts, FACT_MONITOR_ON);
+    if (elsewhere)
+        return strstr(elsewhere, " GPU at ") != NULL;
+    return machine->gpu_count == 1 && facts_false(facts, FACT_MODESET);
+}
+
 static void no_display(const struct machine *machine, struct device *device)
 {
-    /* Whoever measures a GPU has not asked about monitors. */
     const struct facts *facts = &device->facts;
-    if (!report_type(machine->report)->asks_about_displays ||
-        !facts_text(facts, FACT_KERNEL_DRIVER) || shows_a_picture(device) ||
+    const struct report_type *type = report_type(machine->report);
+    if (!facts_text(facts, FACT_KERNEL_DRIVER) || shows_a_picture(device) ||
+        !(type->asks_about_displays ||
+          (type->mentions_displays && looks_unintended(machine, device))) ||
         is_redundant(machine, device))
         return;
 

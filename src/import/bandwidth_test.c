@@ -101,6 +101,13 @@ static void add_row(struct parser *parser, struct device *device, const struct c
         parser_add(parser, &device->measurements, id_of(table), sweep_value(&sweep));
     facts_set_number(&row->conditions, CONDITION_BUFFER_BYTES,
                      table->samples[table->count - 1].bytes, NULL);
+    const char *unit = table->label == IN_GB ? "GB/s"
+                       : table->later_layout ? "MB/s (of 1,024,000 bytes)"
+                                             : "MiB/s";
+    if (table->devices > 1)
+        unit = pool_printf(parser->pool, "%s, shared among %zu GPUs,", unit, table->devices);
+    if (table->count == 1 && (table->label != IN_GB || table->devices > 1))
+        row_set_printed(row, table->samples[0].figure, unit);
     if (table->write_combined && table->direction != WITHIN_DEVICE)
         facts_set_flag(&row->conditions, CONDITION_WRITE_COMBINED, true, NULL);
     if (table->count > 1 && row->status == STATUS_OK) {

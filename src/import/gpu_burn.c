@@ -90,6 +90,7 @@ static void add_row(struct parser *parser, const struct burn_run *run, struct lo
 {
     struct measurement *row = parser_add(parser, &gpu->device->measurements,
                                          run->kind ? run->kind : KIND_STRESS_MATRIX, column->flops);
+    row_set_printed(row, column->flops / 1e9, "Gflop/s");
     const char *why = run->complaint ? pool_printf(parser->pool, " (%s)", run->complaint) : "";
     /* With -i, the one temperature shown is that of GPU 0, whichever was tested. */
     if (column->hottest_c > 0 && gpu->numbers[BY_CUDA] == (size_t)(column - run->columns))

@@ -76,6 +76,8 @@ static void add_to_gpu(struct parser *parser, const struct nvb_test *test, size_
         return;
     struct measurement *row =
         parser_add(parser, &gpu->device->measurements, test->id, cell * test->scale);
+    if (text_equal(test->id, KIND_MEMORY_MEMCPY))
+        row_set_printed(row, cell, "GB/s, counted as read and as written,");
     if (!known(cell))
         measurement_give_up(row, STATUS_SKIPPED, "nvbandwidth gives N/A");
     else if (text_equal(test->id, KIND_MEMORY_MEMCPY))

@@ -165,6 +165,13 @@ void row_set_figure(struct measurement *row, double value)
                             "%s printed an impossible figure, not a finite number", row->tool);
 }
 
+void row_set_printed(struct measurement *row, double number, const char *unit)
+{
+    if (row->status == STATUS_OK)
+        facts_set_text(&row->conditions, CONDITION_PRINTED,
+                       pool_printf(row->pool, "%s %s", grouped(number, 4).text, unit), NULL);
+}
+
 struct measurement *parser_add(struct parser *parser, struct measurements *rows, const char *id,
                                double value)
 {

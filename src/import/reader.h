@@ -91,6 +91,9 @@ bool parser_has_figures(const struct parser *parser);
 /* An impossible value makes the row an error. */
 void row_set_figure(struct measurement *row, double value);
 
+/* Keeps the number that its tool printed, with what that counts: 73475.7 and "MiB/s". */
+void row_set_printed(struct measurement *row, double number, const char *unit);
+
 /* Adds a row, even if there is one of that id. */
 struct measurement *parser_add(struct parser *parser, struct measurements *rows, const char *id,
                                double value);

@@ -79,7 +79,8 @@ static struct log_gpu *device_of(struct parser *parser, struct stream_run *state
     return state->gpu;
 }
 
-static void add_rate(struct parser *parser, const struct stream_test *kernel, double rate)
+static void add_rate(struct parser *parser, const struct stream_test *kernel, double figure,
+                     double unit_bytes)
 {
     struct stream_run *state = parser->state;
     struct log_gpu *gpu = kernel->id ? device_of(parser, state) : NULL;
@@ -88,7 +89,11 @@ static void add_rate(struct parser *parser, const struct stream_test *kernel, do
     if (!gpu)
         return;
 
-    struct measurement *row = parser_add(parser, &gpu->device->measurements, kernel->id, rate);
+    struct measurement *row =
+        parser_add(parser, &gpu->device->measurements, kernel->id, figure * unit_bytes);
+    for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+        if (units[i].bytes == unit_bytes && unit_bytes != 1e9)
+            row_set_printed(row, figure, pool_printf(parser->pool, "%s/s", units[i].name));
     if (state->is_babel)
         row->tool = "BabelStream";
     if (state->array_bytes > 0)
@@ -120,7 +125,7 @@ static void read_csv_row(struct parser *parser, const struct stream_test *kernel
         return;
     }
     state->array_bytes = fields[2] * fields[3];
-    add_rate(parser, kernel, fields[4] * state->unit_bytes);
+    add_rate(parser, kernel, fields[4], state->unit_bytes);
 }
 
 static bool read_row(struct parser *parser, const char *line)
@@ -145,7 +150,7 @@ static bool read_row(struct parser *parser, const char *line)
     else if (parser->on_last_line && !*rest && !state->rows_lack_times)
         parser_reject(parser, "the text ends in the middle of a figure");
     else if (*rest || !parser_cut_short(parser, rate.text))
-        add_rate(parser, kernel, rate_in(parser, rate) * state->unit_bytes);
+        add_rate(parser, kernel, rate_in(parser, rate), state->unit_bytes);
     state->rows_lack_times = !*rest;
     return true;
 }
@@ -227,8 +232,8 @@ static void read_line(struct parser *parser, const char *line)
     } else if (scan(line, "Implementation: %r", &rest)) {
         state->place = place_of(rest);
     } else if (scan(line, "Bandwidth (%r%*): %n", &rest, &rate)) { /* of --triad-only */
-        add_rate(parser, &(struct stream_test){"Triad", KIND_MEMORY_TRIAD},
-                 rate * bytes_of_unit_in(rest));
+        add_rate(parser, &(struct stream_test){"Triad", KIND_MEMORY_TRIAD}, rate,
+                 bytes_of_unit_in(rest));
     } else if (scan_any(line, PATTERNS(FAILED_CHECKS))) {
         report_failed_check(parser, line);
     } else if (text_starts(line, "Error: ")) { /* BabelStream's word for any error of CUDA or HIP */

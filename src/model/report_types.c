@@ -2,7 +2,7 @@
 
 static const struct report_type types[] = {
     {"check", "GPU check", .judges = true, .measures_each_device = true, .needs_essentials = true,
-     .headline_only = true},
+     .headline_only = true, .mentions_displays = true},
     {"info", "GPUs in this machine", .asks_about_displays = true},
     {"bench", "GPU benchmark", .judges = true, .measures_each_device = true},
     {"topo", "GPU wiring", .view = VIEW_WIRING},

@@ -28,11 +28,12 @@ struct report_type {
     bool measures_each_device; /* a device that is listed but not measured is a finding */
     bool needs_essentials;     /* the verdict cannot be ok without the essential checks */
     bool asks_about_displays;
-    bool from_logs;     /* the figures are other tools', and a host may be named after a file */
-    bool of_no_machine; /* it is no evidence about one machine, so `fleet` passes over it */
-    bool of_many_hosts; /* its own host only summed up the others */
-    bool headline_only; /* a terminal or a post shows only the main rows */
-    bool shows_gaps;    /* as if --why were given */
+    bool mentions_displays; /* only where a dark screen looks like a mistake */
+    bool from_logs;         /* the figures are other tools', and a host may be named after a file */
+    bool of_no_machine;     /* it is no evidence about one machine, so `fleet` passes over it */
+    bool of_many_hosts;     /* its own host only summed up the others */
+    bool headline_only;     /* a terminal or a post shows only the main rows */
+    bool shows_gaps;        /* as if --why were given */
 };
 
 /* Never NULL: a command with no row gets a plain one. */

@@ -17,31 +17,40 @@ static bool needs_backslash(const char *text, const char *at)
     return starts_list || starts_link || strchr("\\`*_[]#|~$@", *at);
 }
 
-static void put_escaped(FILE *stream, const char *text)
+static void put_escaped(struct terminal *out, const char *text)
 {
+    FILE *stream = out->stream;
     text += strspn(text, " ");
+    const char *end, *code = page_find_code(out->page, text, text, &end);
     for (const char *at = text; *at; at++) {
-        if (strchr("<>&", *at))
+        if (at == code) {
+            for (; at < end; at++)
+                fprintf(stream, "%s%c", *at == '|' && out->in_table ? "\\" : "", *at);
+            fputc('`', stream);
+            code = page_find_code(out->page, text, end + 1, &end);
+        } else if (strchr("<>&", *at)) {
             fputs(*at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;", stream);
-        else
+        } else {
             fprintf(stream, "%s%c", needs_backslash(text, at) ? "\\" : "", *at);
+        }
     }
 }
 
-static void put_between(FILE *stream, const char *before, const char *text, const char *after)
+static void put_between(struct terminal *out, const char *before, const char *text,
+                        const char *after)
 {
     if (!text || !*text)
         return;
-    fputs(before, stream);
-    put_escaped(stream, text);
-    fputs(after, stream);
+    fputs(before, out->stream);
+    put_escaped(out, text);
+    fputs(after, out->stream);
 }
 
 static void put_cell(struct terminal *out, const struct cell *cell)
 {
     if (!cell_is_drawing(cell)) {
         bool alarming = cell->tone >= TONE_WARN;
-        put_between(out->stream, alarming ? "**" : "", cell->text, alarming ? "**" : "");
+        put_between(out, alarming ? "**" : "", cell->text, alarming ? "**" : "");
         return;
     }
 
@@ -63,14 +72,14 @@ static void put_row(struct terminal *out, const struct table *table, const struc
     for (size_t i = 0; i < table->column_count; i++) {
         fputs(i == 0 && row->indented ? "| ↳ " : "| ", stream);
         if (i == 0 && row_is_group_heading(table, row))
-            put_between(stream, "**", row->cells[0]->text, "**");
+            put_between(out, "**", row->cells[0]->text, "**");
         else if (i < row->cell_count)
             put_cell(out, row->cells[i]);
         fputc(' ', stream);
     }
     if (with_remark) {
         fputs("| ", stream);
-        put_between(stream, "", row->remark, " ");
+        put_between(out, "", row->remark, " ");
     }
     fputs("|\n", stream);
 }
@@ -83,7 +92,7 @@ static void put_table(struct terminal *out, const struct table *table)
 
     for (size_t i = 0; i < table->column_count; i++) {
         fputs("| ", out->stream);
-        put_between(out->stream, "", table->columns[i].title, " ");
+        put_between(out, "", table->columns[i].title, " ");
     }
     fputs(with_remarks ? "| |\n" : "|\n", out->stream);
     for (size_t i = 0; i < table->column_count; i++)
@@ -97,35 +106,36 @@ static void put_table(struct terminal *out, const struct table *table)
 static void put_block(struct terminal *out, const struct block *block)
 {
     FILE *stream = out->stream;
+    out->in_table = block->kind == BLOCK_TABLE;
     switch (block->kind) {
     case BLOCK_TITLE:
-        put_between(stream, "## ", block->text, "\n");
-        put_between(stream, "\n", block->aside, "\n");
+        put_between(out, "## ", block->text, "\n");
+        put_between(out, "\n", block->aside, "\n");
         break;
     case BLOCK_HEADING:
-        put_between(stream, "### ", block->text, "\n");
+        put_between(out, "### ", block->text, "\n");
         break;
     case BLOCK_PARAGRAPH:
-        put_between(stream, "", block->text, "\n");
+        put_between(out, "", block->text, "\n");
         break;
     case BLOCK_VERDICT:
-        put_between(stream, "**", block->badge, ".**");
-        put_between(stream, " ", block->text, "");
+        put_between(out, "**", block->badge, ".**");
+        put_between(out, " ", block->text, "");
         fputc('\n', stream);
         break;
     case BLOCK_FINDING:
-        put_between(stream, "- **", block->badge, "**");
-        put_between(stream, " (", block->aside, "): ");
-        put_escaped(stream, block->text);
+        put_between(out, "- **", block->badge, "**");
+        put_between(out, " (", block->aside, "): ");
+        put_escaped(out, block->text);
         for (size_t i = 0; i < block->line_count; i++)
-            put_between(stream, "  \n  ", block->lines[i], "");
+            put_between(out, "  \n  ", block->lines[i], "");
         fputc('\n', stream);
         return;
     case BLOCK_TABLE:
         put_table(out, &block->table);
         break;
     case BLOCK_CHART:
-        put_between(stream, "#### ", block->chart.title, "\n\n");
+        put_between(out, "#### ", block->chart.title, "\n\n");
         terminal_chart(out, &block->chart);
         break;
     case BLOCK_TREE:
@@ -136,18 +146,18 @@ static void put_block(struct terminal *out, const struct block *block)
         return;
     }
     for (size_t i = 0; i < block->line_count; i++)
-        put_between(stream, "\n", block->lines[i], "\n");
+        put_between(out, "\n", block->lines[i], "\n");
 }
 
 void write_markdown(const struct report *report, const struct render_options *options, FILE *stream)
 {
     struct page *page = layout_report(report, options, MEDIUM_POST);
     struct terminal out = {.stream = stream, .page = page, .margin = CODE_INDENT};
-    put_between(stream, "# ", page->title, "\n");
+    put_between(&out, "# ", page->title, "\n");
     for (size_t i = 0; i < page->block_count; i++) {
         fputc('\n', stream);
         put_block(&out, page->blocks[i]);
     }
-    put_between(stream, "\n", page->origin, "\n");
+    put_between(&out, "\n", page->origin, "\n");
     pool_free(page->pool);
 }

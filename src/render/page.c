@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define LONGEST_WITH_CODE (4 * KIB) /* none of our own sentences is longer */
+
 const char *page_text(struct page *page, const char *text)
 {
     return text_printable(page->pool, text);
@@ -10,6 +12,52 @@ const char *page_text(struct page *page, const char *text)
 const char *page_quantity(struct page *page, double value, const char *unit)
 {
     return page_text(page, quantity_in(value, unit, page->units).text);
+}
+
+/* Whether the span touches a name from outside, or lies in a quotation from a log. */
+static bool is_verbatim(const struct page *page, const char *text, const char *start,
+                        const char *end)
+{
+    for (size_t i = 0; i < page->verbatim_count; i++) {
+        const char *name = page->verbatim[i];
+        if (memmem(name, strlen(name), start, (size_t)(end - start) + 1))
+            return true;
+        for (const char *at = text; (at = strstr(at, name)) && at <= end; at++)
+            if (start < at + strlen(name))
+                return true;
+    }
+    bool quoted = false;
+    for (const char *at = text; at < start; at++)
+        quoted ^= *at == '"';
+    return quoted;
+}
+
+const char *page_find_code(const struct page *page, const char *text, const char *from,
+                           const char **end)
+{
+    if (strlen(text) > LONGEST_WITH_CODE)
+        return NULL;
+    for (const char *start = from; (start = strchr(start, '`')) && (*end = strchr(start + 1, '`'));
+         start++) {
+        bool opens = (start == text || strchr(" (", start[-1])) && !strchr(" `", start[1]);
+        bool closes = (*end)[-1] != ' ' && strchr(" .,;:)?'", (*end)[1]);
+        if (opens && closes && !is_verbatim(page, text, start, *end))
+            return start;
+    }
+    return NULL;
+}
+
+void page_fold(struct page *page, size_t first)
+{
+    size_t end = page->block_count;
+    enum block_kind kind =
+        first < end && page->blocks[first]->kind == BLOCK_TITLE ? BLOCK_TITLE : BLOCK_HEADING;
+    for (size_t i = end; i-- > first;) {
+        if (page->blocks[i]->kind == kind) {
+            page->blocks[i]->folds = end - i - 1;
+            end = i;
+        }
+    }
 }
 
 struct block *page_add(struct page *page, enum block_kind kind, const char *text)

@@ -53,7 +53,8 @@ struct column {
 enum table_style {
     TABLE_FIGURES,
     TABLE_PAIRS, /* a label and its value, with no titles */
-    TABLE_MATRIX
+    TABLE_MATRIX,
+    TABLE_SUMMARY /* a row for each GPU, whose last cell may move under it on a narrow screen */
 };
 
 struct table {
@@ -132,6 +133,7 @@ struct block {
     struct chart_block chart;
     struct branch *branches; /* of a tree, depth first */
     size_t branch_count;
+    size_t folds; /* of a title or heading: the blocks after it that a document folds away */
 };
 
 struct page {
@@ -141,10 +143,22 @@ struct page {
     const char *origin; /* what made the report, where and when */
     struct block **blocks;
     size_t block_count;
+    const char **verbatim; /* names from outside that hold backticks, which mark no code there */
+    size_t verbatim_count;
 };
 
 const char *page_text(struct page *page, const char *text); /* NULL stays NULL */
 const char *page_quantity(struct page *page, double value, const char *unit);
+
+/*
+ * Sentences mark commands `like this`. Returns the opening backtick of the first such span at or
+ * after `from`, which points into `text`, and sets `end` to the closing one; or returns NULL.
+ */
+const char *page_find_code(const struct page *page, const char *text, const char *from,
+                           const char **end);
+
+/* Folds what was added since block `first`: under its title, or else under each heading. */
+void page_fold(struct page *page, size_t first);
 
 struct block *page_add(struct page *page, enum block_kind kind, const char *text);
 void page_add_paragraph(struct page *page, enum tone tone, const char *format, ...)

@@ -55,7 +55,7 @@ def test_main_screen(gpugauge):
     ]
     assert samples.TRAFFIC in words(" ".join(lines))
     badges = [line for line in lines if line.startswith(("FAIL", "WARN", "note"))]
-    assert badges == ["FAIL host-link-slow", "WARN pcie-narrow", "note pageable-memory"]
+    assert badges == ["FAIL host-link-slow", "WARN pcie-narrow"]
     assert lines[-1] == "Failed. 1 failure (host-link-slow) and 1 warning (pcie-narrow)."
 
 
@@ -102,7 +102,7 @@ def test_each_figure_stands_under_the_tool_that_took_it(gpugauge):
     tools = {"read": "clpeak", "copy": "STREAM", "scale": "clpeak", "triad": "STREAM"}
     rows = {f"memory.{name}": samples.figure(1e9, tool=tool) for name, tool in tools.items()}
     text = show(gpugauge, samples.report("explain", devices=[samples.gpu(0, rows)]), "text")
-    order = re.findall(r"Memory(?:; by)? (\w+)", text)
+    order = re.findall(r"Memory(?:; by)? (\w+)", text.split("\n\n", 1)[1])
     assert order == ["clpeak", "read", "scale", "STREAM", "copy", "triad"]
 
 
@@ -131,7 +131,8 @@ def test_note_that_several_devices_share_is_shown_once(gpugauge, output_format):
     )
     assert "cuda:0, cuda:1 · ecc-overhead" in text
     assert text.count("The summary of ecc-overhead.") == text.count("Another summary.") == 1
-    assert text.count("The summary of pcie-narrow.") == 3
+    assert text.count("The summary of pcie-narrow.") == 1
+    assert "cuda:0, cuda:1, cuda:2 · pcie-narrow" in text
 
 
 def test_figure_that_is_a_worst_case_says_so(gpugauge):

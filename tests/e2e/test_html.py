@@ -109,7 +109,7 @@ def test_real_report_reads_well(browser, visit, fixtures):
 def test_verdict_and_findings_come_first(browser, visit):
     visit(samples.bench())
     kinds = each(browser, "main > div, main > section", "className")
-    assert kinds[:4] == ["verdict fail", "finding fail", "finding warn", "finding info"]
+    assert kinds[:3] == ["verdict fail", "finding fail", "finding warn"]
 
 
 def test_bar_is_as_long_as_its_share_of_the_peak(browser, visit):

@@ -123,6 +123,22 @@ def test_the_monitor_is_on_the_other_gpu(gpugauge, sysfs):
     assert "HDMI-A-2 disconnected" in " ".join(gpugauge("info").out.split())
 
 
+@pytest.mark.parametrize(
+    ("ids", "driver", "status", "mentioned"),
+    [
+        (INTEL, "i915", "connected", True),
+        (INTEL, "i915", "disconnected", False),
+        ("1a03:2000", "ast", "connected", False),
+    ],
+)
+def test_check_mentions_only_a_monitor_on_another_gpu(
+    gpugauge, sysfs, ids, driver, status, mentioned
+):
+    sysfs.add(ON_CPU, ids, driver, {"VGA-1": status})
+    sysfs.add(SLOT, GTX_1070, "nouveau", {"DP-1": "disconnected"})
+    assert ("no-display" in gpugauge(code=3).out) == mentioned
+
+
 def test_a_card_with_a_monitor_has_no_finding(gpugauge, sysfs):
     sysfs.add(ON_CPU, INTEL, "i915", {"HDMI-A-1": "disconnected"})
     sysfs.add(SLOT, GTX_1070, "nouveau", {"DP-1": "connected"})

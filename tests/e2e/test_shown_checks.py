@@ -65,8 +65,8 @@ def test_table_and_gauge_list_every_check(gpugauge):
 def test_overview_takes_its_word_from_the_device(gpugauge, checks, rows, word):
     saved = machine(checks=checks)
     saved["devices"][1]["measurements"] |= rows
-    overview = text_of(gpugauge, saved).split("All devices")[1]
-    assert f"cuda:0 NVIDIA Sample 100 ok cuda:1 NVIDIA Sample 100 {word}" in overview
+    overview = text_of(gpugauge, saved)
+    assert f"cuda:0 1,800 ok cuda:1 1,800 {word}" in overview
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,23 @@ static const char *const tone_classes[] = {
     [TONE_PLAIN] = "plain", [TONE_MUTED] = "muted", [TONE_INFO] = "info",
     [TONE_OK] = "ok",       [TONE_WARN] = "warn",   [TONE_FAIL] = "fail"};
 
+static const char *prose(struct page *page, const char *text)
+{
+    const char *html = "", *rest = text, *start, *end;
+    for (; (start = page_find_code(page, text, rest, &end)); rest = end + 1)
+        html = pool_printf(
+            page->pool, "%s%s<code>%s</code>", html,
+            escaped(page, pool_strndup(page->pool, rest, (size_t)(start - rest))),
+            escaped(page, pool_strndup(page->pool, start + 1, (size_t)(end - start) - 1)));
+    return *html ? pool_printf(page->pool, "%s%s", html, escaped(page, rest)) : escaped(page, text);
+}
+
 static void put_element(struct page *page, const char *tag, const char *class, const char *text,
                         FILE *stream)
 {
     if (text && *text)
         fprintf(stream, "<%s%s%s%s>%s</%s>", tag, class ? " class=\"" : "", class ? class : "",
-                class ? "\"" : "", escaped(page, text), tag);
+                class ? "\"" : "", prose(page, text), tag);
 }
 
 static void put_cell(struct page *page, const struct table *table, const struct row *row,
@@ -48,7 +59,7 @@ static void put_cell(struct page *page, const struct table *table, const struct 
     else if (cell->kind == CELL_STRIP)
         svg_strip(page, cell, stream);
     else
-        fputs(escaped(page, cell->text), stream);
+        fputs(prose(page, cell->text), stream);
     fputs(column ? "</td>" : "</th>", stream);
 }
 
@@ -65,7 +76,7 @@ static void put_row(struct page *page, const struct table *table, const struct r
     fputs("</tr>\n", stream);
     if (row->remark)
         fprintf(stream, "<tr class=\"remark%s\"><td colspan=\"%zu\">%s</td></tr>\n",
-                row->indented ? " sub" : "", table->column_count, escaped(page, row->remark));
+                row->indented ? " sub" : "", table->column_count, prose(page, row->remark));
 }
 
 static void put_pairs(struct page *page, const struct table *table, FILE *stream)
@@ -74,7 +85,7 @@ static void put_pairs(struct page *page, const struct table *table, FILE *stream
     for (size_t i = 0; i < table->row_count; i++) {
         const struct row *row = table->rows[i];
         fprintf(stream, "<div><dt>%s</dt><dd>%s</dd>", escaped(page, row->cells[0]->text),
-                escaped(page, row->cells[1]->text));
+                prose(page, row->cells[1]->text));
         put_element(page, "dd", "remark", row->remark, stream);
         fputs("</div>\n", stream);
     }
@@ -98,9 +109,10 @@ static void put_table(struct page *page, const struct table *table, FILE *stream
 
     fprintf(stream, "<div class=\"scroll\"><table style=\"--columns:%zu\" class=\"%s\">\n",
             table->column_count,
-            table->style == TABLE_MATRIX ? "matrix"
-            : has_drawings(table)        ? "drawn"
-                                         : "figures");
+            table->style == TABLE_MATRIX    ? "matrix"
+            : table->style == TABLE_SUMMARY ? "summary"
+            : has_drawings(table)           ? "drawn"
+                                            : "figures");
     if (has_titles) {
         fputs("<thead><tr>", stream);
         for (size_t i = 0; i < table->column_count; i++)
@@ -201,9 +213,22 @@ static size_t put_panel(struct page *page, size_t first, FILE *stream)
     return last;
 }
 
+/* Starts the fold of a title or a heading, and returns the index of its last block. */
+static size_t open_fold(struct page *page, size_t index, FILE *stream)
+{
+    const struct block *block = page->blocks[index];
+    fputs("<details><summary>", stream);
+    put_element(page, block->kind == BLOCK_TITLE ? "h2" : "h3", NULL, block->text, stream);
+    put_element(page, "span", "aside", block->aside, stream);
+    fputs("</summary>\n", stream);
+    put_lines(page, block, stream);
+    return index + block->folds;
+}
+
 static void put_blocks(struct page *page, FILE *stream)
 {
     bool in_section = false;
+    size_t title_end = SIZE_MAX, heading_end = SIZE_MAX;
     for (size_t i = 0; i < page->block_count; i++) {
         const struct block *block = page->blocks[i];
         bool summary = block->kind == BLOCK_VERDICT || block->kind == BLOCK_FINDING;
@@ -219,12 +244,20 @@ static void put_blocks(struct page *page, FILE *stream)
 
         if (is_chart(page, i) && !is_chart(page, i - 1))
             fputs("<div class=\"charts\">\n", stream);
-        if (is_matrix(page, i + 1))
+        if (block->folds)
+            *(block->kind == BLOCK_TITLE ? &title_end : &heading_end) = open_fold(page, i, stream);
+        else if (is_matrix(page, i + 1))
             i = put_panel(page, i, stream);
         else
             put_block(page, block, stream);
         if (is_chart(page, i) && !is_chart(page, i + 1))
             fputs("</div>\n", stream);
+        if (i == heading_end)
+            fputs("</details>\n", stream);
+        if (i == title_end) {
+            fputs("</details></section>\n", stream);
+            in_section = false;
+        }
     }
     if (in_section)
         fputs("</section>\n", stream);
@@ -238,8 +271,7 @@ void write_html(const struct report *report, const struct render_options *option
           "<meta http-equiv=\"Content-Security-Policy\" "
           "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
           stream);
-    put_element(page, "title", NULL, page->title, stream);
-    fputs("\n<style>\n", stream);
+    fprintf(stream, "<title>%s</title>\n<style>\n", escaped(page, page->title));
     fwrite(style_sheet, 1, sizeof(style_sheet), stream);
     fputs("</style>\n</head>\n<body>\n<main>\n", stream);
     put_element(page, "h1", NULL, page->title, stream);

@@ -9,6 +9,8 @@
 #define MOST_PLACES_IN_A_TABLE 40
 #define MOST_CLAUSES 8
 #define MOST_LABELS 32
+#define MOST_BARE_LABELS 6
+#define TWO_LINES 160
 
 struct entry {
     const struct check *check;
@@ -139,19 +141,43 @@ static bool add_to_its_clause(struct page_builder *builder, struct clause clause
     return true;
 }
 
-const char *not_checked_sentence(struct page_builder *builder)
+/* A reason is given where the verdict waits for the check, or where one command would make it. */
+static bool keeps_its_reason(const struct check *check)
+{
+    return check->needed || text_starts(check->reason, "run ");
+}
+
+static const char *with_label(struct page_builder *builder, const char *list,
+                              const struct outcome *outcome, size_t *count)
+{
+    if (++*count > MOST_BARE_LABELS)
+        return list;
+    const char *places =
+        outcome->everywhere ? NULL : places_of(builder, outcome, MOST_PLACES_IN_A_SENTENCE);
+    return pool_join(
+        builder->pool, list, "; ",
+        join_if(builder->pool, check_label(outcome->entries->check->id), " on ", places));
+}
+
+static const char *unchecked_in_words(struct page_builder *builder, bool in_full)
 {
     struct pool *pool = builder->pool;
     struct outcomes outcomes = outcomes_of(builder);
     struct clause clauses[MOST_CLAUSES] = {0};
     bool all_named = true;
+    const char *others = NULL;
+    size_t other_count = 0;
 
     /* Those that withhold the verdict come first. */
     for (int needed = 1; needed >= 0; needed--) {
         for (size_t i = 0; i < outcomes.count; i++) {
             const struct check *check = outcomes.items[i].entries->check;
-            if (check->status == CHECK_NOT_CHECKED && check->needed == needed)
+            if (check->status != CHECK_NOT_CHECKED || check->needed != needed)
+                continue;
+            if (in_full || keeps_its_reason(check))
                 all_named &= add_to_its_clause(builder, clauses, &outcomes.items[i]);
+            else
+                others = with_label(builder, others, &outcomes.items[i], &other_count);
         }
     }
 
@@ -164,8 +190,19 @@ const char *not_checked_sentence(struct page_builder *builder)
             text = pool_printf(pool, "%s (%s)", text, clause->reason);
         list = pool_join(pool, list, "; ", text);
     }
-    const char *more = all_named ? "" : "; and more, which --verbose lists";
+    list = join_if(pool, list, "; ", others);
+    const char *more = !all_named || other_count > MOST_BARE_LABELS
+                           ? "; and more, which --verbose lists"
+                       : others && !builder->detailed ? " (--verbose says why)"
+                                                      : "";
     return list ? pool_printf(pool, "Not checked: %s%s.", list, more) : NULL;
+}
+
+const char *not_checked_sentence(struct page_builder *builder)
+{
+    const char *full = unchecked_in_words(builder, true);
+    bool too_long = full && strlen(full) > TWO_LINES && !builder->verbose && !builder->is_fleet;
+    return too_long ? unchecked_in_words(builder, false) : full;
 }
 
 static void add_outcome(struct page_builder *builder, struct table *table,

@@ -8,7 +8,7 @@
 const char *device_name(const struct device *device)
 {
     const char *name = device->name ? device->name : facts_text(&device->facts, FACT_CARD);
-    return name ? name : device_is_cpu(device) ? "Unnamed CPU" : "Unnamed GPU";
+    return name ? name : device_is_cpu(device) ? "Unnamed CPU" : UNNAMED_GPU;
 }
 
 const char *device_place(struct page_builder *builder, const char *id, const char *host)
@@ -74,6 +74,16 @@ void add_device_title(struct page_builder *builder, const struct device *device)
     struct block *title = page_add(builder->page, BLOCK_TITLE, device_name(device));
     title->aside = page_text(builder->page, aside);
     page_add_line(builder->page, title, identity_line(builder, device));
+}
+
+void add_title_of_several(struct page_builder *builder, const struct device *first, size_t count)
+{
+    struct page *page = builder->page;
+    const char *driver = facts_text(&first->facts, FACT_DRIVER_VERSION);
+    struct block *title =
+        page_add(page, BLOCK_TITLE, pool_printf(page->pool, "%zu × %s", count, device_name(first)));
+    title->aside = driver ? page_text(page, pool_printf(page->pool, "driver %s", driver)) : NULL;
+    page_add_line(page, title, identity_line(builder, first));
 }
 
 static void add_fact_table(struct page_builder *builder, const struct device *device,
@@ -217,6 +227,14 @@ void add_device_notes(struct page_builder *builder, const struct device *device)
     for (size_t i = 0; i < device->note_count && !builder->quiet; i++)
         if (!is_among(device->notes[i], builder->common_notes, builder->common_note_count))
             page_add(builder->page, BLOCK_PARAGRAPH, device->notes[i]);
+}
+
+void add_placed_notes(struct page_builder *builder, const struct device *device)
+{
+    for (size_t i = 0; i < device->note_count; i++)
+        if (!is_among(device->notes[i], builder->common_notes, builder->common_note_count))
+            page_add_paragraph(builder->page, TONE_PLAIN, "%s: %s",
+                               device_place(builder, device->id, device->host), device->notes[i]);
 }
 
 void add_report_notes(struct page_builder *builder)

@@ -1,14 +1,20 @@
 /* The table of measured figures against their peaks. */
 #include "render/layout/parts.h"
 
+#define MOST_ROWS_ON_A_SCREEN 12
+
 static const char *const status_words[] = {
     [STATUS_SKIPPED] = "skipped", [STATUS_UNSUPPORTED] = "unsupported", [STATUS_ERROR] = "ERROR"};
 
-static bool is_shown(const struct page_builder *builder, const struct measurement *measurement)
+/* Where no kernel runs, the driver's copy is all that shows the memory's rate. */
+static bool is_shown(const struct page_builder *builder, const struct device *device,
+                     const struct measurement *measurement)
 {
     const struct measurement_kind *kind = measurement_kind(measurement->id);
-    return builder->every_row || kind->headline || measurement->status == STATUS_ERROR ||
-           measurement->verdict >= VERDICT_WARN;
+    bool stands_in = kind->family == FAMILY_MEMCPY && measurement->status == STATUS_OK &&
+                     !known(measurements_value(&device->measurements, KIND_MEMORY_TRIAD));
+    return builder->every_row || kind->headline || stands_in ||
+           measurement->status == STATUS_ERROR || measurement->verdict >= VERDICT_WARN;
 }
 
 /* The program that took a figure, unless it was this one. */
@@ -191,13 +197,42 @@ static void add_legend(struct page_builder *builder, const struct measurements *
     builder->legend = legend;
 }
 
+bool has_long_table(const struct device *device)
+{
+    const struct measurements *rows = &device->measurements;
+    size_t main_rows = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        main_rows += measurement_kind(rows->items[i]->id)->headline;
+    return rows->count > MOST_ROWS_ON_A_SCREEN && main_rows > 1 && main_rows < rows->count;
+}
+
+/* Takes the rows that are unsupported for one reason out of `rows`, and returns their sentence. */
+static const char *take_unsupported(struct pool *pool, struct measurements *rows)
+{
+    struct measurements kept = {0};
+    const char *labels = NULL, *reason = NULL;
+    for (size_t i = 0; i < rows->count; i++) {
+        struct measurement *row = rows->items[i];
+        if (row->status == STATUS_UNSUPPORTED && (!reason || text_equal(reason, row->reason))) {
+            labels = pool_join(pool, labels, ", ", measurement_full_label(pool, row->id));
+            reason = row->reason;
+        } else {
+            POOL_PUSH(pool, kept.items, kept.count, row);
+        }
+    }
+    if (!reason || kept.count == 0 || kept.count + 1 == rows->count)
+        return NULL;
+    *rows = kept;
+    return pool_printf(pool, "Not measured: %s (%s).", labels, reason);
+}
+
 void add_figures(struct page_builder *builder, const struct device *device)
 {
     struct measurements sorted = in_reading_order(builder->page, &device->measurements),
                         shown = {0};
     bool any_value = false, any_peak = false;
     for (size_t i = 0; i < sorted.count; i++) {
-        if (!is_shown(builder, sorted.items[i]))
+        if (!is_shown(builder, device, sorted.items[i]))
             continue;
         add_to_its_group(builder->pool, &shown, sorted.items[i]);
         any_value |= sorted.items[i]->status == STATUS_OK;
@@ -205,6 +240,8 @@ void add_figures(struct page_builder *builder, const struct device *device)
     }
     if (shown.count == 0)
         return;
+    size_t hidden = sorted.count - shown.count;
+    const char *unsupported = builder->every_row ? NULL : take_unsupported(builder->pool, &shown);
 
     /* A long table says how each family is counted above it, and the main screen below. */
     const char *titles[6] = {NULL, any_value ? "measured" : NULL, any_peak ? "peak" : NULL};
@@ -226,8 +263,10 @@ void add_figures(struct page_builder *builder, const struct device *device)
         add_figure(builder, table, measurement, i ? shown.items[i - 1] : NULL, counts);
     }
     table_drop_empty_columns(table);
+    if (unsupported)
+        page_add_paragraph(builder->page, TONE_MUTED, "%s", unsupported);
     add_surprises(builder, &shown);
-    add_legend(builder, &shown, counting, sorted.count - shown.count);
+    add_legend(builder, &shown, counting, hidden);
 }
 
 static const char *sampling_phrase(struct page_builder *builder,

@@ -2,6 +2,7 @@
 #include "render/layout/parts.h"
 
 #define SLIGHT_GAP 0.03
+#define LEAST_STEP 0.0005 /* of the peak; less would read as zero */
 #define SURPRISINGLY_HIGH 1.015
 #define SURPRISINGLY_LOW 0.5
 
@@ -53,9 +54,10 @@ static void add_step(struct page *page, struct table *table, const struct measur
     row_add_text(row, TONE_MUTED, basis_words[step->basis]);
 }
 
-static void add_waterfall(struct page *page, struct table *table, const struct device *device,
-                          const struct measurement *measurement)
+static void add_waterfall(struct page_builder *builder, struct table *table,
+                          const struct device *device, const struct measurement *measurement)
 {
+    struct page *page = builder->page;
     table_add_row(table, measurement_full_label(page->pool, measurement->id));
     const char *peak = exact_quantity(page, measurement->peak, measurement->unit, page->units);
     struct row *top = add_level(table, measurement, "Peak", measurement->peak, peak, TONE_MUTED);
@@ -65,7 +67,8 @@ static void add_waterfall(struct page *page, struct table *table, const struct d
 
     double level = measurement->peak, track = highest_level(measurement);
     for (size_t i = 0; i < measurement->gap_count; i++) {
-        add_step(page, table, measurement, measurement->gap[i], level, track);
+        if (builder->every_gap || fabs(measurement->gap[i]->loss) >= LEAST_STEP * measurement->peak)
+            add_step(page, table, measurement, measurement->gap[i], level, track);
         level -= measurement->gap[i]->loss;
     }
     add_level(table, measurement, "Measured", measurement->value,
@@ -168,7 +171,7 @@ void add_waterfalls(struct page_builder *builder, const struct device *device)
             page_add(page, BLOCK_HEADING, "From the peak to the measured figure");
             table = page_add_table(page, TABLE_FIGURES, "lrlrl", NULL);
         }
-        add_waterfall(page, table, device, measurement);
+        add_waterfall(builder, table, device, measurement);
     }
     if (slight)
         page_add_paragraph(page, TONE_MUTED, "Within %.0f%% of the peak: %s.", SLIGHT_GAP * 100,

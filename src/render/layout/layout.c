@@ -2,6 +2,7 @@
 #include "render/layout/parts.h"
 
 #define MOST_DEVICES 1024
+#define MOST_VERBATIM 256
 #define MOST_ITEMS 1024 /* of one device: figures, facts, peaks or notes */
 
 static void add_notes_and_findings(struct page_builder *builder, const struct device *device)
@@ -9,6 +10,12 @@ static void add_notes_and_findings(struct page_builder *builder, const struct de
     add_device_notes(builder, device);
     if (builder->medium == MEDIUM_TERMINAL)
         add_findings(builder, FINDINGS_OF_DEVICE, device);
+}
+
+static void fold_since(struct page_builder *builder, size_t first)
+{
+    if (builder->folds)
+        page_fold(builder->page, first);
 }
 
 static void add_unmeasured(struct page_builder *builder, const struct device *device)
@@ -27,33 +34,68 @@ static void add_unmeasured(struct page_builder *builder, const struct device *de
 
 static void add_results(struct page_builder *builder, const struct device *device)
 {
+    struct page *page = builder->page;
+    bool every_row = builder->every_row, main_rows_first = builder->folds && has_long_table(device);
     add_device_title(builder, device);
+    builder->every_row = every_row && !main_rows_first;
     add_figures(builder, device);
+    builder->every_row = every_row;
+    if (builder->folds)
+        add_device_notes(builder, device);
     add_timeline(builder, device);
-    if (builder->why)
-        add_waterfalls(builder, device);
     if (builder->every_row)
         add_curves(builder, device);
+
+    size_t details = page->block_count;
+    if (main_rows_first) {
+        page_add(page, BLOCK_HEADING, "Every figure");
+        add_figures(builder, device);
+    }
+    if (builder->every_gap) {
+        fold_since(builder, details);
+        add_waterfalls(builder, device);
+        details = page->block_count;
+    } else if (builder->why) {
+        add_waterfalls(builder, device);
+    }
     if (builder->detailed) {
         add_conditions(builder, device);
         add_description(builder, device);
     }
-    add_notes_and_findings(builder, device);
+    fold_since(builder, details);
+    if (!builder->folds)
+        add_notes_and_findings(builder, device);
 }
 
 static void add_device_view(struct page_builder *builder)
 {
+    const struct report_type *type = report_type(builder->report);
+    bool summed_up = type->judges && has_several_devices(builder->report);
     find_common_notes(builder);
     for (size_t i = 0; i < builder->report->device_count; i++) {
         const struct device *device = builder->report->devices[i];
+        size_t section = builder->page->block_count;
         if (device->measurements.count)
             add_results(builder, device);
         else
             add_unmeasured(builder, device);
+        if (summed_up)
+            fold_since(builder, section);
     }
+    size_t wiring = builder->page->block_count;
     add_tree(builder);
     if (builder->every_row)
         add_matrices(builder);
+    if (type->headline_only)
+        fold_since(builder, wiring);
+}
+
+/* What the table of several GPUs leaves to be said, where they get no sections. */
+static void add_machine_notes(struct page_builder *builder)
+{
+    find_common_notes(builder);
+    for (size_t i = 0; i < builder->report->device_count; i++)
+        add_placed_notes(builder, builder->report->devices[i]);
 }
 
 static void add_wiring_view(struct page_builder *builder)
@@ -163,6 +205,12 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
         report->comparison_count && text_equal(report->comparison[0]->section, SECTION_RUN);
     bool notes_first = is_summary(type) && (builder->medium != MEDIUM_TERMINAL || of_profiles);
     bool verdict_alone = judges && builder->quiet;
+    bool concludes = type->from_logs && !builder->quiet;
+    bool tabulates =
+        shows_overview && type->headline_only && has_several_devices(report) && !builder->every_gap;
+    bool figures_before_notes =
+        builder->folds && type->judges && type->view == VIEW_DEVICES && !tabulates;
+    bool table_alone = tabulates && builder->medium != MEDIUM_DOCUMENT;
 
     if (type->view == VIEW_ACTIVITY)
         add_activity_answer(builder);
@@ -174,27 +222,40 @@ static void add_blocks(struct page_builder *builder, const struct report_type *t
         add_verdict(builder);
     if (type->view == VIEW_FLEET)
         add_bad_nodes(builder);
+    if (concludes)
+        add_conclusion(builder);
+    if (tabulates && builder->medium == MEDIUM_TERMINAL)
+        add_machine_answer(builder);
+    if (tabulates)
+        add_machine_table(builder);
     if (builder->medium != MEDIUM_TERMINAL) {
-        if (shows_overview)
+        if (shows_overview && !tabulates)
             add_overview(builder);
-        add_findings(builder, FINDINGS_ALL, NULL);
+        add_findings(builder, figures_before_notes ? FINDINGS_FAULTS : FINDINGS_ALL, NULL);
     }
     if (notes_first)
         add_report_notes(builder);
     if (!verdict_alone) {
-        add_body(builder, type->view);
+        if (table_alone)
+            add_machine_notes(builder);
+        else
+            add_body(builder, type->view);
         add_profile_charts(builder);
+        if (figures_before_notes)
+            add_findings(builder, FINDINGS_ALL, NULL);
+        size_t checks = builder->page->block_count;
         if (builder->detailed)
             add_checks(builder);
+        fold_since(builder, checks);
         if (builder->verbose)
             add_facts(builder, "The machine", NULL);
         if (!notes_first)
             add_report_notes(builder);
     }
     if (builder->medium == MEDIUM_TERMINAL) {
-        bool all = verdict_alone || is_summary(type);
+        bool all = verdict_alone || table_alone || is_summary(type);
         add_findings(builder, all ? FINDINGS_ALL : FINDINGS_UNDER_NO_DEVICE, NULL);
-        if (shows_overview)
+        if (shows_overview && !tabulates)
             add_overview(builder);
         if (shows_verdict && !verdict_first)
             add_verdict(builder);
@@ -225,6 +286,27 @@ static bool cut_to_size(struct pool *pool, struct report *shown)
     return cut;
 }
 
+static void keep_verbatim(struct page *page, const char *text)
+{
+    if (text && strchr(text, '`') && page->verbatim_count < MOST_VERBATIM)
+        POOL_PUSH(page->pool, page->verbatim, page->verbatim_count, page_text(page, text));
+}
+
+/* The backticks in what people and drivers have named are theirs, and are shown as they are. */
+static void find_verbatim(struct page *page, const struct report *report)
+{
+    keep_verbatim(page, report->host);
+    for (size_t i = 0; i < report->file_count; i++)
+        keep_verbatim(page, report->files[i]);
+    for (size_t i = 0; i < report->device_count; i++) {
+        const struct device *device = report->devices[i];
+        keep_verbatim(page, device->name);
+        keep_verbatim(page, device->host);
+        for (size_t j = 0; j < device->facts.count; j++)
+            keep_verbatim(page, device->facts.items[j].text);
+    }
+}
+
 struct page *layout_report(const struct report *report, const struct render_options *options,
                            enum medium medium)
 {
@@ -243,12 +325,15 @@ struct page *layout_report(const struct report *report, const struct render_opti
         .quiet = options->quiet && medium == MEDIUM_TERMINAL,
         .verbose = options->verbose,
         .detailed = options->verbose || document,
+        .folds = document && !options->verbose,
         .why = options->why || type->shows_gaps || document,
         .every_gap = options->why || options->verbose,
         .every_row = !type->headline_only || options->verbose || document,
         .is_fleet = type->of_many_hosts,
         .many_hosts = type->of_many_hosts || spans_hosts(report),
     };
+    keep_causes(&builder, &shown);
+    find_verbatim(page, &shown);
     set_titles(&builder, type);
     if (cut)
         page_add_paragraph(page, TONE_WARN,

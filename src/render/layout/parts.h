@@ -15,6 +15,8 @@ struct page_builder {
     bool every_row;                 /* rather than the headline measurements alone */
     bool every_gap;                 /* even the slight ones */
     bool detailed;                  /* --verbose, or a document */
+    bool folds;                     /* a document hides its details until they are asked for */
+    bool faults_said;               /* at the top, so that the devices have only their notes */
     bool is_fleet;                  /* a fleet */
     bool many_hosts;                /* so a device's id does not identify it */
     const struct device *described; /* the last one whose peaks and facts were all listed */
@@ -64,20 +66,24 @@ const char *join_if(struct pool *pool, const char *list, const char *separator, 
 const char *count_of(struct pool *pool, double count, const char *noun);
 
 /* device.c */
+#define UNNAMED_GPU "Unnamed GPU"
 const char *device_name(const struct device *device);
 const char *device_place(struct page_builder *builder, const char *id, const char *host);
 bool place_is_device(const char *id, const char *host, const struct device *device);
 void add_device_title(struct page_builder *builder, const struct device *device);
+void add_title_of_several(struct page_builder *builder, const struct device *first, size_t count);
 /* Those of the device, or the report's own if it is NULL. */
 void add_facts(struct page_builder *builder, const char *heading, const struct device *device);
 void add_description(struct page_builder *builder, const struct device *device);
 void add_peak_steps(struct page_builder *builder, const struct device *device);
 void find_common_notes(struct page_builder *builder);
 void add_device_notes(struct page_builder *builder, const struct device *device);
+void add_placed_notes(struct page_builder *builder, const struct device *device); /* with its id */
 void add_report_notes(struct page_builder *builder); /* and the common ones */
 
 /* figures.c */
 void add_figures(struct page_builder *builder, const struct device *device);
+bool has_long_table(const struct device *device); /* of which the main rows are a summary */
 void add_conditions(struct page_builder *builder, const struct device *device);
 
 /* gaps.c */
@@ -89,9 +95,20 @@ void add_curves(struct page_builder *builder, const struct device *device);
 void add_timeline(struct page_builder *builder, const struct device *device);
 
 /* findings.c */
-enum finding_scope { FINDINGS_OF_DEVICE, FINDINGS_UNDER_NO_DEVICE, FINDINGS_ALL };
+enum finding_scope { FINDINGS_OF_DEVICE, FINDINGS_UNDER_NO_DEVICE, FINDINGS_FAULTS, FINDINGS_ALL };
+const struct finding *gravest_finding(const struct report *report); /* NULL if all are notes */
 void add_findings(struct page_builder *builder, enum finding_scope scope,
                   const struct device *device);
+
+/* causes.c: gives `shown`, the builder's report, the findings that say something of their own. */
+void keep_causes(struct page_builder *builder, struct report *shown);
+
+/* conclusion.c */
+void add_conclusion(struct page_builder *builder);
+
+/* machine.c */
+void add_machine_answer(struct page_builder *builder);
+void add_machine_table(struct page_builder *builder);
 
 /* checks.c */
 const char *check_label(const char *id);
@@ -100,6 +117,12 @@ const char *not_checked_sentence(struct page_builder *builder); /* NULL if all w
 void add_checks(struct page_builder *builder);
 
 /* verdict.c */
+struct standing {
+    enum verdict verdict;
+    const char *why; /* NULL where it is `ok` */
+};
+const struct standing *standings_of(struct page_builder *builder); /* one for each device */
+bool has_several_devices(const struct report *report);             /* and a figure of one */
 void add_verdict(struct page_builder *builder);
 void add_overview(struct page_builder *builder);
 

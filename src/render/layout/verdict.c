@@ -220,18 +220,11 @@ static void keep_checks_of_host(struct report *subset, const struct report *repo
     }
 }
 
-void add_overview(struct page_builder *builder)
+const struct standing *standings_of(struct page_builder *builder)
 {
     const struct report *report = builder->report;
-    size_t measured = 0;
-    for (size_t i = 0; i < report->device_count; i++)
-        measured += report->devices[i]->measurements.count > 0;
-    if (report->device_count < 2 || measured == 0)
-        return;
-
-    if (builder->medium == MEDIUM_TERMINAL)
-        page_add(builder->page, BLOCK_TITLE, "All devices");
-    struct table *table = page_add_table(builder->page, TABLE_FIGURES, "llll", NULL);
+    struct standing *standings =
+        pool_alloc(builder->pool, report->device_count * sizeof(*standings));
 
     /* Searching every check for every device would be slow in a report of many hosts. */
     struct report subset = *report;
@@ -243,12 +236,35 @@ void add_overview(struct page_builder *builder)
         const struct device *device = report->devices[i];
         if (i == 0 || !text_equal(device->host, report->devices[i - 1]->host))
             keep_checks_of_host(&subset, report, device->host);
-        const char *why = NULL;
-        enum verdict verdict = verdict_on(&of_host, device, &why);
+        standings[i].verdict = verdict_on(&of_host, device, &standings[i].why);
+    }
+    return standings;
+}
+
+bool has_several_devices(const struct report *report)
+{
+    for (size_t i = 0; report->device_count > 1 && i < report->device_count; i++)
+        if (report->devices[i]->measurements.count)
+            return true;
+    return false;
+}
+
+void add_overview(struct page_builder *builder)
+{
+    const struct report *report = builder->report;
+    if (!has_several_devices(report))
+        return;
+
+    if (builder->medium == MEDIUM_TERMINAL)
+        page_add(builder->page, BLOCK_TITLE, "All devices");
+    struct table *table = page_add_table(builder->page, TABLE_FIGURES, "llll", NULL);
+    const struct standing *standings = standings_of(builder);
+    for (size_t i = 0; i < report->device_count; i++) {
+        const struct device *device = report->devices[i];
         struct row *row = table_add_row(table, device_place(builder, device->id, device->host));
         row_add_text(row, TONE_PLAIN, device_name(device));
-        row_add_text(row, verdict_tone(verdict), verdict_word(verdict));
-        row_add_text(row, TONE_MUTED, why);
+        row_add_text(row, verdict_tone(standings[i].verdict), verdict_word(standings[i].verdict));
+        row_add_text(row, TONE_MUTED, standings[i].why);
     }
     table_drop_empty_columns(table);
 }

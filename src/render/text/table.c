@@ -93,7 +93,7 @@ static struct wrapped_text cell_lines(struct terminal *terminal, const struct pl
     if (cell_spans(plan->table, row, column))
         width = SCREEN_COLUMNS - min_size(x, SCREEN_COLUMNS - SPAN_NARROWEST);
     if (!cell_is_drawing(cell))
-        return text_wrap(pool, cell->text, width);
+        return text_wrap(pool, code_in_quotes(terminal->page, cell->text), width);
 
     struct wrapped_text lines = {0};
     POOL_PUSH(pool, lines.items, lines.count, cell_glyphs(pool, cell, width));

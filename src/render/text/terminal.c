@@ -50,6 +50,17 @@ const char *text_cut(struct pool *pool, const char *text, size_t width)
     return pool_printf(pool, "%.*s…", (int)text_bytes_within(text, max_size(width, 1) - 1), text);
 }
 
+const char *code_in_quotes(struct page *page, const char *text)
+{
+    char *copy = NULL;
+    const char *end;
+    for (const char *at = text; (at = page_find_code(page, text, at, &end)); at = end + 1) {
+        copy = copy ? copy : pool_strdup(page->pool, text);
+        copy[at - text] = copy[end - text] = memchr(at, '\'', (size_t)(end - at)) ? '"' : '\'';
+    }
+    return copy ? copy : text;
+}
+
 void terminal_put(struct terminal *terminal, int style, const char *text)
 {
     static const char *const codes[] = {
@@ -80,6 +91,7 @@ void terminal_end_line(struct terminal *terminal)
 void terminal_paragraph(struct terminal *terminal, int style, size_t indent, const char *text)
 {
     struct pool *pool = terminal->page->pool;
+    text = code_in_quotes(terminal->page, text);
     terminal_move(terminal, indent);
     if (terminal->column > indent) {
         size_t room = SCREEN_COLUMNS - min_size(terminal->column, SCREEN_COLUMNS);

@@ -17,6 +17,7 @@ struct terminal {
     FILE *stream;
     struct page *page;
     bool color;
+    bool in_table;          /* of Markdown, where a bar ends a cell even within code */
     size_t margin;          /* before each line of a table, chart or tree */
     size_t column, written; /* spaces are held back, so that no line ends in one */
 };
@@ -31,6 +32,9 @@ struct wrapped_text text_wrap(struct pool *pool, const char *text, size_t width)
 
 /* `text`, or as much of it as fits with an ellipsis. */
 const char *text_cut(struct pool *pool, const char *text, size_t width);
+
+/* With quotation marks for the backticks around commands. */
+const char *code_in_quotes(struct page *page, const char *text);
 
 void terminal_put(struct terminal *terminal, int style, const char *text);
 void terminal_move(struct terminal *terminal, size_t column); /* to the right only */
