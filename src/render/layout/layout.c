@@ -296,6 +296,10 @@ static void keep_verbatim(struct page *page, const char *text)
 static void find_verbatim(struct page *page, const struct report *report)
 {
     keep_verbatim(page, report->host);
+    for (size_t i = 0; i < report->group_count; i++)
+        keep_verbatim(page, report->groups[i]->name);
+    for (size_t i = 0; i < report->finding_count; i++)
+        keep_verbatim(page, report->findings[i]->host);
     for (size_t i = 0; i < report->file_count; i++)
         keep_verbatim(page, report->files[i]);
     for (size_t i = 0; i < report->device_count; i++) {
