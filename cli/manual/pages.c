@@ -1,4 +1,4 @@
-/* The manual, as a man page and as docs/commands.md. */
+/* The manual: in full as a man page, and without examples or repetition as docs/commands.md. */
 #include <ctype.h>
 
 #include "manual.h"
@@ -23,8 +23,6 @@ struct markup {
     void (*heading)(const char *title, bool minor);
     void (*paragraph)(const char *text);
     void (*definition)(const char *term, const char *meaning, bool first);
-    void (*examples)(const struct example *examples);
-    void (*usage)(const char *line);
 };
 
 /* groff would set a hyphen and a curly quote, which no shell takes. */
@@ -61,11 +59,6 @@ static void roff_examples(const struct example *examples)
         printf(".TP\n$ %s\n%s\n", roff(examples->line), roff(examples->meaning));
 }
 
-static void roff_usage(const char *line)
-{
-    printf("\\fB%s\\fR\n", roff(line));
-}
-
 static void markdown_heading(const char *title, bool minor)
 {
     printf("\n%s %s\n", minor ? "###" : "##", title);
@@ -79,21 +72,10 @@ static void markdown_paragraph(const char *text)
 
 static void markdown_definition(const char *term, const char *meaning, bool first)
 {
-    printf("%s| `%s` | %s |\n", first ? "\n| name | meaning |\n|---|---|\n" : "", term, meaning);
+    printf("%s- `%s`: %s\n", first ? "\n" : "", term, meaning);
 }
 
-static void markdown_examples(const struct example *examples)
-{
-    printf("\n```sh\n");
-    for (; examples->line; examples++)
-        printf("# %s\n%s\n", examples->meaning, examples->line);
-    printf("```\n");
-}
-
-static void markdown_usage(const char *line)
-{
-    printf("\n`%s`\n", line);
-}
+static const struct markup markdown = {markdown_heading, markdown_paragraph, markdown_definition};
 
 static void write_options(const struct markup *markup, const struct command_option *options)
 {
@@ -110,21 +92,8 @@ static void write_rows(const struct markup *markup, const struct definition *row
         markup->definition(row->term, row->meaning, row == rows);
 }
 
-static void write_body(const struct markup *markup)
+static void write_common_parts(const struct markup *markup)
 {
-    markup->heading("Commands", false);
-    FOR_EACH_COMMAND (command)
-        markup->definition(command->name, command->summary, command == commands[0]);
-    FOR_EACH_COMMAND (command) {
-        markup->heading(command->name, true);
-        markup->usage(help_usage(pool, command));
-        markup->paragraph(help_description(pool, command));
-        write_options(markup, command->options);
-        markup->examples(command->examples);
-        if (command->topics)
-            write_rows(markup, command->topics(pool));
-    }
-
     markup->heading("Options of every command", false);
     write_options(markup, common_options);
     markup->paragraph(output_rules);
@@ -140,14 +109,80 @@ void write_man_page(void)
            ".SH NAME\ngpugauge \\- %s\n"
            ".SH SYNOPSIS\n.B gpugauge\n[COMMAND] [OPTION...] [ARGUMENT...]\n",
            PROGRAM_SUMMARY);
-    write_body(
-        &(struct markup){roff_heading, roff_paragraph, roff_definition, roff_examples, roff_usage});
+    const struct markup man = {roff_heading, roff_paragraph, roff_definition};
+    roff_heading("Commands", false);
+    FOR_EACH_COMMAND (command)
+        roff_definition(command->name, command->summary, false);
+    FOR_EACH_COMMAND (command) {
+        roff_heading(command->name, true);
+        printf("\\fB%s\\fR\n", roff(help_usage(pool, command)));
+        roff_paragraph(help_description(pool, command));
+        write_options(&man, command->options);
+        roff_examples(command->examples);
+        if (command->topics)
+            write_rows(&man, command->topics(pool));
+    }
+    write_common_parts(&man);
+}
+
+struct option_users {
+    const char *names;
+    const struct command *first;
+    size_t count;
+};
+
+/* The commands that have this option with the same meaning. */
+static struct option_users users_of(const struct command_option *wanted)
+{
+    struct option_users users = {0};
+    FOR_EACH_COMMAND (command)
+        FOR_EACH_OPTION (option, command->options)
+            if (option->help && text_equal(option->name, wanted->name) &&
+                text_equal(option->help, wanted->help)) {
+                users.names = pool_join(pool, users.names, ", ", command->name);
+                if (users.count++ == 0)
+                    users.first = command;
+            }
+    return users;
+}
+
+static void write_markdown_command(const struct command *command)
+{
+    markdown_heading(command->name, true);
+    if (command->arguments)
+        printf("\n`%s %s`\n", command->name, command->arguments);
+    markdown_paragraph(help_description(pool, command));
+    size_t written = 0;
+    FOR_EACH_OPTION (option, command->options)
+        if (option->help && users_of(option).count == 1)
+            markdown_definition(option_spelling(pool, option), help_meaning(pool, option),
+                                written++ == 0);
+    if (command->topics)
+        write_rows(&markdown, command->topics(pool));
+}
+
+static void write_shared_options(void)
+{
+    markdown_heading("Options of several commands", false);
+    putchar('\n');
+    FOR_EACH_COMMAND (command)
+        FOR_EACH_OPTION (option, command->options) {
+            struct option_users users = users_of(option);
+            if (users.count > 1 && users.first == command)
+                printf("- `%s` (%s): %s\n", option_spelling(pool, option), users.names,
+                       help_meaning(pool, option));
+        }
 }
 
 void write_markdown_page(void)
 {
-    printf("<!-- Written from src/command/ by `cmake --build build --target commands_page`. -->\n"
-           "# The command line\n\n`gpugauge [COMMAND] [OPTION...] [ARGUMENT...]`\n");
-    write_body(&(struct markup){markdown_heading, markdown_paragraph, markdown_definition,
-                                markdown_examples, markdown_usage});
+    printf("<!-- Written from src/command/ by the target commands_page. -->\n"
+           "# The command line\n\n`gpugauge [COMMAND] [OPTION...] [ARGUMENT...]`\n\n"
+           "The default command is `%s`. `--help` and `man gpugauge` add examples.\n",
+           commands[0]->name);
+    markdown_heading("Commands", false);
+    FOR_EACH_COMMAND (command)
+        write_markdown_command(command);
+    write_shared_options();
+    write_common_parts(&markdown);
 }

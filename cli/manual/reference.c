@@ -3,20 +3,30 @@
 
 #define EXAMPLES_WIDTH 110
 
+/* Neighbours that pass on the same evidence share a line. */
 static void write_checks(void)
 {
-    puts("\n| id | passes on |\n|---|---|");
-#define CHECK_KIND(constant, id, passes_on, ...) puts("| `" id "` | " passes_on " |");
+    static const struct definition checks[] = {
+#define CHECK_KIND(constant, id, passes_on, ...) {id, passes_on},
 #include "model/checks.def"
 #undef CHECK_KIND
-    puts("");
+        {0}};
+    const char *ids = NULL;
+    putchar('\n');
+    for (const struct definition *check = checks; check->term; check++) {
+        ids = pool_join(pool, ids, "`, `", check->term);
+        if (check[1].term && text_equal(check[1].meaning, check->meaning))
+            continue;
+        printf("- `%s`: %s\n", ids, check->meaning);
+        ids = NULL;
+    }
+    putchar('\n');
 }
 
 static void write_findings(void)
 {
 #define SECTION(heading) puts("\n## " heading);
-#define FINDING(constant, id, check_id, meaning, evidence, remedy)                                 \
-    puts("\n### " id "\n\n" meaning "\n\n- Evidence: " evidence "\n- Remedy: " remedy);
+#define FINDING(constant, id, check_id, text) puts("\n### " id "\n\n" text);
 #include "model/findings.def"
 #undef FINDING
 #undef SECTION

@@ -1,5 +1,5 @@
 /*
- * The rows of the tables in data/, whose columns docs/catalogue.md explains.
+ * The rows of the tables in data/, whose columns data/README.md explains.
  * An empty cell is UNKNOWN or NULL.
  */
 #ifndef GG_CATALOGUE_CATALOGUE_H

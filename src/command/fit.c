@@ -198,8 +198,9 @@ const struct command fit_command = {
     .arguments = "MODEL [CARD...]",
     .completion = COMPLETE_FILES,
     .summary = "Say whether a language model fits, and how fast it can be",
-    .description = "MODEL is a well-known name, a size, or a Hugging Face config.json or its "
-                   "folder. With no card, this machine's GPUs are measured.",
+    .description = "Says whether a language model fits, and its top speed. MODEL is a well-known "
+                   "name, a size, or a Hugging Face config.json or its folder. With no card, this "
+                   "machine's GPUs are measured.",
     .examples = {{"gpugauge fit llama3.1-8b", "On this machine"},
                  {"gpugauge fit 70b 2x 3090 h100 --context 32k", "On cards that you might buy"},
                  {"gpugauge fit ./model/config.json --bits 16", "Any model, unquantised"}},

@@ -241,7 +241,10 @@ LINKED = TINY.but(
 
 
 def failures_to_try(calls):
-    """Each function's first and last call; or its first 400, with GPUGAUGE_EXHAUSTIVE."""
+    """Each function's first and last call; or its first 400, with GPUGAUGE_EXHAUSTIVE.
+
+    No failure may cause a crash, a leak, a false alarm, a changed figure or an `ok` without a row.
+    """
     counts = Counter(call.name for call in calls if call.name.startswith(("cu", "nvml")))
     for name, count in counts.items():
         if name.startswith("nvml"):

@@ -1,6 +1,17 @@
-"""Faults that have been reported in other GPU tools. docs/faults.md cites each report."""
+"""Faults that have been reported in other GPU tools. Each test cites its report.
 
-import re
+These are tested in other files:
+- openxla/xla#44746: NVIDIA's formula on AMD.
+  nvidias_formulas_are_not_applied_to_others in test_peaks.c
+- wilicc/gpu-burn#3: NVML read by CUDA's index.
+  test_nvml_is_joined_by_identity_and_not_by_index in test_cards.py
+- krrishnarraj/clpeak#159: Data that hardware compresses.
+  neighbouring_words_have_nothing_in_common in test_pattern.c
+- enfiskutensykkel/ssd-gpu-dma#13: A rate for work that did not run.
+  test_work_that_is_wrong_or_not_done_gives_no_figure in test_faults.py
+- CNugteren/CLBlast#444: Fixed sizes that do not fit.
+  test_little_free_memory_shrinks_the_buffers in test_limits.py
+"""
 
 import pytest
 from live import QUICK, facts, findings, peak, rows, statuses
@@ -35,6 +46,7 @@ def explain(gpugauge, text, *options):
 
 
 def test_unknown_architecture_gets_no_guessed_cores(gpugauge, play):
+    # NVIDIA/cuda-samples#65: Cores guessed for a new architecture.
     play(Machine([RTX_5060.but(name="NVIDIA Future", pci_id=0x7F00, capability=(14, 0))]))
     report = gpugauge.json(*QUICK)
     assert findings(report) == {"unknown-architecture"}
@@ -43,6 +55,7 @@ def test_unknown_architecture_gets_no_guessed_cores(gpugauge, play):
 
 
 def test_cores_in_a_log_are_counted_again(gpugauge):
+    # NVIDIA/cuda-samples#65: Cores guessed for a new architecture.
     text = """Device 0: "GeForce RTX 3090"
   CUDA Capability Major/Minor version number:    8.6
   (82) Multiprocessors, ( 64) CUDA Cores/MP:     5248 CUDA Cores
@@ -51,6 +64,7 @@ def test_cores_in_a_log_are_counted_again(gpugauge):
 
 
 def test_turing_without_tensor_cores(gpugauge, play):
+    # Dr-Noob/gpufetch#10: Tensor cores on a GTX 1660 Ti.
     folder = play(Machine([GTX_1660_TI]))
     report = gpugauge.json("bench", "tensor.fp16", "compute.fp32")
     assert facts(report)["tensor_cores"] == 0 and statuses(report)["tensor.fp16"] == "unsupported"
@@ -58,6 +72,7 @@ def test_turing_without_tensor_cores(gpugauge, play):
 
 
 def test_one_name_with_two_kinds_of_memory(gpugauge, play):
+    # Andyyyy64/whichllm#115: Bandwidth looked up by name.
     gddr5 = Gpu("NVIDIA GeForce GTX 1650", 0x1F82, (7, 5), 14, 1665, 3.8, 4001, 128, 1, 3, 75)
     play(Machine([gddr5, gddr5.but(memory_mhz=6001)]))
     report = gpugauge.json("info")
@@ -68,6 +83,7 @@ def test_one_name_with_two_kinds_of_memory(gpugauge, play):
 
 
 def test_one_formula_fits_every_memory_type(gpugauge, play):
+    # pytorch/pytorch#172523: A second factor of 2.
     play(Machine([GTX_1070, GTX_1660_TI, RTX_3090, RTX_5060, V100, H100]))
     report = gpugauge.json("info")
     datasheets = [256e9, 288e9, 936e9, 448e9, 900e9, 3350e9]
@@ -76,6 +92,7 @@ def test_one_formula_fits_every_memory_type(gpugauge, play):
 
 @pytest.mark.parametrize("bits", [7680, 8192])
 def test_driver_and_table_may_disagree_on_a_bus(gpugauge, play, bits):
+    # pytorch/ao#4002: The B200's bus width from a table.
     play(Machine([B200.but(bus_bits=bits)]))
     report = gpugauge.json("info")
     memory = report["devices"][0]["peaks"]["memory"]
@@ -85,11 +102,13 @@ def test_driver_and_table_may_disagree_on_a_bus(gpugauge, play, bits):
 
 
 def test_peaks_do_not_overflow(gpugauge, play):
+    # wang-bin/QtAV#1005: A peak that overflows.
     play(Machine([GTX_1070]))
     assert peak(gpugauge.json("info"), "fp32") == approx(1920 * 2 * 1683e6)
 
 
 def test_attributes_fail_one_by_one(gpugauge, play):
+    # NVIDIA/cuda-samples#382: Properties that CUDA 13 removed.
     gone = dict.fromkeys(["rated_mhz", "rated_memory_mhz", "watchdog"])
     play(Machine([H100.but(name="NVIDIA Unlisted", pci_id=0x7F00, max_mhz=None, **gone)]))
     report = gpugauge.json(*QUICK)
@@ -98,6 +117,7 @@ def test_attributes_fail_one_by_one(gpugauge, play):
 
 
 def test_older_nvml_calls_stand_in_for_newer(gpugauge, play):
+    # gpuopenanalytics/pynvml#43: An old driver lacks a symbol.
     gpu = V100.but(used_bytes=GIB, listed_processes=3)
     play(Machine([gpu], driver=390, missing=["nvmlDeviceGetPciInfo_v3"]))
     found = facts(gpugauge.json("info"))
@@ -106,6 +126,7 @@ def test_older_nvml_calls_stand_in_for_newer(gpugauge, play):
 
 
 def test_nvml_that_supports_next_to_nothing(gpugauge, play):
+    # StanfordLegion/legion#1720: An unsupported NVML call is fatal.
     play(
         Machine([H100], faults=[fault("nvmlDeviceGet[!CHU]*", 3), fault("nvmlDeviceGetC[lu]*", 3)])
     )
@@ -114,6 +135,7 @@ def test_nvml_that_supports_next_to_nothing(gpugauge, play):
 
 
 def test_mig_slice_without_a_memory_figure(gpugauge, play):
+    # sgl-project/sglang#2933: No memory figure on MIG.
     play(Machine([H100_SLICE], faults=[fault("nvmlDeviceGetMemoryInfo*", 4)]))
     report = gpugauge.json(*QUICK)
     assert report["verdict"] == "ok" and facts(report)["memory_bytes"] == 9.75 * GIB
@@ -129,6 +151,7 @@ def test_mig_slice_without_a_memory_figure(gpugauge, play):
     ],
 )
 def test_renamed_version_fields(gpugauge, head):
+    # sybil-solutions/vllm-studio#184: Renamed version fields.
     text = f"==============NVSMI LOG==============\n{head}\nAttached GPUs : 1\n"
     found = facts(
         explain(gpugauge, f"{text}GPU 00000000:01:00.0\n    Product Name : {H100.name}\n")
@@ -137,6 +160,7 @@ def test_renamed_version_fields(gpugauge, head):
 
 
 def test_renamed_banner_fields(gpugauge):
+    # sybil-solutions/vllm-studio#184: Renamed version fields.
     text = """| NVIDIA-SMI 610.43.02      KMD Version: 610.43.02     CUDA UMD Version: 13.3     |
 |   0  NVIDIA H100 80GB HBM3          On  |   00000000:1A:00.0 Off |              0 |
 | N/A   40C    P0            100W /  700W |       0MiB /  81559MiB |  0%    Default |
@@ -146,6 +170,7 @@ def test_renamed_banner_fields(gpugauge):
 
 
 def test_large_l2_is_not_taken_for_memory(gpugauge, play):
+    # NVIDIA/nvbench#270: The L2 measured as memory.
     play(Machine([RTX_4090]))
     row = rows(gpugauge.json("bench", "memory.write"))["memory.write"]
     assert row["conditions"]["buffer_bytes"] >= 8 * 72 * MIB
@@ -157,6 +182,7 @@ def test_large_l2_is_not_taken_for_memory(gpugauge, play):
 
 
 def test_host_pages_are_written_before_they_are_timed(gpugauge, play):
+    # krrishnarraj/clpeak#62: Host pages that were never written.
     play(Machine([H100], pinned_limit_bytes=16 * MIB))  # which copies zeros three times as fast
     found = rows(gpugauge.json("bench", "transfer.h2d"))
     assert found["transfer.h2d.pinned"]["value"] == approx(H100.rates["to_gpu"], rel=0.01)
@@ -164,12 +190,14 @@ def test_host_pages_are_written_before_they_are_timed(gpugauge, play):
 
 
 def test_slow_fp64_does_not_trip_the_watchdog(gpugauge, play):
+    # krrishnarraj/clpeak#153: FP64 trips the watchdog.
     play(Machine([RTX_5060.but(watchdog=True, rates={"fp64": 0.05})]))
     row = rows(gpugauge.json("bench", "compute.fp64", code=None))["compute.fp64"]
     assert row["status"] == "ok" and row["conditions"]["duration"] < 0.1
 
 
 def test_launch_that_the_watchdog_ends_is_no_timing(gpugauge, play):
+    # krrishnarraj/clpeak#153: FP64 trips the watchdog.
     play(Machine([RTX_5060], faults=[fault("compute_fp64", 702, after=4)]))
     row = rows(gpugauge.json("bench", "compute.fp64", code=3))["compute.fp64"]
     assert row["status"] == "error" and "watchdog" in row["reason"] and "value" not in row
@@ -177,6 +205,7 @@ def test_launch_that_the_watchdog_ends_is_no_timing(gpugauge, play):
 
 @pytest.mark.parametrize("ramp_s", [0.01, 0.05, 0.2, 0.5])
 def test_clock_that_starts_low(gpugauge, play, ramp_s):
+    # ekondis/mixbench#18: Half the expected FLOPS, with no clock shown.
     play(Machine([H100.but(ramp_s=ramp_s)]))
     report = gpugauge.json("bench", "compute.fp32")
     row = rows(report)["compute.fp32"]
@@ -185,6 +214,7 @@ def test_clock_that_starts_low(gpugauge, play, ramp_s):
 
 
 def test_clock_that_stays_low_is_named_and_the_cores_are_not_blamed(gpugauge, play):
+    # ekondis/mixbench#18: Half the expected FLOPS, with no clock shown.
     play(Machine([H100.but(ramp_s=1000)]))
     report = gpugauge.json("bench", "compute.fp32", code=1)
     assert rows(report)["compute.fp32"]["conditions"]["clock"] == approx(0.99e9, rel=0.001)
@@ -192,6 +222,7 @@ def test_clock_that_stays_low_is_named_and_the_cores_are_not_blamed(gpugauge, pl
 
 
 def test_bytes_counted_once_are_doubled_before_they_are_judged(gpugauge):
+    # NVIDIA/nvbandwidth#48: Bytes counted once.
     text = """Running device_local_copy.
 memcpy local GPU(column) bandwidth (GB/s)
            0         1
@@ -204,6 +235,7 @@ memcpy local GPU(column) bandwidth (GB/s)
 
 
 def test_columns_that_touch(gpugauge):
+    # UoB-HPC/BabelStream#194: Columns that touch.
     text = "Function    MBytes/sec  Min (sec)   Max         Average\n"
     text += "Copy        2.979008268e60.00018     0.00019     0.00019\n"
     report = explain(gpugauge, text, "--card", "h100 sxm")
@@ -211,6 +243,7 @@ def test_columns_that_touch(gpugauge):
 
 
 def test_not_available_is_not_zero_and_keeps_its_column(gpugauge):
+    # microsoft/superbenchmark#675: `N/A` in a table.
     text = """Running host_to_device_memcpy_ce.
 memcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)
            0         1
@@ -219,13 +252,3 @@ memcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)
     report = explain(gpugauge, NVBANDWIDTH + text)
     assert "value" not in rows(report, 0).get("transfer.h2d.pinned", {})
     assert rows(report, 1)["transfer.h2d.pinned"]["value"] == approx(51e9)
-
-
-def test_each_report_in_the_docs_names_tests_that_exist(source_dir):
-    table = (source_dir / "docs/faults.md").read_text().split("## Faults of other tools")[1]
-    reports = re.findall(r"^\| \S+#\d+ \|.*\| (`.*) \|$", table, re.MULTILINE)
-    assert len(reports) == 23
-    for cell in reports:
-        names, _, file = cell.replace("`", "").partition(" in ")
-        text = next(source_dir.glob(f"tests/*/{file or 'test_other_tools_faults.py'}")).read_text()
-        assert all(f" {name}(" in text for name in names.split(", ")), cell

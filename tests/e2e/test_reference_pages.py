@@ -35,5 +35,5 @@ def test_each_finding_starts_with_its_severity(source_dir):
 
 
 def test_each_cause_is_explained(source_dir):
-    page = (source_dir / "docs/why.md").read_text()
+    page = (source_dir / "docs/findings.md").read_text()
     assert not [cause for cause in known_ids("cause") if f"`{cause}`" not in page]

@@ -1,6 +1,7 @@
 /*
  * The stress test on real kernels. Each fault is put in from here, by a back end that wraps the
- * real one and changes the device's memory between launches.
+ * real one and changes the device's memory between launches: flipped and stuck bits, aliased
+ * addresses, a wrong result and a dropped launch. The product has no switch for any of this.
  */
 #include "gpu/rig.h"
 
