@@ -202,7 +202,7 @@ const struct command fit_command = {
                    "name, a size, or a Hugging Face config.json or its folder. With no card, this "
                    "machine's GPUs are measured.",
     .examples = {{"gpugauge fit llama3.1-8b", "On this machine"},
-                 {"gpugauge fit 70b 2x 3090 h100 --context 32k", "On cards that you might buy"},
+                 {"gpugauge fit 70b 2x 3090 h100 sxm --context 32k", "On cards that you might buy"},
                  {"gpugauge fit ./model/config.json --bits 16", "Any model, unquantised"}},
     .options = options,
     .settings_bytes = sizeof(struct fit_settings),
