@@ -76,6 +76,8 @@ struct launch {
     .arguments = {__VA_ARGS__},                                                                    \
     .argument_count = sizeof((struct argument[]){__VA_ARGS__}) / sizeof(struct argument)
 
+#define LAPS_MAX 15
+
 /* An open device. Each back end's own state starts with this. */
 struct session {
     const struct backend *backend;
@@ -172,6 +174,20 @@ struct backend {
      */
     bool (*start_timer)(struct session *session, struct error *error);
     bool (*stop_timer)(struct session *session, double *elapsed_s, struct error *error);
+
+    /*
+     * May be NULL. Ends one lap of the timer and starts the next, without waiting. `stop_timer`
+     * ends the last, of at most LAPS_MAX, and gives the time of each.
+     */
+    bool (*next_lap)(struct session *session, struct error *error);
+
+    /*
+     * Both may be NULL. The first, called once, starts to build programs on idle cores, in the
+     * order in which launches will need them. The second waits until those cores are idle again.
+     */
+    void (*build_ahead)(struct session *session, const struct program *const *programs,
+                        size_t count);
+    void (*await_builds)(struct session *session);
 
     const struct peer_operations *peer; /* or NULL */
 };

@@ -123,6 +123,19 @@ static void add_fp64_peak(const struct subject *subject)
                            known(cap) ? "cores" : "FP64 units", 2, cap, UNKNOWN, may_be_capped});
 }
 
+/* Ampere and later skip two zeros in four. The B300's faster FP4 is for dense products alone. */
+static void add_sparse_rate(const struct subject *subject, struct rate dense)
+{
+    const char *id =
+        pool_printf(subject->device->pool, "tensor.sparse%s", strchr(dense.peak_id, '.'));
+    struct rate sparse = dense;
+    sparse.peak_id = id;
+    sparse.operations = 2;
+    if (text_equal(dense.peak_id, PEAK_TENSOR_FP4))
+        sparse.per_clock = fmin(dense.per_clock, 2 * subject->architecture->tensor_fp8);
+    add_rate(subject, sparse);
+}
+
 static void add_tensor_peaks(const struct subject *subject)
 {
     const struct architecture *architecture = subject->architecture;
@@ -147,6 +160,7 @@ static void add_tensor_peaks(const struct subject *subject)
         {PEAK_TENSOR_BF16, UNIT_FLOPS, "tensor_bf16", architecture->tensor_bf16, "FLOP", 1, accumulate_cut, clock_hz, doubt},
         {PEAK_TENSOR_TF32, UNIT_FLOPS, "tensor_tf32", architecture->tensor_tf32, "FLOP", 1, accumulate_cut, clock_hz, doubt},
         {PEAK_TENSOR_FP8, UNIT_FLOPS, "tensor_fp8", architecture->tensor_fp8, "FLOP", 1, accumulate_cut, clock_hz, doubt},
+        {PEAK_TENSOR_FP4, UNIT_FLOPS, "tensor_fp4", architecture->tensor_fp4, "FLOP", 1, cut, clock_hz, doubt},
         {PEAK_TENSOR_INT8, UNIT_OPS, "tensor_int8", architecture->tensor_int8, "OP", 1, cut, clock_hz, doubt},
     };
     /* clang-format on */
@@ -155,6 +169,8 @@ static void add_tensor_peaks(const struct subject *subject)
     if (!card_is(card, TRAIT_FP64_CUT))
         add_rate(subject, (struct rate){PEAK_TENSOR_FP64, UNIT_FLOPS, "tensor_fp64",
                                         architecture->tensor_fp64, "FLOP", 1, 1, UNKNOWN, !card});
+    for (size_t i = 0; i < ARRAY_SIZE(rates) && device_capability(subject->device) >= 80; i++)
+        add_sparse_rate(subject, rates[i]);
 }
 
 static void add_nvidia_peaks(const struct subject *subject)

@@ -155,6 +155,8 @@ static const char *exemption(const struct device *device, const struct measureme
     if (figure_in(row, OF_MEMORY) && !device_may_be_nvidia(device) &&
         row->value > MEMORY_OVERCLOCK * row->peak)
         return "a cache served it";
+    if (facts_true(&row->conditions, CONDITION_UNTRIED))
+        return "the kernel is untried";
     return facts_true(&row->conditions, CONDITION_LOWER_BOUND) ? "the figure is a lower bound"
                                                                : NULL;
 }

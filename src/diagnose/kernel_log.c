@@ -1,5 +1,6 @@
 /* The events of the kernel log: one finding for each GPU, which says whether the fault stands. */
 #include "catalogue/identify.h"
+#include "diagnose/figure.h"
 #include "diagnose/rules.h"
 #include "model/kernel_event.h"
 #include "model/report_types.h"
@@ -68,14 +69,27 @@ static void keep_graver(struct judged_event *worst, struct judged_event other)
         *worst = other;
 }
 
+/* The driver logs a kernel that strays or hangs, and such a kernel was then our own. */
+static bool follows_untried_kernel(const struct incident *incident,
+                                   const struct kernel_event *event)
+{
+    return event == &incident->history->during_run && event->kind->class != FAULT_OF_HARDWARE &&
+           incident->device &&
+           figure_with(&incident->device->measurements, CONDITION_UNTRIED_FAILURE);
+}
+
 /* The gravest of a history's events, and of those the latest. Its `event` is NULL if it has none.
  */
 static struct judged_event gravest(const struct machine *machine, const struct incident *incident)
 {
     const struct kernel_history *history = incident->history;
     struct judged_event worst = {0};
-    if (history->during_run.kind)
-        keep_graver(&worst, judged(&history->during_run, DURING_RUN, 0));
+    if (history->during_run.kind) {
+        struct judged_event event = judged(&history->during_run, DURING_RUN, 0);
+        if (follows_untried_kernel(incident, event.event))
+            event.severity = SEVERITY_INFO;
+        keep_graver(&worst, event);
+    }
     if (history->standing.kind) {
         enum standing standing =
             history->state_is_later ? standing_of(machine, incident->device, history->standing.kind)
@@ -168,6 +182,9 @@ static void kernel_event(const struct machine *machine, const struct incident *i
     if (incident->host)
         finding->host = incident->host;
     add_account(machine, history, worst.event);
+    if (follows_untried_kernel(incident, worst.event))
+        add_evidence(machine,
+                     "One of gpugauge's untried kernels failed, which is the likely cause.");
 
     if (past && worst.severity == SEVERITY_INFO && kind->class != FAULT_OF_PROGRAM)
         add_advice(machine, "Nothing needs doing now. Should it return:");

@@ -64,7 +64,8 @@ const char *outlier_series_id(struct pool *pool, const struct device *device,
                               const struct measurement *row, bool small_buffers)
 {
     if (!figure_in(row, ~0u) || row->disturbed || !tells_of_the_card(device, row) ||
-        !measurement_kind(row->id)->id || facts_true(&row->conditions, CONDITION_LOWER_BOUND))
+        !measurement_kind(row->id)->id || facts_true(&row->conditions, CONDITION_LOWER_BOUND) ||
+        facts_true(&row->conditions, CONDITION_UNTRIED))
         return NULL;
 
     /* Buffers shrink when memory is short, and the figure then says little of the card. */

@@ -10,7 +10,7 @@ struct run {
     const struct run_request *request;
     struct report *report;
 
-    /* The rest is for run.c. */
+    /* The rest is for run.c and untried.c. */
     const struct procedure *procedure;
     struct supervisor *supervisor;
     bool again;   /* the jobs are second attempts, for the devices that marked rows concern */
@@ -20,7 +20,7 @@ struct run {
 /* What a live command does once the devices are known. */
 struct procedure {
     void (*steps)(struct run *run);
-    struct named_job jobs[4]; /* that the steps start; no other procedure uses their names */
+    struct named_job jobs[6]; /* that the steps start; no other procedure uses their names */
     bool shares_host;         /* the CPU and integrated GPUs may work beside the others */
 };
 

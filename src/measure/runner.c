@@ -9,6 +9,7 @@
 #include "measure/bench/workload.h"
 #include "measure/link_errors.h"
 #include "measure/peer/round.h"
+#include "measure/untried.h"
 #include "os/quota.h"
 #include "probe/numa.h"
 #include "probe/sysfs.h"
@@ -94,9 +95,7 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
     const struct measurements *rows = &runner->device->measurements;
     for (size_t i = 0; i < runner->chosen_count; i++) {
         struct measurement *row = measurements_find(rows, runner->chosen[i]->id);
-        if (row->status != STATUS_OK || !measurement_in(row->id, FAMILY_BIT(FAMILY_TENSOR)) ||
-            !(runner->job->request->sustained ||
-              text_equal(row->id, workload_main_tensor(runner->device))))
+        if (!wants_sustained(runner->device, row, runner->job->request->sustained))
             continue;
 
         job_step(runner->job, row->id, "sustained", fraction);
@@ -109,6 +108,32 @@ static bool run_sustained(struct runner *runner, double fraction, struct error *
     return true;
 }
 
+/* A tensor burst needs a rest before it, and the SMs have one during each row of host copies. */
+static void put_bursts_between_copies(struct runner *runner)
+{
+    const struct benchmark **chosen = runner->chosen;
+    size_t burst = 0;
+    while (burst < runner->chosen_count && !measurement_kind(chosen[burst]->id)->uses_tensor_cores)
+        burst++;
+    for (size_t i = 1; i < burst && burst < runner->chosen_count; i++) {
+        if (!(chosen[i - 1]->traits & USES_HOST))
+            continue;
+        const struct benchmark *moved = chosen[burst];
+        for (size_t j = burst++; j > i; j--)
+            chosen[j] = chosen[j - 1];
+        chosen[i] = moved;
+    }
+}
+
+/* The host stays held from the first row that uses it to the last. */
+static bool needs_host(const struct runner *runner, size_t index)
+{
+    for (size_t i = index; i < runner->chosen_count && (i == index || runner->bench.uses_host); i++)
+        if (runner->chosen[i]->traits & USES_HOST)
+            return true;
+    return false;
+}
+
 static bool run_benchmarks(struct runner *runner, struct error *error)
 {
     const struct run_request *request = runner->job->request;
@@ -117,13 +142,16 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
         if (runner->again ? again_wanted(&runner->device->measurements, benchmark->id)
                           : is_selected(request, benchmark, runner->device))
             POOL_PUSH(runner->bench.pool, runner->chosen, runner->chosen_count, benchmark);
+    if (request->benchmark_count)
+        put_bursts_between_copies(runner);
+    benchmarks_build_ahead(&runner->bench, runner->chosen, runner->chosen_count);
 
     double total = (double)runner->chosen_count + (request->benchmark_count > 0), done = 0;
     for (size_t i = 0; i < runner->chosen_count; i++) {
         benchmark = runner->chosen[i];
         struct measurement *row = row_begin(&runner->bench.open, benchmark->id,
                                             runner->again ? "once more" : NULL, done++ / total);
-        hold_host(runner, benchmark->traits & USES_HOST);
+        hold_host(runner, needs_host(runner, i));
         if (!row_end(runner->job, row, measure(runner, benchmark, row, error), error))
             return false;
     }
@@ -196,13 +224,15 @@ static void steps(struct run *run)
         topology_describe_pcie_links(run->report);
     }
     run_again(run, start_again, again_job);
+    if (run->request->benchmark_count)
+        untried_run(run);
 }
 
-const struct procedure benchmark_procedure = {steps,
-                                              .jobs = {{"benchmarks", first_job},
-                                                       {"benchmarks-again", again_job},
-                                                       {"round", peer_round_job},
-                                                       {"round-again", peer_round_again_job}}};
+const struct procedure benchmark_procedure = {steps, .jobs = {{"benchmarks", first_job},
+                                                              {"benchmarks-again", again_job},
+                                                              {"round", peer_round_job},
+                                                              {"round-again", peer_round_again_job},
+                                                              {"untried", untried_job}}};
 
 static bool check_prefix(const char *prefix, struct pool *pool, struct error *error)
 {

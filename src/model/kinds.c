@@ -12,6 +12,7 @@
 #define BOTH_WAYS "bytes copied, both directions added"
 #define FMA "a multiply-add is 2 operations"
 #define DENSE "dense; a multiply-add is 2 operations"
+#define SPARSE "2:4 sparse; the skipped zeros count too, so dense work gets half"
 #define LOAD "one dependent load"
 
 #define KIND(constant, id, ...) const char constant[] = id;

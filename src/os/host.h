@@ -9,6 +9,7 @@ const char *host_name(struct pool *pool);
 const char *host_system_name(struct pool *pool); /* the last of these */
 
 double host_cpu_count(void);
+double host_usable_cpu_count(void); /* those that this process may run on */
 
 /* Untouched pages, large ones where the system has them. Returns NULL and sets errno on failure. */
 void *host_pages_allocate(size_t bytes);

@@ -221,11 +221,16 @@ static void listen_to(struct supervisor *supervisor, struct worker *worker)
     free(message);
 }
 
+/* The silence after which a job has probably hung. */
+static double patience_s(const struct supervisor *supervisor)
+{
+    return fmax(1, fmin(10, supervisor->request->timeout_s / 4));
+}
+
 static void pass_host_on(struct supervisor *supervisor)
 {
     /* A holder that has hung is not using the host, and must not cost the others their time. */
-    double patience_s = fmax(1, fmin(10, supervisor->request->timeout_s / 4));
-    if (supervisor->host_holder && supervisor->host_holder->silent_s > patience_s)
+    if (supervisor->host_holder && supervisor->host_holder->silent_s > patience_s(supervisor))
         supervisor->host_holder = NULL;
 
     for (size_t i = 0; i < supervisor->worker_count; i++) {
@@ -248,7 +253,9 @@ static void enforce_limits(struct supervisor *supervisor, double waited_s)
         worker->silent_s += worker->wants_host ? 0 : waited_s;
         if (out_of_grace)
             abandon(supervisor, worker, supervisor->stop);
-        else if (!known(supervisor->deadline_s) && worker->silent_s > SUPERVISOR_SILENCE_LIMIT_S)
+        else if (worker->task->may_hang ? worker->silent_s > patience_s(supervisor)
+                                        : !known(supervisor->deadline_s) &&
+                                              worker->silent_s > SUPERVISOR_SILENCE_LIMIT_S)
             abandon(supervisor, worker, ENDING_HUNG);
     }
 }

@@ -22,6 +22,7 @@ struct task {
     const char *subject;           /* what a job without devices is about; or NULL */
     const struct backend *backend; /* a worker that has loaded its driver is used first; or NULL */
     bool keep_worker;              /* for a later task of that back end */
+    bool may_hang;                 /* so it is given up after a few silent seconds */
     struct device *const *devices; /* of the run's report */
     size_t device_count;
 

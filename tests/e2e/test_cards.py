@@ -36,8 +36,8 @@ MEMORY = ("read", "write", "copy", "scale", "add", "triad", "dot", "memcpy")
         ("A100", 470, "Ampere", 6912, "fp16 bf16 tf32 int8 fp64"),
         ("RTX_3090", 535, "Ampere", 10496, "fp16 bf16 tf32 int8"),
         ("RTX_4090", 580, "Ada", 16384, "fp16 bf16 tf32 fp8 int8"),
-        ("B200", 580, "Blackwell", 18944, "fp16 bf16 tf32 int8 fp64"),
-        ("RTX_5060", 580, "Blackwell", 3840, "fp16 bf16 tf32 fp8 int8"),
+        ("B200", 580, "Blackwell", 18944, "fp16 bf16 tf32 fp8 fp4 int8 fp64"),
+        ("RTX_5060", 580, "Blackwell", 3840, "fp16 bf16 tf32 fp8 fp4 int8"),
     ],
 )
 def test_healthy_card_raises_no_alarm(
@@ -59,7 +59,9 @@ def test_healthy_card_raises_no_alarm(
 
     assert set(statuses(report).values()) <= {"ok", "unsupported"}
     ran = [name for name, row in found.items() if row["status"] == "ok"]
-    assert {name[7:] for name in ran if name.startswith("tensor.")} == set(tensor_types.split())
+    dense = set(tensor_types.split())
+    sparse = {f"sparse.{name}" for name in dense - {"fp64"} if gpu.capability >= (8, 0)}
+    assert {name[7:] for name in ran if name.startswith("tensor.")} == dense | sparse
 
 
 def test_check_prints_one_screen_and_starts_nothing_twice(gpugauge, play):
@@ -109,7 +111,8 @@ def test_bench_all_gives_every_row_the_rate_that_was_played(gpugauge, play):
     played |= {"cache.shared": rates["shared"] * cycles, "cache.l1": rates["l1"] * cycles}
     played |= {"latency.l2": 260 / H100.mhz / 1e6, "latency.memory": 640 / H100.mhz / 1e6}
     assert {name: found[name]["value"] for name in played} == approx(played, rel=0.02)
-    assert set(statuses(report).values()) == {"ok"}
+    lacking = {name for name, status in statuses(report).items() if status != "ok"}
+    assert lacking == {"tensor.fp4", "tensor.sparse.fp4"}
     assert report["verdict"] == "ok"
 
 

@@ -35,6 +35,7 @@ static const struct injected_fault {
     {"compute.int8", "compute", HALF_OF_AN_ARGUMENT, 2},
     {"tensor.fp16", "tensor", HALF_OF_AN_ARGUMENT, 2},
     {"tensor.fp8", "tensor", FLIPPED_BIT, 0},
+    {"tensor.sparse.int8", "tensor", HALF_OF_AN_ARGUMENT, 2},
     {"cache.shared", "shared", HALF_OF_AN_ARGUMENT, 2},
     {"cache.curve", "memory_write", FLIPPED_BIT, 0},
     {"latency.shared", "chase_shared", HALF_OF_AN_ARGUMENT, 2},

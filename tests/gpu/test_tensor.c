@@ -1,8 +1,6 @@
 /* Every tensor instruction that the device takes, those meant for older cards too. */
 #include "gpu/rig.h"
 
-#include <ctype.h>
-
 #include "measure/bench/sampler.h"
 #include "measure/bench/tensor.h"
 
@@ -11,14 +9,11 @@ static bool runs_and_is_right(const struct tensor_instruction *instruction)
 {
     struct pool *pool = rig.report->pool;
     struct session *session = rig.session;
-    char *id = pool_printf(pool, "tensor.%s", instruction->type->name);
-    for (char *letter = id; *letter; letter++)
-        *letter = (char)tolower(*letter);
-
-    struct workload_request request = {.id = id, .launch_s = 5e-3, .path = instruction->path};
+    struct workload_request request = {instruction->id, 5e-3, .path = instruction->path};
     struct error error = {0};
     int capability = session->capability;
-    session->capability = instruction->capability;
+    if (!tensor_is_untried(instruction))
+        session->capability = instruction->capability;
     struct workload *workload = workload_open(session, rig.device, &request, pool, &error);
     session->capability = capability;
 
@@ -26,8 +21,7 @@ static bool runs_and_is_right(const struct tensor_instruction *instruction)
     struct work work = work_of_launch(session, workload ? &workload->launch : NULL);
     bool right = workload && time_runs(&work, 2, &run_s, &error) &&
                  workload_clock(workload, &clock_hz, &error) && workload_check(workload, &error);
-    bool emulated = instruction->type == &tensor_fp8 &&
-                    instruction != tensor_choose(&tensor_fp8, TENSOR_BEST, capability, 99, NULL);
+    bool emulated = instruction->type == &tensor_fp8 && !tensor_runs_on(instruction, capability);
     if (right && emulated) {
         print_message("%-28s right, but emulated on this chip\n", workload->instruction);
     } else if (right) {
@@ -49,8 +43,9 @@ static void every_instruction_matches_the_reference(void **state)
         skip();
     for (size_t i = 0; i < tensor_instruction_count; i++) {
         const struct tensor_instruction *instruction = &tensor_instructions[i];
-        if (instruction->path == TENSOR_WGMMA ? rig.session->capability == instruction->capability
-                                              : rig.session->capability >= instruction->capability)
+        int capability = rig.session->capability;
+        if (tensor_runs_on(instruction, capability) ||
+            (instruction->type == &tensor_fp8 && instruction->capability == 89 && capability > 89))
             wrong += !runs_and_is_right(instruction);
     }
     assert_int_equal(wrong, 0);

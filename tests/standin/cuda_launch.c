@@ -59,6 +59,49 @@ CUDA_FUNCTION(cuModuleLoadDataEx, drv_module *module, const void *image, unsigne
     return DRV_SUCCESS;
 }
 
+/* Other threads link, so this takes nothing from the context's pool. Its image is the PTX. */
+struct CUlinkState_st {
+    char *ptx;
+};
+
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+CUDA_FUNCTION(cuLinkCreate_v2, unsigned option_count, unsigned *options, void **values,
+              drv_link *link)
+{
+    RETURN_UNLESS(current, DRV_INVALID_CONTEXT);
+    RETURN_UNLESS(!option_count || (options && values), DRV_INVALID_VALUE);
+    *link = calloc(1, sizeof(**link));
+    return *link ? DRV_SUCCESS : DRV_OUT_OF_MEMORY;
+}
+
+CUDA_FUNCTION(cuLinkAddData_v2, drv_link link, unsigned type, void *data, size_t bytes,
+              /* NOLINTNEXTLINE(readability-non-const-parameter) */
+              const char *name, unsigned option_count, unsigned *options, void **values)
+{
+    RETURN_IF_FAILED(machine_enter(THIS_CALL, current->gpu).status);
+    RETURN_UNLESS(type == DRV_JIT_INPUT_PTX && bytes == strlen(data) + 1 && name &&
+                      (!option_count || (options && values)),
+                  DRV_INVALID_VALUE);
+    RETURN_IF_FAILED(refusal_of(data, current->gpu));
+    link->ptx = strdup(data);
+    return DRV_SUCCESS;
+}
+
+CUDA_FUNCTION(cuLinkComplete, drv_link link, void **image, size_t *bytes)
+{
+    RETURN_UNLESS(link->ptx, DRV_INVALID_VALUE);
+    *image = link->ptx;
+    *bytes = strlen(link->ptx) + 1;
+    return DRV_SUCCESS;
+}
+
+CUDA_FUNCTION(cuLinkDestroy, drv_link link)
+{
+    free(link->ptx);
+    free(link);
+    return DRV_SUCCESS;
+}
+
 CUDA_FUNCTION(cuModuleGetFunction, drv_function *function, drv_module module, const char *name)
 {
     RETURN_IF_FAILED(enter_context(THIS_CALL).status);
@@ -128,7 +171,8 @@ CUDA_FUNCTION(cuLaunchKernel, drv_function function, unsigned grid_x, unsigned g
                       shared_bytes <= gpu_number(current->gpu, "shared_bytes") &&
                       shape_fits(function, grid_x, grid_y, block_x),
                   DRV_INVALID_VALUE);
-    struct injection injection = enter_context(function->name);
+    bool blackwell_only = strstr(function->ptx, "tcgen05") || strstr(function->ptx, "kind::mxf4");
+    struct injection injection = enter_context(blackwell_only ? "tensor_untried" : function->name);
     RETURN_IF_FAILED(injection.status);
 
     struct kernel_run run = {

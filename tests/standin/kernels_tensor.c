@@ -1,53 +1,77 @@
 /* Plays the tensor kernel, whose type and path it reads from the module's text. */
+#include <stdlib.h>
+
 #include "kernels_memory.h"
 #include "measure/bench/tensor.h"
 
-#define ROWS_MAX 64
+#define ROWS_MAX 128
 #define COLUMNS_MAX 256
 
 static const struct operand {
     const char *mark, *rate;
-    unsigned bytes, exponent_bits;
+    unsigned bits, exponent_bits;
+    const char *tcgen05_mark; /* there the type is in the kind and in a descriptor */
 } operands[] = {
-    {".bf16", "tensor.bf16", 2, 8}, {".tf32", "tensor.tf32", 4, 8}, {".e4m3", "tensor.fp8", 1, 4},
-    {".s8", "tensor.int8", 1, 0},   {".f64", "tensor.fp64", 8, 11}, {".f16", "tensor.fp16", 2, 5},
+    {".e2m1", "tensor.fp8", 4, 2, "kind::mxf4"},
+    {".bf16", "tensor.bf16", 16, 8, "shape, 0x830049"},
+    {".tf32", "tensor.tf32", 32, 8, "kind::tf32"},
+    {".e4m3", "tensor.fp8", 8, 4, "kind::f8f6f4"},
+    {".s8", "tensor.int8", 8, 0, "kind::i8"},
+    {".f64", "tensor.fp64", 64, 11, "kind::f64"},
+    {".f16", "tensor.fp16", 16, 5, "kind::f16"},
 };
 
 /* A x B for the operands that were seen last, since a load launches the same many times over. */
 static struct product {
     const struct operand *type;
     unsigned rows, columns, threads;
+    unsigned long pattern; /* of a sparse A, or 0 */
     unsigned char operands[(ROWS_MAX + COLUMNS_MAX) * TENSOR_ROW_BYTES];
     double sums[ROWS_MAX * COLUMNS_MAX];
 } product;
 
-static double decode(const struct operand *type, const unsigned char *stored)
+static double decode(const struct operand *type, size_t index)
 {
     uint64_t bits = 0;
-    memcpy(&bits, stored, type->bytes);
+    memcpy(&bits, product.operands + index * type->bits / 8, (type->bits + 7) / 8);
     if (!type->exponent_bits)
         return (int8_t)bits;
+    if (type->bits == 4)
+        bits = bits >> index % 2 * 4 & 15;
 
-    int mantissa_bits = (int)(8 * type->bytes - 1 - type->exponent_bits);
+    int mantissa_bits = (int)(type->bits - 1 - type->exponent_bits);
     int exponent = (int)(bits >> mantissa_bits & ((1U << type->exponent_bits) - 1));
     double mantissa = ldexp((double)(bits & ((1ULL << mantissa_bits) - 1)), -mantissa_bits);
-    double size = ldexp(1 + mantissa, exponent + 1 - (1 << (type->exponent_bits - 1)));
-    return bits >> (8 * type->bytes - 1) ? -size : size;
+    double size = ldexp(exponent ? 1 + mantissa : 2 * mantissa,
+                        exponent + 1 - (1 << (type->exponent_bits - 1)));
+    return bits >> (type->bits - 1) ? -size : size;
+}
+
+/* The element of B that the kth stored value of A meets, as the PTX manual has it for each type. */
+static size_t partner_of(size_t k)
+{
+    if (!product.pattern)
+        return k;
+    if (product.type->bits == 32)
+        return 2 * k + ((product.pattern >> k % 8 * 4 & 15) == 0xE);
+    if (product.type->bits == 4)
+        return k / 4 * 8 + (product.pattern >> k / 2 % 16 * 2 & 3) * 2 + k % 2;
+    return k / 2 * 4 + (product.pattern >> k % 16 * 2 & 3);
 }
 
 static void multiply(void)
 {
-    static double values[sizeof(product.operands)];
-    size_t depth = TENSOR_ROW_BYTES / product.type->bytes;
+    static double values[2 * sizeof(product.operands)];
+    size_t depth = 8 * TENSOR_ROW_BYTES / product.type->bits;
     for (size_t i = 0; i < (product.rows + product.columns) * depth; i++)
-        values[i] = decode(product.type, product.operands + i * product.type->bytes);
+        values[i] = decode(product.type, i);
 
     for (size_t i = 0; i < (size_t)product.rows * product.columns; i++) {
         const double *a = values + i / product.columns * depth;
         const double *b = values + (product.rows + i % product.columns) * depth;
         product.sums[i] = 0;
-        for (size_t k = 0; k < depth; k++)
-            product.sums[i] += a[k] * b[k];
+        for (size_t k = 0; k < (product.pattern ? depth / 2 : depth); k++)
+            product.sums[i] += a[k] * b[partner_of(k)];
     }
 }
 
@@ -55,12 +79,20 @@ static void load(struct kernel_run *run)
 {
     static unsigned char found[sizeof(product.operands)];
     const struct operand *type = operands;
-    while (!strstr(run->ptx, type->mark))
+    bool tcgen05 = strstr(run->ptx, "tcgen05"), wide = strstr(run->ptx, "wgmma");
+    while (!strstr(run->ptx, tcgen05 ? type->tcgen05_mark : type->mark))
         type++;
-    bool wide = strstr(run->ptx, "wgmma");
-    product.rows = wide ? ROWS_MAX : 32;
-    product.columns = wide ? COLUMNS_MAX : 32;
-    product.threads = wide ? 128 : 32;
+    unsigned rows = tcgen05 ? ROWS_MAX : wide ? 64 : 32;
+    unsigned long pattern =
+        strstr(run->ptx, "mma.sp") || strstr(run->ptx, "async.sp")
+            ? strtoul(strstr(run->ptx, "pattern, 0x") + strlen("pattern, "), NULL, 16)
+            : 0;
+    if (rows != product.rows || pattern != product.pattern)
+        product.type = NULL;
+    product.rows = rows;
+    product.columns = tcgen05 ? 192 : wide ? COLUMNS_MAX : 32;
+    product.threads = tcgen05 ? TENSOR_GROUP_SIZE : wide ? 128 : 32;
+    product.pattern = pattern;
 
     size_t bytes = (size_t)(product.rows + product.columns) * TENSOR_ROW_BYTES;
     drv_address address = kernel_buffer(run, 3, bytes);
@@ -85,7 +117,7 @@ static void play_tensor(struct kernel_run *run)
 
     for (size_t i = 0; i < elements; i++) {
         double value = product.sums[i] * passes;
-        if (type->bytes == sizeof(double)) {
+        if (type->bits == 64) {
             memcpy(&words[count], &value, sizeof(value));
             count += 2;
         } else {
@@ -93,7 +125,7 @@ static void play_tensor(struct kernel_run *run)
                 type->exponent_bits ? float_bits((float)value) : (uint32_t)(int64_t)value;
         }
     }
-    uint32_t digests[128] = {0};
+    uint32_t digests[TENSOR_GROUP_SIZE] = {0};
     for (size_t i = 0; i < count; i++)
         digests[i & (product.threads - 1)] += words[i];
 
@@ -103,8 +135,11 @@ static void play_tensor(struct kernel_run *run)
     if (!run->strayed)
         memory_write(out + items * WORD_BYTES, words, count * WORD_BYTES);
 
-    size_t products = teams * elements * TENSOR_ROW_BYTES / type->bytes;
-    kernel_compute(run, type->rate, 2 * TENSOR_PASSES * turns * (double)products);
+    /* A chip's rates are those of its proven instruction, and FP4's twice FP8's. */
+    size_t products = teams * elements * 8 * TENSOR_ROW_BYTES / type->bits;
+    double speed_up = (product.pattern ? 2 : 1) * (type->bits == 4 ? 2 : 1) *
+                      (product.threads == TENSOR_GROUP_SIZE ? 4 : 1);
+    kernel_compute(run, type->rate, 2 * TENSOR_PASSES * turns * (double)products / speed_up);
     kernel_leave_timing(run, 1);
 }
 

@@ -90,6 +90,7 @@ static void constants_have_the_same_values(void **state)
         OTHER(CTX_MAP_HOST),
         OTHER(STREAM_NON_BLOCKING),
         OTHER(EVENT_DISABLE_TIMING),
+        OTHER(JIT_INPUT_PTX),
         OTHER(JIT_ERROR_LOG_BUFFER),
         OTHER(JIT_ERROR_LOG_BUFFER_SIZE_BYTES),
         {DRV_HOST_PORTABLE, CU_MEMHOSTALLOC_PORTABLE},

@@ -26,35 +26,42 @@ static void each_chip_gets_its_full_rate_instruction(void **state)
 {
     (void)state;
     static const struct {
-        const struct tensor_type *type;
+        const char *id;
         int capability, ptx_version;
         const char *said;
         bool lower_bound;
     } cases[] = {
-        {&tensor_fp16, 70, 61, "wmma.m16n16k16.f16", false},
-        {&tensor_int8, 70, 90, "lack INT8", false},
-        {&tensor_int8, 72, 65, "wmma.m16n16k16.s8", false},
-        {&tensor_fp16, 75, 90, "mma.sync.m16n8k8.f16", false},
-        {&tensor_fp16, 75, 63, "wmma.m16n16k16.f16", true},
-        {&tensor_bf16, 75, 90, "lack BF16", false},
-        {&tensor_fp64, 80, 70, "mma.sync.m8n8k4.f64", false},
-        {&tensor_fp8, 86, 90, "lack FP8", false},
-        {&tensor_fp8, 89, 80, "too old", false},
-        {&tensor_fp8, 89, 84, "mma.sync.m16n8k32.e4m3", false},
-        {&tensor_bf16, 90, 80, "wgmma.m64n256k16.bf16", false},
-        {&tensor_bf16, 90, 78, "mma.sync.m16n8k16.bf16", true},
-        {&tensor_fp64, 90, 80, "mma.sync.m16n8k8.f64", false},
-        {&tensor_bf16, 100, 90, "mma.sync.m16n8k16.bf16", true},
-        {&tensor_fp8, 100, 90, "no kernel", false},
-        {&tensor_fp8, 120, 90, "mma.sync.m16n8k32.e4m3", false},
-        {&tensor_bf16, 120, 90, "mma.sync.m16n8k16.bf16", false},
-        {&tensor_bf16, 130, 90, "mma.sync.m16n8k16.bf16", true},
+        {"tensor.fp16", 70, 61, "wmma.m16n16k16.f16", false},
+        {"tensor.int8", 70, 90, "lack INT8", false},
+        {"tensor.int8", 72, 65, "wmma.m16n16k16.s8", false},
+        {"tensor.fp16", 75, 90, "mma.sync.m16n8k8.f16", false},
+        {"tensor.fp16", 75, 63, "wmma.m16n16k16.f16", true},
+        {"tensor.bf16", 75, 90, "lack BF16", false},
+        {"tensor.fp64", 80, 70, "mma.sync.m8n8k4.f64", false},
+        {"tensor.fp8", 86, 90, "lack FP8", false},
+        {"tensor.fp8", 89, 80, "too old", false},
+        {"tensor.fp8", 89, 84, "mma.sync.m16n8k32.e4m3", false},
+        {"tensor.bf16", 90, 80, "wgmma.m64n256k16.bf16", false},
+        {"tensor.bf16", 90, 78, "mma.sync.m16n8k16.bf16", true},
+        {"tensor.fp64", 90, 80, "mma.sync.m16n8k8.f64", false},
+        {"tensor.bf16", 100, 90, "mma.sync.m16n8k16.bf16", true},
+        {"tensor.fp8", 100, 90, "no proven kernel", false},
+        {"tensor.fp8", 120, 90, "mma.sync.m16n8k32.e4m3", false},
+        {"tensor.bf16", 120, 90, "mma.sync.m16n8k16.bf16", false},
+        {"tensor.fp4", 90, 90, "lack FP4", false},
+        {"tensor.fp4", 120, 90, "no proven kernel", false},
+        {"tensor.sparse.fp16", 75, 90, "lack sparse FP16", false},
+        {"tensor.sparse.fp16", 80, 70, "too old", false},
+        {"tensor.sparse.fp16", 86, 71, "mma.sp.m16n8k32.f16", false},
+        {"tensor.sparse.fp8", 90, 82, "wgmma.sp.m64n256k64.e4m3", false},
+        {"tensor.sparse.int8", 100, 90, "mma.sp.m16n8k64.s8", true},
+        {"tensor.bf16", 130, 90, "mma.sync.m16n8k16.bf16", true},
     };
     struct pool *pool = pool_new();
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         struct error error;
         const struct tensor_instruction *chosen = tensor_choose(
-            cases[i].type, TENSOR_BEST, cases[i].capability, cases[i].ptx_version, &error);
+            cases[i].id, TENSOR_BEST, cases[i].capability, cases[i].ptx_version, &error);
         assert_contains(chosen ? tensor_name(chosen, pool) : error.message, cases[i].said);
         assert_int_equal(chosen && tensor_is_lower_bound(chosen, cases[i].capability),
                          cases[i].lower_bound);
@@ -78,11 +85,14 @@ static bool assembles(struct pool *pool, const char *ptx, const char *target, co
 /* For the oldest target at which this ptxas, if there is one, takes the module's header. */
 static bool assemble(struct pool *pool, const char *ptx)
 {
-    static const char *const targets[] = {"sm_37", "sm_53", "sm_61", "sm_70", "sm_72",
-                                          "sm_75", "sm_80", "sm_89", "sm_90", "sm_90a"};
+    static const char *const targets[] = {"sm_37",   "sm_53",   "sm_61",   "sm_70",   "sm_72",
+                                          "sm_75",   "sm_80",   "sm_89",   "sm_90",   "sm_90a",
+                                          "sm_100a", "sm_103a", "sm_110a", "sm_120a", "sm_121a"};
     const char *header = pool_strndup(pool, ptx, (size_t)(strstr(ptx, ".address_size") - ptx));
     header = pool_printf(pool, "%s.address_size 64\n.entry empty { ret; }\n", header);
     for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        if (strstr(header, "a\n") && !strstr(header, targets[i]))
+            continue;
         if (assembles(pool, header, targets[i], "2>/dev/null")) {
             assert_true(assembles(pool, ptx, targets[i], "--warn-on-spills -Werror"));
             return true;
@@ -100,8 +110,16 @@ static void every_module_assembles(void **state)
         assembled += assemble(pool, programs[i]->ptx);
         assembled += programs[i]->ptx_fermi && assemble(pool, programs[i]->ptx_fermi);
     }
-    for (size_t i = 0; i < tensor_instruction_count; i++)
-        assembled += assemble(pool, tensor_ptx(&tensor_instructions[i], pool));
+    /* Blackwell's modules differ by chip in their header alone, so they take the chips in turn. */
+    static const int blackwells[] = {100, 103, 110, 120, 121};
+    for (size_t i = 0; i < tensor_instruction_count; i++) {
+        const struct tensor_instruction *instruction = &tensor_instructions[i];
+        int capability = instruction->capability, other = blackwells[i % ARRAY_SIZE(blackwells)];
+        bool varies = instruction->sparse || tensor_is_untried(instruction);
+        if (varies && tensor_runs_on(instruction, other))
+            capability = other;
+        assembled += assemble(pool, tensor_ptx(instruction, capability, pool));
+    }
     pool_free(pool);
     print_message("%zu modules assembled\n", assembled);
     if (!assembled)

@@ -1,4 +1,4 @@
-/* The CUDA back end: contexts, their modules and their memory. */
+/* The CUDA back end: contexts and their memory. */
 #include "backend/cuda/session.h"
 
 #include "backend/residency.h"
@@ -7,6 +7,7 @@
 static void close_session(struct session *base)
 {
     struct cuda_session *session = cuda_session(base);
+    cuda_drop_builds(base);
 
     /* Streams, events, modules and memory go with the context. */
     if (session->context)
@@ -30,9 +31,10 @@ static bool create_queues(struct cuda_session *session, struct error *error)
     for (size_t i = 0; i < QUEUE_COUNT; i++)
         if (!CUDA_CALL(error, cuStreamCreate, &session->streams[i], DRV_STREAM_NON_BLOCKING))
             return false;
-    return CUDA_CALL(error, cuEventCreate, &session->started, 0) &&
-           CUDA_CALL(error, cuEventCreate, &session->stopped, 0) &&
-           CUDA_CALL(error, cuEventCreate, &session->side_done, DRV_EVENT_DISABLE_TIMING);
+    for (size_t i = 0; i < ARRAY_SIZE(session->marks); i++)
+        if (!CUDA_CALL(error, cuEventCreate, &session->marks[i], 0))
+            return false;
+    return CUDA_CALL(error, cuEventCreate, &session->side_done, DRV_EVENT_DISABLE_TIMING);
 }
 
 static size_t attribute_or(int handle, unsigned attribute, size_t fallback)
@@ -47,9 +49,9 @@ static int newest_ptx(int cuda_version)
     /* The versions that some kernel needs, from the PTX manual's release notes. */
     static const struct {
         int cuda, ptx;
-    } releases[] = {{13000, 90}, {12080, 87}, {12040, 84}, {12000, 80}, {11080, 78},
-                    {11000, 70}, {10020, 65}, {10010, 64}, {10000, 63}, {9010, 61},
-                    {9000, 60},  {8000, 50},  {7000, 42},  {6050, 41}};
+    } releases[] = {{13000, 90}, {12090, 88}, {12080, 87}, {12040, 84}, {12020, 82}, {12000, 80},
+                    {11080, 78}, {11010, 71}, {11000, 70}, {10020, 65}, {10010, 64}, {10000, 63},
+                    {9010, 61},  {9000, 60},  {8000, 50},  {7000, 42},  {6050, 41}};
     for (size_t i = 0; i < ARRAY_SIZE(releases); i++)
         if (cuda_version >= releases[i].cuda)
             return releases[i].ptx;
@@ -77,39 +79,6 @@ static void read_limits(struct cuda_session *session, int handle)
         capability >= 30 ? attribute_or(handle, DRV_MAX_GRID_DIM_X, 65535) : 65535;
 }
 
-static bool load_module(struct session *session, struct compiled *module)
-{
-    struct error *error = &module->failure;
-    int capability = session->capability;
-    if (capability && capability < 20)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "on compute capability 1.x, kernels run through OpenCL alone");
-
-    const char *ptx = capability / 10 == 2 ? module->source->ptx_fermi : module->source->ptx;
-    if (!ptx)
-        return fail(error, ERROR_UNSUPPORTED, "this GPU lacks the instruction");
-
-    drv_module id;
-    char log[512] = "";
-    unsigned options[] = {DRV_JIT_ERROR_LOG_BUFFER, DRV_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof(log) - 1)}; /* NOLINT(performance-no-int-to-ptr) */
-    if (CUDA_CALL(error, cuModuleLoadDataEx, &id, ptx, ARRAY_SIZE(options), options, values)) {
-        module->id = id;
-        return true;
-    }
-
-    log[strcspn(log, "\n")] = '\0';
-    return log[0] && fail_within(error, "compiling the %s kernels (%s)", module->source->name, log);
-}
-
-static void *find_function(struct session *session, void *module, const char *name,
-                           struct error *error)
-{
-    (void)session;
-    drv_function function;
-    return CUDA_CALL(error, cuModuleGetFunction, &function, module, name) ? function : NULL;
-}
-
 static struct session *open_session(const struct device *device, struct error *error)
 {
     int handle;
@@ -119,7 +88,7 @@ static struct session *open_session(const struct device *device, struct error *e
     struct pool *pool = pool_new();
     struct cuda_session *session = pool_alloc(pool, sizeof(*session));
     session->pool = pool;
-    session->kernels = (struct kernel_cache){pool, load_module, find_function, NULL, 0};
+    session->kernels = (struct kernel_cache){pool, cuda_load_module, cuda_find_function, NULL, 0};
     read_limits(session, handle);
     uint64_t luid = 0;
     if (device_under_wddm(device))
@@ -219,5 +188,8 @@ const struct backend cuda_backend = {
     .finish = cuda_finish,
     .start_timer = cuda_start_timer,
     .stop_timer = cuda_stop_timer,
+    .next_lap = cuda_next_lap,
+    .build_ahead = cuda_build_ahead,
+    .await_builds = cuda_await_builds,
     .peer = &cuda_peer_operations,
 };

@@ -79,6 +79,7 @@ enum {
 enum { DRV_CTX_MAP_HOST = 0x8, DRV_STREAM_NON_BLOCKING = 0x1, DRV_EVENT_DISABLE_TIMING = 0x2 };
 enum { DRV_HOST_PORTABLE = 0x1, DRV_HOST_DEVICEMAP = 0x2, DRV_HOST_WRITECOMBINED = 0x4 };
 enum { DRV_JIT_ERROR_LOG_BUFFER = 5, DRV_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
+enum { DRV_JIT_INPUT_PTX = 1 };
 enum { DRV_P2P_NATIVE_ATOMIC_SUPPORTED = 3 };
 
 /* Under NVIDIA's own tags, so that the test can compare whole prototypes. */
@@ -87,6 +88,7 @@ typedef struct CUstream_st *drv_stream;
 typedef struct CUevent_st *drv_event;
 typedef struct CUmod_st *drv_module;
 typedef struct CUfunc_st *drv_function;
+typedef struct CUlinkState_st *drv_link;
 typedef struct CUuuid_st drv_uuid; /* 16 bytes */
 typedef unsigned long long drv_address;
 
@@ -126,6 +128,11 @@ typedef unsigned long long drv_address;
     REQUIRED(cuEventElapsedTime, float *milliseconds, drv_event start, drv_event stop)             \
     REQUIRED(cuModuleLoadDataEx, drv_module *module, const void *image, unsigned option_count,     \
              unsigned *options, void **values)                                                     \
+    OPTIONAL(cuLinkCreate_v2, unsigned option_count, unsigned *options, void **values, drv_link *) \
+    OPTIONAL(cuLinkAddData_v2, drv_link link, unsigned type, void *data, size_t bytes,             \
+             const char *name, unsigned option_count, unsigned *options, void **values)            \
+    OPTIONAL(cuLinkComplete, drv_link link, void **image, size_t *bytes)                           \
+    OPTIONAL(cuLinkDestroy, drv_link link)                                                         \
     REQUIRED(cuModuleGetFunction, drv_function *function, drv_module module, const char *name)     \
     REQUIRED(cuLaunchKernel, drv_function function, unsigned grid_x, unsigned grid_y,              \
              unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,                \

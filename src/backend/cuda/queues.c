@@ -14,7 +14,8 @@ bool cuda_stream(struct session *base, enum queue queue, drv_stream *stream, str
 
     /* A wait between streams costs microseconds, so it is queued only if the second is used. */
     session->side_busy = true;
-    return !session->timing || CUDA_CALL(error, cuStreamWaitEvent, *stream, session->started, 0);
+    return !session->timing ||
+           CUDA_CALL(error, cuStreamWaitEvent, *stream, session->marks[session->lap], 0);
 }
 
 bool cuda_copy(struct session *session, const struct copy *copy, struct error *error)
@@ -79,26 +80,38 @@ static bool join_side(struct cuda_session *session, struct error *error)
                       0));
 }
 
+static bool set_mark(struct cuda_session *session, size_t index, struct error *error)
+{
+    session->lap = index;
+    return cuda_enter(&session->base, error) && join_side(session, error) &&
+           CUDA_CALL(error, cuEventRecord, session->marks[index], session->streams[QUEUE_MAIN]);
+}
+
 bool cuda_start_timer(struct session *base, struct error *error)
 {
     struct cuda_session *session = cuda_session(base);
-    session->timing =
-        cuda_enter(base, error) && join_side(session, error) &&
-        CUDA_CALL(error, cuEventRecord, session->started, session->streams[QUEUE_MAIN]);
+    session->timing = set_mark(session, 0, error);
     return session->timing;
+}
+
+bool cuda_next_lap(struct session *base, struct error *error)
+{
+    return set_mark(cuda_session(base), cuda_session(base)->lap + 1, error);
 }
 
 bool cuda_stop_timer(struct session *base, double *elapsed_s, struct error *error)
 {
     struct cuda_session *session = cuda_session(base);
+    const drv_event *marks = session->marks;
     session->timing = false;
+    if (!cuda_next_lap(base, error) || !CUDA_CALL(error, cuEventSynchronize, marks[session->lap]))
+        return false;
 
-    float elapsed_ms = 0;
-    bool stopped =
-        cuda_enter(base, error) && join_side(session, error) &&
-        CUDA_CALL(error, cuEventRecord, session->stopped, session->streams[QUEUE_MAIN]) &&
-        CUDA_CALL(error, cuEventSynchronize, session->stopped) &&
-        CUDA_CALL(error, cuEventElapsedTime, &elapsed_ms, session->started, session->stopped);
-    *elapsed_s = elapsed_ms * 1e-3;
-    return stopped && residency_check_budget(base, error);
+    for (size_t i = 0; i < session->lap; i++) {
+        float elapsed_ms = 0;
+        if (!CUDA_CALL(error, cuEventElapsedTime, &elapsed_ms, marks[i], marks[i + 1]))
+            return false;
+        elapsed_s[i] = elapsed_ms * 1e-3;
+    }
+    return residency_check_budget(base, error);
 }

@@ -10,11 +10,13 @@ struct cuda_session {
     struct pool *pool;
     drv_context context;
     drv_stream streams[QUEUE_COUNT];
-    drv_event started, stopped, side_done;
+    drv_event marks[LAPS_MAX + 1], side_done; /* lap i lies between marks i and i + 1 */
+    size_t lap;
     bool timing;    /* between start_timer and stop_timer */
     bool side_busy; /* QUEUE_SIDE has work that nothing has waited for */
     size_t max_grid_width;
     struct kernel_cache kernels;
+    struct builders *builders; /* or NULL */
 };
 
 static inline struct cuda_session *cuda_session(struct session *session)
@@ -41,7 +43,16 @@ bool cuda_copy(struct session *session, const struct copy *copy, struct error *e
 bool cuda_launch(struct session *session, const struct launch *launch, struct error *error);
 bool cuda_finish(struct session *session, struct error *error);
 bool cuda_start_timer(struct session *session, struct error *error);
+bool cuda_next_lap(struct session *session, struct error *error);
 bool cuda_stop_timer(struct session *session, double *elapsed_s, struct error *error);
+
+/* modules.c. The first two serve the kernel cache. */
+bool cuda_load_module(struct session *session, struct compiled *module);
+void *cuda_find_function(struct session *session, void *module, const char *name,
+                         struct error *error);
+void cuda_build_ahead(struct session *session, const struct program *const *programs, size_t count);
+void cuda_await_builds(struct session *session);
+void cuda_drop_builds(struct session *session);
 
 /* peer.c */
 extern const struct peer_operations cuda_peer_operations;

@@ -24,15 +24,22 @@ struct arithmetic {
     struct argument arguments[3];
 };
 
-static bool prepare(struct workload *workload, struct error *error)
+static const struct program *program_of(const struct workload *workload, struct error *error)
 {
     const struct arithmetic *type = workload->recipe->variant;
     int capability = workload->session->capability;
-    if (capability && capability < type->capability)
-        return fail(error, ERROR_UNSUPPORTED, "%s needs compute capability %d.%d",
-                    type->instruction, type->capability / 10, type->capability % 10);
+    if (!capability || capability >= type->capability)
+        return type->program;
+    fail(error, ERROR_UNSUPPORTED, "%s needs compute capability %d.%d", type->instruction,
+         type->capability / 10, type->capability % 10);
+    return NULL;
+}
 
-    recipe_fill_device(workload, type->program, type->kernel);
+static bool prepare(struct workload *workload, struct error *error)
+{
+    (void)error;
+    const struct arithmetic *type = workload->recipe->variant;
+    recipe_fill_device(workload, type->kernel);
     for (size_t i = 0; i < type->argument_count; i++)
         recipe_add_argument(workload, type->arguments[i]);
     if (workload->request.ways)
@@ -155,11 +162,11 @@ static const struct arithmetic
 /* clang-format on */
 
 const struct recipe arithmetic_recipes[] = {
-    {KIND_COMPUTE_FP32, prepare, reals_are_right, &fp32},
-    {KIND_COMPUTE_FP64, prepare, reals_are_right, &fp64},
-    {KIND_COMPUTE_FP16, prepare, halves_are_right, &fp16},
-    {KIND_COMPUTE_INT32, prepare, integers_are_right, &int32},
-    {KIND_COMPUTE_INT8, prepare, dots_are_right, &int8},
-    {KIND_PATTERN_DIVERGENCE, prepare, reals_are_right, &divergent},
+    {KIND_COMPUTE_FP32, program_of, prepare, reals_are_right, &fp32},
+    {KIND_COMPUTE_FP64, program_of, prepare, reals_are_right, &fp64},
+    {KIND_COMPUTE_FP16, program_of, prepare, halves_are_right, &fp16},
+    {KIND_COMPUTE_INT32, program_of, prepare, integers_are_right, &int32},
+    {KIND_COMPUTE_INT8, program_of, prepare, dots_are_right, &int8},
+    {KIND_PATTERN_DIVERGENCE, program_of, prepare, reals_are_right, &divergent},
     {0},
 };

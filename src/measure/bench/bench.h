@@ -3,6 +3,7 @@
 #define GG_MEASURE_BENCH_BENCH_H
 
 #include "measure/bench/sampler.h"
+#include "measure/bench/workload.h"
 
 /* Tests lower these, so that an interpreter or a sanitizer gets through the very same code. */
 struct effort {
@@ -14,7 +15,7 @@ struct effort {
 
 extern const struct effort full_effort;
 
-/* Members after `uses_host` are filled at their first use, by the file named. */
+/* Members after `tensor_path` are filled at their first use, by the file named. */
 struct bench {
     struct session *session;
     const struct device *device;
@@ -23,7 +24,9 @@ struct bench {
     struct open_device open; /* its job and telemetry; tests leave it empty */
     const void *variant;     /* of the current benchmark */
     bool uses_host;          /* the current benchmark does, so the link is watched too */
+    enum tensor_path tensor_path;
 
+    double loaded_until_s;       /* benchmarks.c: when a row last kept the SMs busy */
     struct buffer tally;         /* bench.c */
     struct arrays *arrays;       /* arrays.c */
     struct staging *staging;     /* transfer.c */

@@ -3,8 +3,9 @@
 #include "measure/bench/arrays.h"
 #include "measure/bench/buffers.h"
 #include "measure/bench/workload.h"
+#include "os/clock.h"
 
-/* Tensor work comes last, because it heats the chip and pulls the clock down. */
+/* Tensor work comes after all other kernels, because it heats the chip and pulls the clock down. */
 static const struct benchmark *const groups[] = {
     memory_benchmarks,  compute_benchmarks,  cache_benchmarks,    latency_benchmarks,
     pattern_benchmarks, roofline_benchmarks, transfer_benchmarks, tensor_benchmarks};
@@ -18,13 +19,44 @@ const struct benchmark *benchmark_at(size_t index)
     return NULL;
 }
 
+/*
+ * The kernels of caches and patterns are left out. Code that is built ahead follows the linker's
+ * rules for calls, and their 64-bit divisions are calls: the L1's rate fell by 3%.
+ */
+void benchmarks_build_ahead(struct bench *bench, const struct benchmark *const *benchmarks,
+                            size_t count)
+{
+    struct session *session = bench->session;
+    const struct program **programs = NULL;
+    size_t program_count = 0;
+    for (size_t i = 0; i < count && session->backend->build_ahead; i++) {
+        struct workload_request request = {benchmarks[i]->id, .path = bench->tensor_path};
+        const struct program *program =
+            workload_program(session, bench->device, &request, bench->pool);
+        if (program == &hierarchy_program || program == &access_program)
+            continue;
+        if (benchmarks[i]->traits & ON_ARRAYS)
+            program = &memory_program;
+        if (program)
+            POOL_PUSH(bench->pool, programs, program_count, program);
+    }
+    if (program_count)
+        session->backend->build_ahead(session, programs, program_count);
+}
+
 bool benchmark_measure(const struct benchmark *benchmark, struct bench *bench,
                        struct measurement *row, struct error *error)
 {
     bench->variant = benchmark->variant;
+    if (benchmark->traits & ON_QUIET_HOST && bench->session->backend->await_builds)
+        bench->session->backend->await_builds(bench->session);
     if (benchmark->traits & ON_ARRAYS && !arrays_prepare(bench, error))
         return false;
-    return benchmark->measure(bench, row, error);
+    if (!benchmark->measure(bench, row, error))
+        return false;
+    if (!(benchmark->traits & USES_HOST) || text_equal(benchmark->id, KIND_LINK_OVERLAP))
+        bench->loaded_until_s = clock_now_s();
+    return true;
 }
 
 void benchmarks_finish(struct bench *bench)

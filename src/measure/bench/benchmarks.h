@@ -12,9 +12,10 @@ enum benchmark_trait {
     IN_CHECK = 1 << 0, /* the main tensor type is, too */
     GPU_ONLY = 1 << 1,
     CPU_ONLY = 1 << 2,
-    USES_HOST = 1 << 3, /* and so is disturbed by the same on another GPU */
-    ON_ARRAYS = 1 << 4, /* `bench->arrays` are made ready for it */
-    ON_HOST_LINK = GPU_ONLY | USES_HOST,
+    USES_HOST = 1 << 3,     /* and so is disturbed by the same on another GPU */
+    ON_ARRAYS = 1 << 4,     /* `bench->arrays` are made ready for it */
+    ON_QUIET_HOST = 1 << 5, /* compiling on other threads would disturb it */
+    ON_HOST_LINK = GPU_ONLY | USES_HOST | ON_QUIET_HOST,
 };
 
 struct benchmark {
@@ -34,9 +35,17 @@ const struct benchmark *benchmark_at(size_t index);
 bool benchmark_measure(const struct benchmark *benchmark, struct bench *bench,
                        struct measurement *row, struct error *error);
 
+/* Has the back end start on the kernels that these will need. */
+void benchmarks_build_ahead(struct bench *bench, const struct benchmark *const *benchmarks,
+                            size_t count);
+
 /* Releases whatever the benchmarks have kept. */
 void benchmarks_finish(struct bench *bench);
 void staging_release(struct bench *bench); /* only the buffers of copies to and from the host */
+
+/* Whether a row with a burst is due a sustained rate too: the main tensor type's, or `every`
+ * type's. */
+bool wants_sustained(const struct device *device, const struct measurement *row, bool every);
 
 /* Adds the sustained rate to a tensor row that has its burst. */
 benchmark_function measure_sustained;

@@ -64,23 +64,39 @@ static double shape(struct bench *bench, size_t bytes, double wanted_bytes, stru
     return (double)(launch->groups * turns * tile_bytes(session));
 }
 
-static bool measure_point(struct bench *bench, size_t bytes, double *rate, double *cycles,
-                          struct error *error)
+static bool size_by_trial(struct bench *bench, size_t bytes, struct launch *launch,
+                          double *read_bytes, struct error *error)
 {
-    struct launch launch = {0};
-    struct work work = work_of_launch(bench->session, &launch);
-    double read_bytes = shape(bench, bytes, MIB, &launch), before_bytes, run_s;
+    struct work work = work_of_launch(bench->session, launch);
+    double before_bytes, run_s;
+    *read_bytes = shape(bench, bytes, MIB, launch);
     if (!tally_clear(bench, error))
         return false;
     do {
         if (!time_runs(&work, 1, &run_s, error))
             return false;
-        before_bytes = read_bytes;
+        before_bytes = *read_bytes;
         double growth = fmin(bench->effort.sample_s / run_s, GROWTH_MAX);
-        read_bytes = shape(bench, bytes, read_bytes * growth, &launch);
-    } while (read_bytes > 2 * before_bytes);
+        *read_bytes = shape(bench, bytes, *read_bytes * growth, launch);
+    } while (*read_bytes > 2 * before_bytes);
+    return true;
+}
 
-    work.runs = 0;
+static bool measure_point(struct bench *bench, size_t bytes, double *rate, double *cycles,
+                          struct error *error)
+{
+    struct launch launch = {0};
+    struct work work = work_of_launch(bench->session, &launch);
+    double read_bytes;
+
+    /* A GPU's points lie so close that the rate of the one before sizes the launch. */
+    if (known(*rate) && !bench->session->is_cpu) {
+        read_bytes = shape(bench, bytes, *rate * bench->effort.sample_s, &launch);
+        work.warm_run_s = read_bytes / *rate;
+    } else if (!size_by_trial(bench, bytes, &launch, &read_bytes, error)) {
+        return false;
+    }
+
     if (!tally_clear(bench, error) || !bench_sample_point(bench, &work, error))
         return false;
     *rate = read_bytes / work.timing.run_s;

@@ -7,11 +7,12 @@
 /* In samples of the effort, each 2 ms. */
 #define LAUNCH_SAMPLES 2.5
 #define WARM_UP_SAMPLES 5
-#define PAUSE_SAMPLES 50
-#define SUSTAINED_WINDOW_SAMPLES 25
+#define REST_SAMPLES 50 /* after only 5, a burst can be a tenth slower */
+#define REST_SAMPLES_LEAST 2.5
+#define SUSTAINED_WINDOW_SAMPLES 22.5 /* and about a tenth more as the clock falls */
 
 #define BURST_LAUNCHES 5
-#define SUSTAINED_WINDOWS 40
+#define SUSTAINED_WINDOWS 20
 
 static struct workload *kept_workload(struct bench *bench, const char *id, struct error *error)
 {
@@ -19,8 +20,8 @@ static struct workload *kept_workload(struct bench *bench, const char *id, struc
         if (text_equal(bench->workloads[i]->request.id, id))
             return bench->workloads[i];
 
-    struct workload_request request = {.id = id,
-                                       .launch_s = LAUNCH_SAMPLES * bench->effort.sample_s};
+    struct workload_request request = {
+        .id = id, .launch_s = LAUNCH_SAMPLES * bench->effort.sample_s, .path = bench->tensor_path};
     struct workload *workload =
         workload_open(bench->session, bench->device, &request, bench->pool, error);
     if (workload)
@@ -74,22 +75,27 @@ static bool time_windows(struct bench *bench, struct workload *workload, size_t 
 
 static bool measure_burst(struct bench *bench, struct measurement *row, struct error *error)
 {
-    double pause_s = PAUSE_SAMPLES * bench->effort.sample_s, began_s = clock_now_s();
     struct workload *workload = kept_workload(bench, row->id, error);
     if (!workload)
         return false;
 
-    /* The chip has rested while the driver compiled. */
     struct timing timing;
-    double clock_hz;
-    clock_sleep_s(fmax(began_s + pause_s - clock_now_s(), pause_s / 4));
-    telemetry_begin(bench->open.telemetry, bench->uses_host);
+    double clock_hz, sample_s = bench->effort.sample_s;
+    double rested_s = clock_now_s() - bench->loaded_until_s;
+    clock_sleep_s(fmax(REST_SAMPLES * sample_s - rested_s, REST_SAMPLES_LEAST * sample_s));
+    telemetry_begin(bench->open.telemetry, false);
     bool timed = time_windows(bench, workload, BURST_LAUNCHES, 1, &timing, &clock_hz, error);
     telemetry_end(bench->open.telemetry, &row->conditions);
     if (!timed || !workload_check(workload, error))
         return false;
     bench_note_timing(row, &timing);
     return succeed(row, workload, timing.run_s, clock_hz);
+}
+
+bool wants_sustained(const struct device *device, const struct measurement *row, bool every)
+{
+    return row->status == STATUS_OK && measurement_kind(row->id)->uses_tensor_cores &&
+           (every || text_equal(row->id, workload_main_tensor(device)));
 }
 
 bool measure_sustained(struct bench *bench, struct measurement *row, struct error *error)
@@ -101,7 +107,7 @@ bool measure_sustained(struct bench *bench, struct measurement *row, struct erro
     struct facts sensors = {.pool = bench->pool};
     struct timing timing;
     double clock_hz, window_s = SUSTAINED_WINDOW_SAMPLES * bench->effort.sample_s;
-    size_t runs = (size_t)ceil(window_s * row->value / workload->work);
+    size_t runs = (size_t)fmax(round(window_s * row->value / workload->work), 1);
     telemetry_begin(bench->open.telemetry, bench->uses_host);
     bool timed = time_windows(bench, workload, SUSTAINED_WINDOWS, runs, &timing, &clock_hz, error);
     telemetry_end(bench->open.telemetry, &sensors);
@@ -132,5 +138,12 @@ const struct benchmark tensor_benchmarks[] = {
     {KIND_TENSOR_FP8, measure_burst, .traits = GPU_ONLY},
     {KIND_TENSOR_INT8, measure_burst, .traits = GPU_ONLY},
     {KIND_TENSOR_FP64, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_SPARSE_BF16, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_SPARSE_FP16, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_SPARSE_TF32, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_SPARSE_FP8, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_SPARSE_INT8, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_FP4, measure_burst, .traits = GPU_ONLY},
+    {KIND_TENSOR_SPARSE_FP4, measure_burst, .traits = GPU_ONLY},
     {0},
 };

@@ -138,6 +138,7 @@ static bool take(struct bench *bench, struct curve *curve, size_t granule_bytes,
          bytes += max_size(power_of_two_within(bytes) / steps_an_octave, granule_bytes)) {
         size_t i = curve->count++;
         curve->bytes[i] = (double)bytes;
+        curve->values[i] = i ? curve->values[i - 1] : UNKNOWN;
         if (!measure(bench, bytes, &curve->values[i], &curve->cycles[i], error))
             return false;
     }
@@ -150,7 +151,7 @@ static bool retake(struct bench *bench, struct curve *curve, enum curve_kind kin
 {
     for (int pass = 0; pass < CPU_RETAKES && bench->session->is_native; pass++) {
         for (size_t i = 0; i < curve->count && curve->bytes[i] <= CPU_RETAKE_BYTES_MAX; i++) {
-            double value, cycles;
+            double value = UNKNOWN, cycles;
             if (!measure(bench, (size_t)curve->bytes[i], &value, &cycles, error))
                 return false;
             if (kind == CURVE_RATE ? value > curve->values[i] : value < curve->values[i]) {

@@ -31,7 +31,7 @@ struct plateau {
 bool curve_plateau(const struct curve *curve, const struct cache_bounds *bounds, enum level level,
                    struct plateau *plateau);
 
-/* Sets one point's value and cycles, on the first `bytes` of an array. */
+/* Sets one point, on the first `bytes` of an array. `value` comes as a neighbour's, or unknown. */
 typedef bool point_function(struct bench *bench, size_t bytes, double *value, double *cycles,
                             struct error *error);
 

@@ -184,6 +184,6 @@ const struct benchmark latency_benchmarks[] = {
     {KIND_LATENCY_L2, measure_cache_latency, .traits = 0},
     {KIND_LATENCY_L3, measure_cache_latency, .traits = CPU_ONLY},
     {KIND_LATENCY_MEMORY, measure_cache_latency, .traits = 0},
-    {KIND_LATENCY_LAUNCH, measure_launch_latency, .traits = GPU_ONLY},
+    {KIND_LATENCY_LAUNCH, measure_launch_latency, .traits = GPU_ONLY | ON_QUIET_HOST},
     {0},
 };

@@ -62,11 +62,9 @@ static bool search(struct bench *bench, struct streaming *streaming, shape_funct
                    struct error *error)
 {
     struct session *session = bench->session;
-    struct sampling sampling = bench_point_sampling(bench);
     struct work work = work_of_launch(session, &streaming->launch);
     struct launch_shape best = shapes[0];
     double best_s = INFINITY;
-    sampling.samples = 1;
     while (best.group_size > 1 && best.group_size > session->max_group_size)
         best.group_size /= 2;
 
@@ -74,13 +72,14 @@ static bool search(struct bench *bench, struct streaming *streaming, shape_funct
         if (shapes[i].group_size > session->max_group_size)
             continue;
         apply(streaming, shapes[i]);
-        if (!sample(&work, &sampling, error)) {
+        double run_s;
+        if (!may_go_on(bench->open.job, error) || !time_warm_runs(&work, 1, &run_s, error)) {
             /* A group may be too large for the registers that this kernel needs. */
             if (i == 0 || error->kind == ERROR_DEVICE_LOST || error->kind == ERROR_CANCELLED)
                 return false;
-        } else if (work.timing.run_s < best_s) {
+        } else if (run_s < best_s) {
             best = shapes[i];
-            best_s = work.timing.run_s;
+            best_s = run_s;
         }
     }
 

@@ -143,6 +143,7 @@ static bool add_ways(struct bench *bench, struct measurement *row, unsigned ways
         return false;
 
     struct work work = work_of_launch(bench->session, &workload->launch);
+    work.warm_run_s = request.launch_s;
     bool measured = bench_sample_point(bench, &work, error) && workload_check(workload, error);
     if (measured)
         measurement_add_point(row, ways, workload->work / work.timing.run_s);

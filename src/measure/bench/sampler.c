@@ -37,20 +37,37 @@ static bool queue_runs(struct work *work, size_t runs, struct error *error)
     return true;
 }
 
-bool time_runs(struct work *work, size_t runs, double *run_s, struct error *error)
+/* Only a back end that has `next_lap` takes more than one. */
+static bool time_laps(struct work *work, size_t laps, size_t runs, double *run_s,
+                      struct error *error)
 {
     const struct backend *backend = work->session->backend;
-    double elapsed_s = 0;
     if (!backend->start_timer(work->session, error))
         return false;
 
     /* Even after a failure, what was queued must end before its buffers may go. */
     bool queued = queue_runs(work, runs, error);
-    if (!backend->stop_timer(work->session, &elapsed_s, queued ? error : NULL) || !queued)
+    for (size_t i = 1; queued && i < laps; i++)
+        queued = backend->next_lap(work->session, error) && queue_runs(work, runs, error);
+    if (!backend->stop_timer(work->session, run_s, queued ? error : NULL) || !queued)
         return false;
-    *run_s = elapsed_s / (double)runs;
-    return (known(elapsed_s) && elapsed_s > 0) ||
-           fail(error, ERROR_FAILED, "the device's timer did not advance");
+
+    for (size_t i = 0; i < laps; i++) {
+        if (!known(run_s[i]) || run_s[i] <= 0)
+            return fail(error, ERROR_FAILED, "the device's timer did not advance");
+        run_s[i] /= (double)runs;
+    }
+    return true;
+}
+
+bool time_runs(struct work *work, size_t runs, double *run_s, struct error *error)
+{
+    return time_laps(work, 1, runs, run_s, error);
+}
+
+bool time_warm_runs(struct work *work, size_t runs, double *run_s, struct error *error)
+{
+    return queue_runs(work, 1, error) && time_runs(work, runs, run_s, error);
 }
 
 static size_t runs_within(double duration_s, double run_s)
@@ -63,22 +80,34 @@ static bool take_samples(struct work *work, const struct sampling *sampling, dou
 {
     double times_s[SAMPLES_MAX];
     size_t count = min_size(sampling->samples, SAMPLES_MAX);
+    size_t runs = runs_within(sampling->sample_s, run_s);
     size_t lead_in = !work->session->is_cpu && run_s < LEAD_IN_BELOW_S;
-    for (size_t i = 0; i < count; i++)
+
+    /* Samples that are queued together lead each other in. */
+    size_t laps =
+        lead_in && work->session->backend->next_lap && count * runs <= RUNS_MAX ? count : 1;
+    for (size_t i = 0; i < count; i += laps)
         if (!may_go_on(sampling->job, error) || !queue_runs(work, lead_in, error) ||
-            !time_runs(work, runs_within(sampling->sample_s, run_s), &times_s[i], error))
+            !time_laps(work, laps, runs, &times_s[i], error))
             return false;
     *timing = (struct timing){stats_median(times_s, count), stats_spread(times_s, count), count};
     return true;
 }
 
+static bool warm(struct work *work, const struct sampling *sampling, struct error *error)
+{
+    return work->warm_run_s > 0 ||
+           (may_go_on(sampling->job, error) && (work->session->is_cpu ? time_runs : time_warm_runs)(
+                                                   work, 1, &work->warm_run_s, error));
+}
+
 bool sample(struct work *work, const struct sampling *sampling, struct error *error)
 {
     struct timing *timing = &work->timing;
-    double run_s;
-    size_t warm_up = !work->session->is_cpu; /* there, the run that sizes the samples will do */
-    if (!may_go_on(sampling->job, error) || !queue_runs(work, warm_up, error) ||
-        !time_runs(work, 1, &run_s, error) || !take_samples(work, sampling, run_s, timing, error))
+    bool is_warm = warm(work, sampling, error);
+    double run_s = work->warm_run_s;
+    work->warm_run_s = 0;
+    if (!is_warm || !take_samples(work, sampling, run_s, timing, error))
         return false;
 
     /* The steadier take is kept, not the faster. */
@@ -97,17 +126,18 @@ bool sample(struct work *work, const struct sampling *sampling, struct error *er
 bool settle(struct work *work, const struct sampling *sampling, double window_s,
             struct error *error)
 {
-    double run_s, before_s = UNKNOWN;
-    if (!queue_runs(work, 1, error) || !time_runs(work, 1, &run_s, error))
+    if (!(work->warm_run_s > 0) && !time_warm_runs(work, 1, &work->warm_run_s, error))
         return false;
+    double run_s = work->warm_run_s, before_s = UNKNOWN;
 
-    /* Only a gain means that the clock still rises. */
+    /* Only a gain means that the clock still rises. A long run is a window by itself. */
     for (int i = 0; i < WINDOWS_MAX && !(run_s > before_s * (1 - STEADY)); i++) {
-        before_s = i ? run_s : UNKNOWN;
+        before_s = i || 3 * run_s > window_s ? run_s : UNKNOWN;
         if (!may_go_on(sampling->job, error) ||
             !time_runs(work, runs_within(window_s, run_s), &run_s, error))
             return false;
     }
+    work->warm_run_s = run_s;
     return true;
 }
 
@@ -117,9 +147,9 @@ bool outlast_slowness(struct work *work, const struct sampling *sampling, double
     double run_s = INFINITY, spent_s = 0;
     while (run_s > slow_run_s && spent_s < patience_s) {
         size_t runs = runs_within(patience_s / WINDOWS_MAX, run_s);
-        if (!may_go_on(sampling->job, error) || !queue_runs(work, 1, error) ||
-            !time_runs(work, runs, &run_s, error))
+        if (!may_go_on(sampling->job, error) || !time_warm_runs(work, runs, &run_s, error))
             return false;
+        work->warm_run_s = run_s;
         spent_s += run_s * (double)(runs + 1);
     }
     return true;

@@ -4,7 +4,7 @@
 
 #include "measure/row.h"
 
-#define SAMPLES_MAX 15
+#define SAMPLES_MAX LAPS_MAX
 
 struct timing {
     double run_s; /* the median */
@@ -18,6 +18,7 @@ struct work {
     bool (*queue)(struct session *session, const void *what, struct error *error);
     const void *what;
     size_t runs; /* how often it has been queued, timed or not: what a check of results needs */
+    double warm_run_s;    /* if a warm-up has just timed it, or 0; `sample` uses it up */
     struct timing timing; /* from the latest call of `sample` */
 };
 
@@ -34,9 +35,13 @@ struct sampling {
 /* The time of one run, as the mean of `runs` in a row. Fails if the timer shows none. */
 bool time_runs(struct work *work, size_t runs, double *run_s, struct error *error);
 
+/* The same behind one unmeasured run, which compiles it and keeps the device from waiting. */
+bool time_warm_runs(struct work *work, size_t runs, double *run_s, struct error *error);
+
 /*
- * Runs the work once unmeasured, which compiles it and wakes the device, and then takes samples.
- * Short work is timed behind a run of itself, so that the device never waits for the host.
+ * Unless it is warm, runs the work unmeasured, which compiles it and wakes the device, and then
+ * takes samples. Short work is timed behind a run of itself, so that the device never waits for the
+ * host.
  */
 bool sample(struct work *work, const struct sampling *sampling, struct error *error);
 

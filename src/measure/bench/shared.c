@@ -11,10 +11,16 @@ static unsigned words_per_load(const struct workload *workload)
     return workload->request.ways ? 1 : VECTOR_BYTES / sizeof(uint32_t);
 }
 
+static const struct program *program_of(const struct workload *workload, struct error *error)
+{
+    (void)workload, (void)error;
+    return &hierarchy_program;
+}
+
 static bool prepare(struct workload *workload, struct error *error)
 {
     (void)error;
-    recipe_fill_device(workload, &hierarchy_program, workload->recipe->variant);
+    recipe_fill_device(workload, workload->recipe->variant);
     recipe_add_argument(workload, ARG_UINT(SHARED_STEP));
     if (workload->request.ways)
         recipe_add_argument(workload, ARG_UINT(workload->request.ways));
@@ -53,7 +59,7 @@ static bool is_right(const struct workload *workload)
 }
 
 const struct recipe shared_recipes[] = {
-    {KIND_CACHE_SHARED, prepare, is_right, "shared_read"},
-    {KIND_PATTERN_BANKS, prepare, is_right, "shared_banks"},
+    {KIND_CACHE_SHARED, program_of, prepare, is_right, "shared_read"},
+    {KIND_PATTERN_BANKS, program_of, prepare, is_right, "shared_banks"},
     {0},
 };

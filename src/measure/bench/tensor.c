@@ -16,59 +16,21 @@ struct tensor_product {
     double *sums, *magnitudes; /* of each element of A x B: of its products, and of their sizes */
 };
 
-static bool is_native(const struct tensor_instruction *instruction, int capability)
+/* Every one of its 16 codes is a number, the largest 6. */
+static double draw_fp4(unsigned index, unsigned char *operands)
 {
-    if (instruction->path == TENSOR_WGMMA)
-        return capability == instruction->capability;
-    /* Elsewhere the compiler builds it of FP16 products, and computes equal ones only once. */
-    if (instruction->type == &tensor_fp8)
-        return capability == instruction->capability || capability / 10 == 12;
-    return capability >= instruction->capability;
+    static const double sizes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+    unsigned bits = scramble(index + 1) >> 28;
+    operands[index / 2] |= (unsigned char)(bits << index % 2 * 4);
+    return bits & 8 ? -sizes[bits & 7] : sizes[bits & 7];
 }
 
-const struct tensor_instruction *tensor_choose(const struct tensor_type *type,
-                                               enum tensor_path path, int capability,
-                                               int ptx_version, struct error *error)
+/* Stores a random operand, between -1 and 1 if the type is fine enough, and returns its value. */
+static double draw_operand(const struct tensor_type *type, unsigned index, unsigned char *operands)
 {
-    bool chip_has_type = false, chip_has_instruction = false;
-    for (size_t i = 0; i < tensor_instruction_count; i++) {
-        const struct tensor_instruction *instruction = &tensor_instructions[i];
-        if (instruction->type != type)
-            continue;
-        chip_has_type |= capability >= instruction->capability;
-        if (!is_native(instruction, capability) ||
-            (path != TENSOR_BEST && instruction->path != path))
-            continue;
-        if (ptx_version >= instruction->ptx_version)
-            return instruction;
-        chip_has_instruction = true;
-    }
-    fail(error, ERROR_UNSUPPORTED,
-         chip_has_instruction ? "the driver is too old for %s; update it"
-         : chip_has_type      ? "gpugauge has no kernel for this chip's own %s instruction"
-                              : "this GPU's tensor cores lack %s",
-         type->name);
-    return NULL;
-}
+    if (type == &tensor_fp4)
+        return draw_fp4(index, operands);
 
-bool tensor_is_lower_bound(const struct tensor_instruction *instruction, int capability)
-{
-    int generation = capability / 10;
-    if (instruction != tensor_choose(instruction->type, TENSOR_BEST, capability, INT32_MAX, NULL))
-        return true;
-    /* Data-centre Blackwell has tcgen05, and of later chips nothing is known. */
-    return generation > 12 ||
-           (generation > 9 && generation < 12 && instruction->type != &tensor_fp64);
-}
-
-const char *workload_main_tensor(const struct device *device)
-{
-    return device_capability(device) >= 80 ? KIND_TENSOR_BF16 : KIND_TENSOR_FP16;
-}
-
-/* Stores a random operand, between -1 and 1 unless it is an integer, and returns its value. */
-static double draw_operand(const struct tensor_type *type, unsigned index, unsigned char *stored)
-{
     uint64_t random = (uint64_t)scramble(2 * index + 1) << 32 | scramble(2 * index + 2);
     uint64_t bits = random;
     double value = (int8_t)random;
@@ -82,11 +44,24 @@ static double draw_operand(const struct tensor_type *type, unsigned index, unsig
         bits = (negative << type->exponent_bits | (uint64_t)(exponent + bias))
                    << type->mantissa_bits |
                mantissa;
-        bits <<= 8 * type->bytes - 1 - type->exponent_bits - type->mantissa_bits;
+        bits <<= type->bits - 1 - type->exponent_bits - type->mantissa_bits;
     }
-    for (unsigned i = 0; i < type->bytes; i++)
-        stored[i] = (unsigned char)(bits >> 8 * i);
+    for (unsigned i = 0; i < type->bits / 8; i++)
+        operands[index * (type->bits / 8) + i] = (unsigned char)(bits >> 8 * i);
     return value;
+}
+
+/* Moves the first half of a row of A to where the pattern puts it, with zeros between. */
+static void spread_row(const struct tensor_type *type, double *row)
+{
+    unsigned slot_bits = type->bits > 8 ? 16 : 8;
+    double spread[2 * TENSOR_ROW_BYTES] = {0};
+    for (unsigned i = 0; i < tensor_depth(type) / 2; i++) {
+        unsigned kept = i * type->bits / slot_bits;
+        unsigned slot = kept / 2 * 4 + (tensor_sparse_pattern(type) >> kept % 16 * 2 & 3);
+        spread[(slot * slot_bits + i * type->bits % slot_bits) / type->bits] = row[i];
+    }
+    memcpy(row, spread, tensor_depth(type) * sizeof(*row));
 }
 
 static bool load_operands(struct workload *workload, struct tensor_product *reference,
@@ -95,12 +70,15 @@ static bool load_operands(struct workload *workload, struct tensor_product *refe
     struct session *session = workload->session;
     const struct tensor_type *type = reference->instruction->type;
     struct tensor_team team = tensor_team_of(reference->instruction);
-    size_t depth = TENSOR_ROW_BYTES / type->bytes, count = (team.rows + team.columns) * depth;
+    size_t depth = tensor_depth(type), lines = team.rows + team.columns;
+    size_t bytes = lines * TENSOR_ROW_BYTES;
 
-    unsigned char *stored = pool_alloc(workload->pool, count * type->bytes);
-    double *values = pool_alloc(workload->pool, count * sizeof(*values));
-    for (size_t i = 0; i < count; i++)
-        values[i] = draw_operand(type, (unsigned)i, stored + i * type->bytes);
+    unsigned char *stored = pool_alloc(workload->pool, bytes);
+    double *values = pool_alloc(workload->pool, lines * depth * sizeof(*values));
+    for (size_t i = 0; i < lines * depth; i++)
+        values[i] = draw_operand(type, (unsigned)i, stored);
+    for (size_t row = 0; reference->instruction->sparse && row < team.rows; row++)
+        spread_row(type, values + row * depth);
 
     reference->count = (size_t)team.rows * team.columns;
     reference->sums = pool_alloc(workload->pool, reference->count * sizeof(double));
@@ -108,38 +86,50 @@ static bool load_operands(struct workload *workload, struct tensor_product *refe
     for (size_t i = 0; i < reference->count; i++) {
         const double *a = values + i / team.columns * depth;
         const double *b = values + (team.rows + i % team.columns) * depth;
+        double sum = 0, magnitude = 0;
         for (size_t k = 0; k < depth; k++) {
-            reference->sums[i] += a[k] * b[k];
-            reference->magnitudes[i] += fabs(a[k] * b[k]);
+            sum += a[k] * b[k];
+            magnitude += fabs(a[k] * b[k]);
         }
+        reference->sums[i] = sum;
+        reference->magnitudes[i] = magnitude;
     }
-    return session->backend->allocate(session, MEMORY_DEVICE, count * type->bytes,
-                                      &workload->operands, error) &&
-           buffer_write(session, &workload->operands, 0, stored, count * type->bytes, error);
-}
-
-static unsigned additions_per_pass(const struct tensor_instruction *instruction)
-{
-    return TENSOR_ROW_BYTES / (instruction->k * instruction->type->bytes);
+    return session->backend->allocate(session, MEMORY_DEVICE, bytes, &workload->operands, error) &&
+           buffer_write(session, &workload->operands, 0, stored, bytes, error);
 }
 
 static const struct tensor_instruction *choose(const struct workload *workload, struct error *error)
 {
     const struct session *session = workload->session;
     const struct device *device = workload->device;
-    const struct tensor_type *type = workload->recipe->variant;
+    const char *id = workload->request.id;
     if (facts_number(&device->facts, FACT_TENSOR_CORES) == 0 ||
         (session->capability && session->capability < 70))
         fail(error, ERROR_UNSUPPORTED, "this GPU has no tensor cores");
     else if (!session->ptx_version)
         fail(error, ERROR_UNSUPPORTED, "tensor cores are measured through CUDA only");
     /* Other chips take the instruction too, and run it on their few FP64 cores. */
-    else if (type == &tensor_fp64 && device_find_peak(device, PEAK_TENSOR_FP16) &&
+    else if (text_equal(id, KIND_TENSOR_FP64) && device_find_peak(device, PEAK_TENSOR_FP16) &&
              !device_find_peak(device, PEAK_TENSOR_FP64))
         fail(error, ERROR_UNSUPPORTED, "this GPU's tensor cores lack FP64");
     else
-        return tensor_choose(type, workload->request.path, session->capability,
-                             session->ptx_version, error);
+        return tensor_choose(id, workload->request.path, session->capability, session->ptx_version,
+                             error);
+    return NULL;
+}
+
+static const struct program *program_of(const struct workload *workload, struct error *error)
+{
+    const struct tensor_instruction *instruction = choose(workload, error);
+    if (!instruction)
+        return NULL;
+
+    struct program *program = pool_alloc(workload->pool, sizeof(*program));
+    program->name = tensor_name(instruction, workload->pool);
+    program->ptx = tensor_ptx(instruction, workload->session->capability, workload->pool);
+    if (program->ptx)
+        return program;
+    fail(error, ERROR_NO_MEMORY, "the host has no memory left to write the kernel");
     return NULL;
 }
 
@@ -149,14 +139,8 @@ static bool prepare(struct workload *workload, struct error *error)
     if (!instruction)
         return false;
 
-    struct program *program = pool_alloc(workload->pool, sizeof(*program));
-    program->name = workload->instruction = tensor_name(instruction, workload->pool);
-    program->ptx = tensor_ptx(instruction, workload->pool);
-    if (!program->ptx)
-        return fail(error, ERROR_NO_MEMORY, "the host has no memory left to write the kernel");
-
     struct launch *launch = &workload->launch;
-    launch->program = program;
+    workload->instruction = launch->program->name;
     launch->kernel = TENSOR_KERNEL;
     launch->groups = workload->session->units;
     launch->group_size = TENSOR_GROUP_SIZE;
@@ -165,10 +149,10 @@ static bool prepare(struct workload *workload, struct error *error)
 
     struct tensor_team team = tensor_team_of(instruction);
     size_t teams = launch_items(launch) / team.threads, elements = (size_t)team.rows * team.columns;
-    size_t depth = TENSOR_ROW_BYTES / instruction->type->bytes;
+    size_t depth = tensor_depth(instruction->type);
     workload->lower_bound = tensor_is_lower_bound(instruction, workload->session->capability);
     workload->work_per_turn = 2.0 * TENSOR_PASSES * (double)(teams * elements * depth);
-    workload->max_turns = ADDITIONS_MAX / (TENSOR_PASSES * additions_per_pass(instruction));
+    workload->max_turns = ADDITIONS_MAX / (TENSOR_PASSES * tensor_steps(instruction));
     workload->result_bytes = sizeof(uint32_t);
     workload->period = team.threads;
     workload->detail_bytes = elements * instruction->type->accumulator_bytes;
@@ -192,7 +176,7 @@ static bool element_is_right(const struct tensor_product *reference, const void 
     double per_addition = wide             ? ERROR_PER_ADDITION_FP64
                           : type->restarts ? ERROR_PER_ADDITION_FP8
                                            : ERROR_PER_ADDITION;
-    double additions = passes * additions_per_pass(reference->instruction);
+    double additions = passes * tensor_steps(reference->instruction);
     return fabs(value - wanted) <= reference->magnitudes[i] * passes * additions * per_addition;
 }
 
@@ -218,11 +202,18 @@ static bool is_right(const struct workload *workload)
 }
 
 const struct recipe tensor_recipes[] = {
-    {KIND_TENSOR_FP16, prepare, is_right, &tensor_fp16},
-    {KIND_TENSOR_BF16, prepare, is_right, &tensor_bf16},
-    {KIND_TENSOR_TF32, prepare, is_right, &tensor_tf32},
-    {KIND_TENSOR_FP8, prepare, is_right, &tensor_fp8},
-    {KIND_TENSOR_INT8, prepare, is_right, &tensor_int8},
-    {KIND_TENSOR_FP64, prepare, is_right, &tensor_fp64},
+    {KIND_TENSOR_BF16, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_FP16, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_TF32, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_FP8, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_INT8, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_FP4, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_FP64, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_SPARSE_BF16, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_SPARSE_FP16, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_SPARSE_TF32, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_SPARSE_FP8, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_SPARSE_INT8, program_of, prepare, is_right, NULL},
+    {KIND_TENSOR_SPARSE_FP4, program_of, prepare, is_right, NULL},
     {0},
 };

@@ -1,85 +1,15 @@
-#include "measure/bench/tensor.h"
+/* Tensor kernels whose accumulators lie in registers: wmma, mma and wgmma. */
+#include "measure/bench/tensor_ptx.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-#define WARP 32
-#define CHUNK_BYTES 16
-#define SWIZZLE_ROWS 8
-
-const struct tensor_type tensor_fp16 = {"FP16", "f16", "f32", 2, 4, 5, 10, false},
-                         tensor_bf16 = {"BF16", "bf16", "f32", 2, 4, 8, 7, false},
-                         tensor_tf32 = {"TF32", "tf32", "f32", 4, 4, 8, 10, false},
-                         tensor_fp8 = {"FP8", "e4m3", "f32", 1, 4, 4, 3, true},
-                         tensor_int8 = {"INT8", "s8", "s32", 1, 4, 0, 7, false},
-                         tensor_fp64 = {"FP64", "f64", "f64", 8, 8, 11, 52, false};
-
-/* clang-format off */
-const struct tensor_instruction tensor_instructions[] = {
-    /* type        path          m    n   k  sm  PTX */
-    {&tensor_fp16, TENSOR_WGMMA, 64, 256, 16, 90, 80},
-    {&tensor_bf16, TENSOR_WGMMA, 64, 256, 16, 90, 80},
-    {&tensor_tf32, TENSOR_WGMMA, 64, 256,  8, 90, 80},
-    {&tensor_fp8,  TENSOR_WGMMA, 64, 256, 32, 90, 80},
-    {&tensor_int8, TENSOR_WGMMA, 64, 256, 32, 90, 80},
-    {&tensor_fp64, TENSOR_MMA,   16,   8,  8, 90, 78},
-    {&tensor_fp8,  TENSOR_MMA,   16,   8, 32, 89, 84},
-    {&tensor_fp16, TENSOR_MMA,   16,   8, 16, 80, 70},
-    {&tensor_bf16, TENSOR_MMA,   16,   8, 16, 80, 70},
-    {&tensor_tf32, TENSOR_MMA,   16,   8,  8, 80, 70},
-    {&tensor_int8, TENSOR_MMA,   16,   8, 32, 80, 70},
-    {&tensor_fp64, TENSOR_MMA,    8,   8,  4, 80, 70},
-    {&tensor_fp16, TENSOR_MMA,   16,   8,  8, 75, 65},
-    {&tensor_int8, TENSOR_MMA,    8,   8, 16, 75, 65},
-    {&tensor_int8, TENSOR_WMMA,  16,  16, 16, 72, 63},
-    {&tensor_fp16, TENSOR_WMMA,  16,  16, 16, 70, 60},
-};
-/* clang-format on */
-
-const size_t tensor_instruction_count = ARRAY_SIZE(tensor_instructions);
-
-/* A team's D is tiled with the instruction's shape, and K is walked in steps. */
-struct ptx_kernel {
-    FILE *text;
-    const struct tensor_instruction *instruction;
-    const struct tensor_type *type;
-    struct tensor_team team;
-    const char *shape;
-    unsigned tile_rows, tile_columns, steps, step_bytes;
-    unsigned register_bytes, a_registers, b_registers, d_registers; /* of one instruction */
-};
-
-#define EMIT(kernel, ...) fprintf((kernel)->text, __VA_ARGS__)
-
-struct tensor_team tensor_team_of(const struct tensor_instruction *instruction)
-{
-    /* A warp needs several independent tiles in flight. A warpgroup's one is wide enough. */
-    return instruction->path == TENSOR_WGMMA
-               ? (struct tensor_team){4 * WARP, instruction->m, instruction->n}
-               : (struct tensor_team){WARP, 32, 32};
-}
-
-static const char *shape_of(const struct tensor_instruction *instruction, struct pool *pool)
-{
-    return pool_printf(pool, "m%un%uk%u", instruction->m, instruction->n, instruction->k);
-}
-
-const char *tensor_name(const struct tensor_instruction *instruction, struct pool *pool)
-{
-    static const char *const paths[] = {
-        [TENSOR_WGMMA] = "wgmma", [TENSOR_MMA] = "mma.sync", [TENSOR_WMMA] = "wmma"};
-    return pool_printf(pool, "%s.%s.%s", paths[instruction->path], shape_of(instruction, pool),
-                       instruction->type->operand);
-}
 
 static unsigned accumulator_count(const struct ptx_kernel *kernel)
 {
     return kernel->tile_rows * kernel->tile_columns * kernel->d_registers;
 }
 
-/* "{a8, a9, a10, a11}", for fragment 2 of 4 registers. */
-static void emit_fragment(const struct ptx_kernel *kernel, char name, unsigned fragment,
-                          unsigned size, const char *after)
+void ptx_emit_fragment(const struct ptx_kernel *kernel, char name, unsigned fragment, unsigned size,
+                       const char *after)
 {
     for (unsigned i = 0; i < size; i++)
         EMIT(kernel, "%s%c%u", i ? ", " : "{", name, fragment * size + i);
@@ -92,21 +22,33 @@ static const char *wmma_sync(const struct ptx_kernel *kernel)
     return kernel->instruction->ptx_version >= 63 ? "sync.aligned" : "sync";
 }
 
+/* The oldest PTX that knows a Blackwell chip, which every driver of that chip takes. */
+static int first_ptx_of(int capability)
+{
+    return capability == 100 ? 86 : capability == 120 ? 87 : capability == 110 ? 90 : 88;
+}
+
+/* Blackwell is slow at sparse products unless it is told that the pattern's slots are in order. */
+static bool orders_pattern(const struct ptx_kernel *kernel)
+{
+    return kernel->instruction->sparse && kernel->capability >= 100;
+}
+
 static void emit_entry(const struct ptx_kernel *kernel)
 {
     const struct tensor_instruction *instruction = kernel->instruction;
-    unsigned bits = 8 * kernel->register_bytes;
-    EMIT(kernel, ".version %d.%d\n.target sm_%d%s\n.address_size 64\n",
-         instruction->ptx_version / 10, instruction->ptx_version % 10, instruction->capability,
-         instruction->path == TENSOR_WGMMA ? "a" : "");
+    bool one_chip = instruction->path == TENSOR_WGMMA || tensor_is_untried(instruction);
+    int least = tensor_is_untried(instruction) ? first_ptx_of(kernel->capability)
+                : orders_pattern(kernel)       ? 85
+                                               : 0;
+    int version = instruction->ptx_version > least ? instruction->ptx_version : least;
+    EMIT(kernel, ".version %d.%d\n.target sm_%d%s\n.address_size 64\n", version / 10, version % 10,
+         one_chip ? kernel->capability : instruction->capability, one_chip ? "a" : "");
     EMIT(kernel,
          ".visible .entry " TENSOR_KERNEL "(.param .u64 p_out, .param .u64 p_timing,\n"
          "    .param .u32 p_turns, .param .u64 p_operands, .param .f32 p_zero)\n"
          ".maxntid %d, 1, 1\n.minnctapersm 1\n{\n",
          TENSOR_GROUP_SIZE);
-    EMIT(kernel, ".reg .b%u a<%u>, b<%u>, d<%u>;\n", bits,
-         kernel->tile_rows * kernel->steps * kernel->a_registers,
-         kernel->tile_columns * kernel->steps * kernel->b_registers, accumulator_count(kernel));
     EMIT(kernel,
          ".reg .b64 out, timing, operands, at, wide;\n"
          ".reg .b32 turns, thread, item, row, quad, cycles, ns, sum, t<4>;\n"
@@ -117,12 +59,22 @@ static void emit_entry(const struct ptx_kernel *kernel)
          "mov.u32 thread, %%tid.x;\nmov.u32 item, %%ctaid.x;\n"
          "mad.lo.u32 item, item, %d, thread;\n",
          TENSOR_GROUP_SIZE);
+    EMIT(kernel, ".reg .b32 pattern, scales;\nmov.b32 pattern, 0x%x;\nmov.b32 scales, 0x%x;\n",
+         tensor_sparse_pattern(kernel->type), SCALES_OF_ONE);
+}
+
+static void emit_registers(const struct ptx_kernel *kernel)
+{
+    unsigned bits = 8 * kernel->register_bytes;
+    EMIT(kernel, ".reg .b%u a<%u>, b<%u>, d<%u>;\n", bits,
+         kernel->tile_rows * kernel->steps * kernel->a_registers,
+         kernel->tile_columns * kernel->steps * kernel->b_registers, accumulator_count(kernel));
 
     /* Four neighbours share a row of each fragment, and each warp of a team has 16 rows. */
     EMIT(kernel,
          "and.b32 quad, thread, 3;\nbfe.u32 row, thread, 2, 3;\n"
          "and.b32 t0, thread, %u;\nshr.u32 t0, t0, 1;\nadd.u32 row, row, t0;\n",
-         kernel->team.threads - WARP);
+         kernel->team.threads - TENSOR_WARP);
     for (unsigned i = 0; i < accumulator_count(kernel); i++)
         EMIT(kernel, "mov.b%u d%u, 0;\n", bits, i);
 }
@@ -132,6 +84,7 @@ static void emit_thread_loads(const struct ptx_kernel *kernel, char name, unsign
                               unsigned tiles, unsigned tile_height, unsigned registers)
 {
     unsigned eights = tile_height / 8;
+    unsigned step_bytes = name == 'a' ? kernel->a_step_bytes : kernel->b_step_bytes;
     EMIT(kernel,
          "mul.lo.u32 t0, quad, %u;\nmad.lo.u32 t0, row, %d, t0;\n"
          "cvt.u64.u32 at, t0;\nadd.u64 at, at, operands;\n",
@@ -140,7 +93,7 @@ static void emit_thread_loads(const struct ptx_kernel *kernel, char name, unsign
         unsigned tile = i / registers / kernel->steps, step = i / registers % kernel->steps;
         unsigned row = first_row + tile * tile_height + i % registers % eights * 8;
         EMIT(kernel, "ld.global.b%u %c%u, [at+%u];\n", 8 * kernel->register_bytes, name, i,
-             row * TENSOR_ROW_BYTES + step * kernel->step_bytes +
+             row * TENSOR_ROW_BYTES + step * step_bytes +
                  i % registers / eights * 4 * kernel->register_bytes);
     }
 }
@@ -152,39 +105,44 @@ static void emit_wmma_loads(const struct ptx_kernel *kernel, char name, const ch
         unsigned row = first_row + i / kernel->steps * kernel->instruction->m;
         EMIT(kernel, "wmma.load.%c.%s.%s.%s.global.%s ", name, wmma_sync(kernel), order,
              kernel->shape, kernel->type->operand);
-        emit_fragment(kernel, name, i, kernel->a_registers, ", ");
+        ptx_emit_fragment(kernel, name, i, kernel->a_registers, ", ");
         EMIT(kernel, "[operands+%u], %u;\n",
-             row * TENSOR_ROW_BYTES + i % kernel->steps * kernel->step_bytes,
-             TENSOR_ROW_BYTES / kernel->type->bytes);
+             row * TENSOR_ROW_BYTES + i % kernel->steps * kernel->b_step_bytes,
+             tensor_depth(kernel->type));
     }
 }
 
-/* Each thread stores one row of B with the 128-byte swizzle: chunk c goes to c ^ (row % 8). */
-static void emit_shared_b(const struct ptx_kernel *kernel)
+/* A thread stores a row at a time, with the 128-byte swizzle: chunk c goes to c ^ (row % 8). */
+void ptx_emit_tile(const struct ptx_kernel *kernel, unsigned first_row, unsigned rows)
 {
     EMIT(kernel,
-         ".shared .align %d .b8 tile[%u];\n.reg .b64 descriptor<%u>;\n.reg .b32 base, line;\n"
-         ".reg .pred keep;\nsetp.eq.u32 keep, thread, thread;\n"
+         ".shared .align %d .b8 tile[%u];\n.reg .b32 base, line;\n"
          "mov.u32 base, tile;\nmad.lo.u32 line, thread, %d, base;\n"
          "and.b32 t0, thread, %d;\nmad.lo.u32 line, t0, %d, line;\n"
          "mad.wide.u32 at, thread, %d, operands;\n",
-         SWIZZLE_ROWS * TENSOR_ROW_BYTES, kernel->team.columns * TENSOR_ROW_BYTES, kernel->steps,
-         TENSOR_ROW_BYTES, SWIZZLE_ROWS - 1, CHUNK_BYTES, TENSOR_ROW_BYTES);
-    for (unsigned offset = 0; offset < TENSOR_ROW_BYTES; offset += CHUNK_BYTES)
-        EMIT(kernel,
-             "ld.global.v4.b32 {t0, t1, t2, t3}, [at+%u];\nxor.b32 sum, line, %u;\n"
-             "st.shared.v4.b32 [sum], {t0, t1, t2, t3};\n",
-             kernel->team.rows * TENSOR_ROW_BYTES + offset, offset);
+         SWIZZLE_ROWS * TENSOR_ROW_BYTES, rows * TENSOR_ROW_BYTES, TENSOR_ROW_BYTES,
+         SWIZZLE_ROWS - 1, CHUNK_BYTES, TENSOR_ROW_BYTES);
+    for (unsigned row = 0; row < rows; row += TENSOR_GROUP_SIZE) {
+        EMIT(kernel, "setp.lt.u32 p, thread, %u;\n", rows - row);
+        for (unsigned offset = 0; offset < TENSOR_ROW_BYTES; offset += CHUNK_BYTES)
+            EMIT(kernel,
+                 "@p ld.global.v4.b32 {t0, t1, t2, t3}, [at+%u];\nxor.b32 sum, line, %u;\n"
+                 "@p st.shared.v4.b32 [sum+%u], {t0, t1, t2, t3};\n",
+                 (first_row + row) * TENSOR_ROW_BYTES + offset, offset, row * TENSOR_ROW_BYTES);
+    }
     EMIT(kernel, "fence.proxy.async.shared::cta;\nbar.sync 0;\n"
                  "bfe.u32 t0, base, 4, 14;\ncvt.u64.u32 wide, t0;\n");
+}
 
-    /* A descriptor counts in chunks: its start, and how far apart the eights of rows lie. */
-    const unsigned long long swizzle_128 = 1ULL << 62, unused_leading_offset = 1ULL << 16,
-                             stride = SWIZZLE_ROWS * TENSOR_ROW_BYTES / CHUNK_BYTES;
+static void emit_shared_b(const struct ptx_kernel *kernel)
+{
+    const unsigned long long swizzle_128 = 1ULL << 62;
+    ptx_emit_tile(kernel, kernel->team.rows, kernel->team.columns);
+    EMIT(kernel, ".reg .b64 descriptor<%u>;\n.reg .pred keep;\nsetp.eq.u32 keep, thread, thread;\n",
+         kernel->steps);
     for (unsigned step = 0; step < kernel->steps; step++)
         EMIT(kernel, "add.u64 descriptor%u, wide, 0x%llx;\n", step,
-             swizzle_128 | stride << 32 | unused_leading_offset |
-                 step * kernel->step_bytes / CHUNK_BYTES);
+             swizzle_128 | DESCRIPTOR_STRIDES | step * kernel->b_step_bytes / CHUNK_BYTES);
 }
 
 static void emit_loads(const struct ptx_kernel *kernel)
@@ -207,14 +165,15 @@ static void emit_wgmma_turn(const struct ptx_kernel *kernel)
 {
     const struct tensor_type *type = kernel->type;
     /* Floating types may be negated, and those of 16 bits transposed. */
-    const char *options = !type->exponent_bits ? "" : type->bytes == 2 ? ", 1, 1, 0" : ", 1, 1";
+    const char *options = !type->exponent_bits ? "" : type->bits == 16 ? ", 1, 1, 0" : ", 1, 1";
+    bool sparse = kernel->instruction->sparse;
     EMIT(kernel, "wgmma.fence.sync.aligned;\n");
     for (unsigned i = 0; i < TENSOR_PASSES * kernel->steps; i++) {
-        EMIT(kernel, "wgmma.mma_async.sync.aligned.%s.%s.%s.%s ", kernel->shape, type->accumulator,
-             type->operand, type->operand);
-        emit_fragment(kernel, 'd', 0, kernel->d_registers, ", ");
-        emit_fragment(kernel, 'a', i % kernel->steps, kernel->a_registers, ", ");
-        EMIT(kernel, "descriptor%u, %s%s;\n", i % kernel->steps,
+        EMIT(kernel, "wgmma.mma_async%s.sync.aligned.%s.%s.%s.%s ", sparse ? ".sp" : "",
+             kernel->shape, type->accumulator, type->operand, type->operand);
+        ptx_emit_fragment(kernel, 'd', 0, kernel->d_registers, ", ");
+        ptx_emit_fragment(kernel, 'a', i % kernel->steps, kernel->a_registers, ", ");
+        EMIT(kernel, "descriptor%u, %s%s%s;\n", i % kernel->steps, sparse ? "pattern, 0, " : "",
              type->restarts && i == 0 ? "go_on" : "keep", options);
     }
     EMIT(kernel, "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 1;\n");
@@ -224,17 +183,23 @@ static void emit_warp_instruction(const struct ptx_kernel *kernel, unsigned tile
 {
     const struct tensor_type *type = kernel->type;
     bool wmma = kernel->instruction->path == TENSOR_WMMA;
-    EMIT(kernel, "%s.%s.%s.row.col.%s", wmma ? "wmma.mma" : "mma",
-         wmma ? wmma_sync(kernel) : "sync.aligned", kernel->shape, type->accumulator);
+    bool sparse = kernel->instruction->sparse, scaled = type == &tensor_fp4;
+    const char *name = wmma                     ? "wmma.mma"
+                       : orders_pattern(kernel) ? "mma.sp::ordered_metadata"
+                       : sparse                 ? "mma.sp"
+                                                : "mma";
+    EMIT(kernel, "%s.%s.%s.row.col%s.%s", name, wmma ? wmma_sync(kernel) : "sync.aligned",
+         kernel->shape, scaled ? ".kind::mxf4.block_scale" : "", type->accumulator);
     if (!wmma || type != &tensor_fp16)
         EMIT(kernel, ".%s.%s", type->operand, type->operand);
-    EMIT(kernel, ".%s ", type->accumulator);
-    emit_fragment(kernel, 'd', tile, kernel->d_registers, ", ");
-    emit_fragment(kernel, 'a', tile / kernel->tile_columns * kernel->steps + step,
-                  kernel->a_registers, ", ");
-    emit_fragment(kernel, 'b', tile % kernel->tile_columns * kernel->steps + step,
-                  kernel->b_registers, ", ");
-    emit_fragment(kernel, 'd', tile, kernel->d_registers, ";\n");
+    EMIT(kernel, ".%s%s ", type->accumulator, scaled ? ".ue8m0" : "");
+    ptx_emit_fragment(kernel, 'd', tile, kernel->d_registers, ", ");
+    ptx_emit_fragment(kernel, 'a', tile / kernel->tile_columns * kernel->steps + step,
+                      kernel->a_registers, ", ");
+    ptx_emit_fragment(kernel, 'b', tile % kernel->tile_columns * kernel->steps + step,
+                      kernel->b_registers, ", ");
+    ptx_emit_fragment(kernel, 'd', tile, kernel->d_registers, sparse ? ", pattern, 0" : "");
+    EMIT(kernel, "%s;\n", scaled ? ", scales, {0, 0}, scales, {0, 0}" : "");
 }
 
 static void emit_warp_turn(const struct ptx_kernel *kernel)
@@ -249,20 +214,30 @@ static void emit_warp_turn(const struct ptx_kernel *kernel)
             emit_warp_instruction(kernel, tile, i % kernel->steps);
 }
 
+void ptx_emit_clock_start(const struct ptx_kernel *kernel)
+{
+    EMIT(kernel, "mov.u32 ns, %%globaltimer_lo;\nmov.u32 cycles, %%clock;\n");
+}
+
+void ptx_emit_clock_stop(const struct ptx_kernel *kernel)
+{
+    EMIT(kernel, "mov.u32 t1, %%globaltimer_lo;\nmov.u32 t0, %%clock;\n"
+                 "sub.u32 t0, t0, cycles;\nsub.u32 t1, t1, ns;\n"
+                 "setp.eq.u32 p, item, 0;\n@p st.global.v2.u32 [timing], {t0, t1};\n");
+}
+
 static void emit_timed_loop(const struct ptx_kernel *kernel)
 {
     bool wgmma = kernel->instruction->path == TENSOR_WGMMA;
-    EMIT(kernel, "mov.u32 ns, %%globaltimer_lo;\nmov.u32 cycles, %%clock;\n"
-                 "TURN:\n.pragma \"nounroll\";\n");
+    ptx_emit_clock_start(kernel);
+    EMIT(kernel, "TURN:\n.pragma \"nounroll\";\n");
     if (kernel->type->restarts)
         EMIT(kernel, "and.b32 t0, turns, %d;\nsetp.ne.u32 go_on, t0, 0;\n",
              TENSOR_RESTART_TURNS - 1);
     (wgmma ? emit_wgmma_turn : emit_warp_turn)(kernel);
     EMIT(kernel, "sub.u32 turns, turns, 1;\nsetp.ne.u32 p, turns, 0;\n@p bra.uni TURN;\n%s",
          wgmma ? "wgmma.wait_group.sync.aligned 0;\n" : "");
-    EMIT(kernel, "mov.u32 t1, %%globaltimer_lo;\nmov.u32 t0, %%clock;\n"
-                 "sub.u32 t0, t0, cycles;\nsub.u32 t1, t1, ns;\n"
-                 "setp.eq.u32 p, item, 0;\n@p st.global.v2.u32 [timing], {t0, t1};\n");
+    ptx_emit_clock_stop(kernel);
 }
 
 static void emit_digest(const struct ptx_kernel *kernel)
@@ -306,39 +281,43 @@ static void emit_first_result(const struct ptx_kernel *kernel)
         }
         EMIT(kernel, "wmma.store.d.%s.row.%s.global.%s [out+%u], ", wmma_sync(kernel),
              kernel->shape, kernel->type->accumulator, corner * kernel->register_bytes);
-        emit_fragment(kernel, 'd', tile, kernel->d_registers, ", ");
+        ptx_emit_fragment(kernel, 'd', tile, kernel->d_registers, ", ");
         EMIT(kernel, "%u;\n", columns);
     }
-    EMIT(kernel, "ret;\n}\n");
 }
 
-static struct ptx_kernel plan(const struct tensor_instruction *instruction, struct pool *pool)
+static struct ptx_kernel plan(const struct tensor_instruction *instruction, int capability,
+                              struct pool *pool)
 {
     struct tensor_team team = tensor_team_of(instruction);
     const struct tensor_type *type = instruction->type;
-    unsigned step_bytes = instruction->k * type->bytes;
+    unsigned b_step_bytes = instruction->k * type->bits / 8;
+    unsigned a_step_bytes = instruction->sparse ? b_step_bytes / 2 : b_step_bytes;
     unsigned team_bytes = team.threads * type->accumulator_bytes;
     /* wmma holds each FP16 operand twice. */
     unsigned copies = instruction->path == TENSOR_WMMA && type == &tensor_fp16 ? 2 : 1;
     return (struct ptx_kernel){
         .instruction = instruction,
         .type = type,
+        .capability = capability,
         .team = team,
-        .shape = shape_of(instruction, pool),
+        .shape = pool_printf(pool, "m%un%uk%u", instruction->m, instruction->n, instruction->k),
         .tile_rows = team.rows / instruction->m,
         .tile_columns = team.columns / instruction->n,
-        .steps = TENSOR_ROW_BYTES / step_bytes,
-        .step_bytes = step_bytes,
+        .steps = tensor_steps(instruction),
+        .a_step_bytes = a_step_bytes,
+        .b_step_bytes = b_step_bytes,
         .register_bytes = type->accumulator_bytes,
-        .a_registers = copies * instruction->m * step_bytes / team_bytes,
-        .b_registers = copies * instruction->n * step_bytes / team_bytes,
+        .a_registers = copies * instruction->m * a_step_bytes / team_bytes,
+        .b_registers = copies * instruction->n * b_step_bytes / team_bytes,
         .d_registers = instruction->m * instruction->n / team.threads,
     };
 }
 
-const char *tensor_ptx(const struct tensor_instruction *instruction, struct pool *pool)
+const char *tensor_ptx(const struct tensor_instruction *instruction, int capability,
+                       struct pool *pool)
 {
-    struct ptx_kernel kernel = plan(instruction, pool);
+    struct ptx_kernel kernel = plan(instruction, capability, pool);
     char *text = NULL;
     size_t length = 0;
     kernel.text = open_memstream(&text, &length);
@@ -346,10 +325,16 @@ const char *tensor_ptx(const struct tensor_instruction *instruction, struct pool
         return NULL;
 
     emit_entry(&kernel);
-    emit_loads(&kernel);
-    emit_timed_loop(&kernel);
-    emit_digest(&kernel);
-    emit_first_result(&kernel);
+    if (instruction->path == TENSOR_TCGEN05) {
+        ptx_emit_tcgen05(&kernel);
+    } else {
+        emit_registers(&kernel);
+        emit_loads(&kernel);
+        emit_timed_loop(&kernel);
+        emit_digest(&kernel);
+        emit_first_result(&kernel);
+    }
+    EMIT(&kernel, "ret;\n}\n");
 
     const char *ptx = fclose(kernel.text) == 0 ? pool_strdup(pool, text) : NULL;
     free(text);

@@ -9,9 +9,12 @@
 #define WARM_UP_SAMPLES 4
 #define BYTES_LEAST MIB
 #define PAGEABLE_BYTES_MAX (32 * MIB) /* such copies are slow, and no faster when larger */
+#define FAST_HOST_SHARE 0.75 /* of the link's peak, which a sound host reaches with any buffer */
+#define OTHER_BUFFERS 2
 
 struct staging {
     struct buffer device, host[MEMORY_PAGEABLE + 1];
+    struct buffer others[OTHER_BUFFERS]; /* pinned, and held from one race to the next */
     uint64_t loads;
 };
 
@@ -86,11 +89,18 @@ static bool transfer_check(struct bench *bench, const struct transfer *transfer,
                            error);
 }
 
+static void release_others(struct bench *bench)
+{
+    for (size_t i = 0; bench->staging && i < OTHER_BUFFERS; i++)
+        buffer_release(bench->session, &bench->staging->others[i]);
+}
+
 void staging_release(struct bench *bench)
 {
     struct staging *staging = bench->staging;
     if (!staging)
         return;
+    release_others(bench);
     buffer_release(bench->session, &staging->device);
     for (size_t i = 0; i < ARRAY_SIZE(staging->host); i++)
         buffer_release(bench->session, &staging->host[i]);
@@ -109,6 +119,8 @@ static bool open_and_load(struct bench *bench, const struct measurement *row,
                           struct transfer *transfer, struct error *error)
 {
     const struct measurement_kind *kind = measurement_kind(row->id);
+    if (kind->family != FAMILY_PINNED)
+        release_others(bench);
     if (!transfer_open(bench, host_memory_of(kind), transfer, error))
         return false;
 
@@ -130,6 +142,48 @@ static bool queue_transfer(struct session *session, const void *what, struct err
            (!down.bytes || session->backend->copy(session, &down, error));
 }
 
+static void swap_buffers(struct buffer *one, struct buffer *other)
+{
+    struct buffer kept = *one;
+    *one = *other;
+    *other = kept;
+}
+
+/*
+ * Where the host holds copies back, their rate differs by a tenth with the pages that a buffer got.
+ * So a few buffers race, as launch shapes do, and the figure comes from later runs of the winner.
+ */
+static bool race_buffers(struct bench *bench, struct transfer *transfer, struct work *work,
+                         struct measurement *row, struct error *error)
+{
+    struct buffer *used = &bench->staging->host[MEMORY_PINNED];
+    double best_s = work->warm_run_s;
+    if (!((double)transfer->bytes / best_s <
+          FAST_HOST_SHARE * device_peak(bench->device, PEAK_HOST_LINK)))
+        return true;
+
+    size_t count = 0;
+    for (; count < OTHER_BUFFERS; count++) {
+        struct buffer *other = &bench->staging->others[count];
+        if (!other->bytes &&
+            !buffer_allocate(bench->session, MEMORY_PINNED, used->bytes, used->bytes, other, NULL))
+            break;
+        swap_buffers(used, other);
+        work->warm_run_s = best_s;
+        if (!bench_sample_point(bench, work, error))
+            return false;
+        if (work->timing.run_s < best_s)
+            best_s = work->timing.run_s;
+        else
+            swap_buffers(used, other);
+    }
+    if (count)
+        facts_set_text(&row->conditions, CONDITION_SHAPE,
+                       pool_printf(bench->pool, "the fastest of %zu host buffers", count + 1),
+                       NULL);
+    return transfer_load(bench, transfer, error);
+}
+
 static bool measure_transfer(struct bench *bench, struct measurement *row, struct error *error)
 {
     struct transfer transfer;
@@ -140,6 +194,8 @@ static bool measure_transfer(struct bench *bench, struct measurement *row, struc
     /* An idle link has trained down, and takes a moment to come back. */
     bool pageable = transfer.host->kind == MEMORY_PAGEABLE;
     if ((!pageable && !bench_warm_up(bench, &work, WARM_UP_SAMPLES, UNKNOWN, error)) ||
+        (measurement_kind(row->id)->family == FAMILY_PINNED &&
+         !race_buffers(bench, &transfer, &work, row, error)) ||
         !bench_sample(bench, &work, row, error) || !transfer_check(bench, &transfer, error))
         return false;
 

@@ -20,12 +20,10 @@ static const struct recipe *find_recipe(const char *id)
     return NULL;
 }
 
-void recipe_fill_device(struct workload *workload, const struct program *program,
-                        const char *kernel)
+void recipe_fill_device(struct workload *workload, const char *kernel)
 {
     const struct session *session = workload->session;
     struct launch *launch = &workload->launch;
-    launch->program = program;
     launch->kernel = kernel;
     launch->group_size = min_size(GROUP_SIZE, session->max_group_size);
     launch->groups = session->units * max_size(session->items_per_unit / GROUP_SIZE, 1) *
@@ -125,9 +123,10 @@ static bool calibrate(struct workload *workload, struct error *error)
     return spoil_output(workload, error);
 }
 
-struct workload *workload_open(struct session *session, const struct device *device,
-                               const struct workload_request *request, struct pool *pool,
-                               struct error *error)
+/* Returns NULL unless the device has a program for the request. */
+static struct workload *begin(struct session *session, const struct device *device,
+                              const struct workload_request *request, struct pool *pool,
+                              struct error *error)
 {
     struct workload *workload = pool_alloc(pool, sizeof(*workload));
     *workload = (struct workload){.launch.argument_count = ARGUMENT_OWN,
@@ -136,10 +135,27 @@ struct workload *workload_open(struct session *session, const struct device *dev
                                   .pool = pool,
                                   .recipe = find_recipe(request->id),
                                   .request = *request};
-    if (!workload->recipe)
+    if (workload->recipe)
+        workload->launch.program = workload->recipe->program(workload, error);
+    else
         fail(error, ERROR_INPUT, "%s is no workload", request->id);
-    else if (workload->recipe->prepare(workload, error) && allocate(workload, error) &&
-             calibrate(workload, error))
+    return workload->launch.program ? workload : NULL;
+}
+
+const struct program *workload_program(struct session *session, const struct device *device,
+                                       const struct workload_request *request, struct pool *pool)
+{
+    const struct workload *workload = begin(session, device, request, pool, NULL);
+    return workload ? workload->launch.program : NULL;
+}
+
+struct workload *workload_open(struct session *session, const struct device *device,
+                               const struct workload_request *request, struct pool *pool,
+                               struct error *error)
+{
+    struct workload *workload = begin(session, device, request, pool, error);
+    if (workload && workload->recipe->prepare(workload, error) && allocate(workload, error) &&
+        calibrate(workload, error))
         return workload;
     workload_close(workload);
     return NULL;

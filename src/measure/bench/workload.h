@@ -9,7 +9,14 @@
 
 #include "backend/backend.h"
 
-enum tensor_path { TENSOR_BEST, TENSOR_WGMMA, TENSOR_MMA, TENSOR_WMMA };
+enum tensor_path {
+    TENSOR_BEST,    /* of those that have run on some chip */
+    TENSOR_UNTRIED, /* the best of the others */
+    TENSOR_TCGEN05,
+    TENSOR_WGMMA,
+    TENSOR_MMA,
+    TENSOR_WMMA
+};
 
 struct workload_request {
     const char *id;  /* "compute.*", "tensor.*", "cache.shared", "pattern.banks" or ".divergence" */
@@ -60,6 +67,13 @@ bool workload_clock(struct workload *workload, double *clock_hz, struct error *e
 /* The tensor type that stands for a device: "tensor.bf16", or "tensor.fp16" before Ampere. */
 const char *workload_main_tensor(const struct device *device);
 
+/* The program that `workload_open` would build, or NULL. */
+const struct program *workload_program(struct session *session, const struct device *device,
+                                       const struct workload_request *request, struct pool *pool);
+
+/* Whether TENSOR_UNTRIED has a kernel for this row on this device. */
+bool workload_has_untried(const struct device *device, const char *id);
+
 /* The rest is for the files that make workloads. */
 
 /* Every workload's kernel starts with these arguments, which workload.c fills. */
@@ -69,9 +83,13 @@ enum { ARGUMENT_OUT, ARGUMENT_TIMING, ARGUMENT_TURNS, ARGUMENT_OWN };
 struct recipe {
     const char *id;
 
+    /* NULL, with the reason, where the device cannot run it. */
+    const struct program *(*program)(const struct workload *workload, struct error *error);
+
     /*
-     * Sets `launch`, `work_per_turn`, `max_turns` and the output's layout: `result_bytes` for each
-     * item, equal in items `period` apart, and after those `detail_bytes` more.
+     * Sets the rest of `launch`, `work_per_turn`, `max_turns` and the output's layout:
+     * `result_bytes` for each item, equal in items `period` apart, and after those `detail_bytes`
+     * more.
      */
     bool (*prepare)(struct workload *workload, struct error *error);
 
@@ -85,8 +103,7 @@ struct recipe {
 extern const struct recipe arithmetic_recipes[], shared_recipes[], tensor_recipes[];
 
 /* Sets the launch's kernel, and a grid that fills every unit. */
-void recipe_fill_device(struct workload *workload, const struct program *program,
-                        const char *kernel);
+void recipe_fill_device(struct workload *workload, const char *kernel);
 void recipe_add_argument(struct workload *workload, struct argument argument);
 
 static inline size_t launch_items(const struct launch *launch)

@@ -1,5 +1,6 @@
 #include "os/host.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -13,6 +14,12 @@ const char *host_system_name(struct pool *pool)
 double host_cpu_count(void)
 {
     return (double)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+double host_usable_cpu_count(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : host_cpu_count();
 }
 
 void *host_pages_allocate(size_t bytes)

@@ -16,6 +16,13 @@ double host_cpu_count(void)
     return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
+double host_usable_cpu_count(void)
+{
+    DWORD_PTR own, all;
+    bool bound = GetProcessAffinityMask(GetCurrentProcess(), &own, &all) && own != all;
+    return bound ? __builtin_popcountll(own) : host_cpu_count();
+}
+
 /* Large pages need a privilege that accounts do not have by default. */
 void *host_pages_allocate(size_t bytes)
 {

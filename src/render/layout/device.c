@@ -123,6 +123,8 @@ static void add_peaks(struct page_builder *builder, const struct device *device)
     struct table *table = page_add_table(page, TABLE_FIGURES, "lrl", NULL);
     for (size_t i = 0; i < device->peak_count; i++) {
         const struct peak *peak = device->peaks[i];
+        if (peak_kind(peak->id)->prominence == SHOWN_IN_DETAIL && !builder->verbose)
+            continue;
         struct row *row = table_add_row(table, peak_label(page, peak->id));
         row_add_text(row, TONE_PLAIN, exact_quantity(page, peak->value, peak->unit, page->units));
         row_add_text(row, TONE_MUTED,
