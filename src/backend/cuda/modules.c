@@ -34,7 +34,7 @@ static const char *ptx_of(const struct session *session, const struct program *p
 
 static void *compile(struct session *session, struct build *build)
 {
-    void *image;
+    void *image = NULL;
     size_t bytes;
     bool compiled =
         cuda_enter(session, NULL) &&

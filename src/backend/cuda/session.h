@@ -50,7 +50,7 @@ bool cuda_stop_timer(struct session *session, double *elapsed_s, struct error *e
 bool cuda_load_module(struct session *session, struct compiled *module);
 void *cuda_find_function(struct session *session, void *module, const char *name,
                          struct error *error);
-void cuda_build_ahead(struct session *session, const struct program *const *programs, size_t count);
+void cuda_build_ahead(struct session *base, const struct program *const *programs, size_t count);
 void cuda_await_builds(struct session *session);
 void cuda_drop_builds(struct session *session);
 

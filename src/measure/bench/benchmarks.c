@@ -29,7 +29,9 @@ void benchmarks_build_ahead(struct bench *bench, const struct benchmark *const *
     struct session *session = bench->session;
     const struct program **programs = NULL;
     size_t program_count = 0;
-    for (size_t i = 0; i < count && session->backend->build_ahead; i++) {
+    if (!session->backend->build_ahead)
+        return;
+    for (size_t i = 0; i < count; i++) {
         struct workload_request request = {benchmarks[i]->id, .path = bench->tensor_path};
         const struct program *program =
             workload_program(session, bench->device, &request, bench->pool);
