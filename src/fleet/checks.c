@@ -1,5 +1,21 @@
 #include "fleet/checks.h"
 
+struct check_outcome *outcomes_copy(struct pool *pool, const struct check_outcome *outcomes)
+{
+    size_t bytes = check_kind_count * sizeof(*outcomes);
+    struct check_outcome *copy = pool_alloc(pool, bytes);
+    return outcomes ? memcpy(copy, outcomes, bytes) : copy;
+}
+
+bool outcomes_equal(const struct check_outcome *a, const struct check_outcome *b)
+{
+    for (size_t i = 0; i < check_kind_count; i++)
+        if (a[i].worst != b[i].worst || a[i].passed != b[i].passed || a[i].lacked != b[i].lacked ||
+            a[i].reason != b[i].reason)
+            return false;
+    return true;
+}
+
 void outcomes_add(struct check_outcome *outcomes, const struct check *check,
                   const struct origin *origin)
 {

@@ -4,6 +4,10 @@
 
 #include "fleet/digest.h"
 
+/* One for each row of check_kinds. The copy of NULL has seen no check. */
+struct check_outcome *outcomes_copy(struct pool *pool, const struct check_outcome *outcomes);
+bool outcomes_equal(const struct check_outcome *a, const struct check_outcome *b);
+
 /* Takes in `check`, whose reason must outlive `outcomes`. The order of calls does not matter. */
 void outcomes_add(struct check_outcome *outcomes, const struct check *check,
                   const struct origin *origin);

@@ -6,6 +6,7 @@
 #include "base/stats.h"
 #include "base/units.h"
 #include "catalogue/pcie.h"
+#include "fleet/checks.h"
 #include "fleet/pairs.h"
 #include "model/kinds.h"
 #include "os/clock.h"
@@ -22,6 +23,14 @@ size_t digest_number_of(json_t *numbers, const char *name, size_t next)
     return next;
 }
 
+const char *digest_text(struct digest *digest, const char *text)
+{
+    if (!text)
+        return NULL;
+    digest_number_of(digest->texts, text, 0);
+    return json_object_iter_key(json_object_iter_at(digest->texts, text));
+}
+
 struct host *digest_host(const struct intake *intake, const char *name)
 {
     struct digest *digest = intake->digest;
@@ -30,7 +39,7 @@ struct host *digest_host(const struct intake *intake, const char *name)
     if (number == digest->host_count) {
         struct host *host = pool_alloc(digest->pool, sizeof(*host));
         host->name = pool_strdup(digest->pool, name);
-        host->outcomes = pool_alloc(digest->pool, check_kind_count * sizeof(struct check_outcome));
+        host->outcomes = outcomes_copy(digest->pool, NULL);
         POOL_PUSH(digest->pool, digest->hosts, digest->host_count, host);
     }
 
@@ -98,8 +107,6 @@ static struct fleet_card *card_of(const struct intake *intake, const struct devi
     card->host = host;
     for (size_t i = 0; i < WEAR_COUNTS; i++)
         card->wear[i] = UNKNOWN;
-    card->outcomes =
-        pool_alloc(intake->digest->pool, check_kind_count * sizeof(struct check_outcome));
     POOL_PUSH(intake->digest->pool, host->cards, host->card_count, card);
     return card;
 }
@@ -110,35 +117,42 @@ static void keep_text(struct pool *pool, const char **kept, const char *text, bo
         *kept = pool_strdup(pool, text);
 }
 
+static void keep_common_text(struct digest *digest, const char **kept, const char *text, bool later)
+{
+    if (text && (later || !*kept))
+        *kept = digest_text(digest, text);
+}
+
 static void describe_card(const struct intake *intake, struct fleet_card *card,
                           const struct device *device, struct card_group *group)
 {
-    struct pool *pool = intake->digest->pool;
+    struct digest *digest = intake->digest;
     const struct facts *facts = &device->facts;
     bool later = is_later(intake->origin, card->origin);
-    keep_text(pool, &card->id, device->id ? device->id : "unknown", later);
-    keep_text(pool, &card->name, device->name, later);
+    keep_common_text(digest, &card->id, device->id ? device->id : "unknown", later);
+    keep_common_text(digest, &card->name, device->name, later);
     card->vendor = vendor_of(device);
-    keep_text(pool, &card->uuid, facts_text(facts, FACT_UUID), later);
-    keep_text(pool, &card->serial, facts_text(facts, FACT_SERIAL), later);
-    keep_text(pool, &card->pci_address, facts_text(facts, FACT_PCI_ADDRESS), later);
-    keep_text(pool, &card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION), later);
-    keep_text(pool, &card->traits[TRAIT_VBIOS], facts_text(facts, FACT_VBIOS), later);
-    keep_text(pool, &card->traits[TRAIT_NETWORK], facts_text(&intake->report->facts, FACT_NETWORK),
-              later);
+    keep_text(digest->pool, &card->uuid, facts_text(facts, FACT_UUID), later);
+    keep_text(digest->pool, &card->serial, facts_text(facts, FACT_SERIAL), later);
+    keep_common_text(digest, &card->pci_address, facts_text(facts, FACT_PCI_ADDRESS), later);
+    keep_common_text(digest, &card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION),
+                     later);
+    keep_common_text(digest, &card->traits[TRAIT_VBIOS], facts_text(facts, FACT_VBIOS), later);
+    keep_common_text(digest, &card->traits[TRAIT_NETWORK],
+                     facts_text(&intake->report->facts, FACT_NETWORK), later);
     for (size_t i = 0; i < WEAR_COUNTS; i++)
         if (later || !known(card->wear[i]))
             card->wear[i] = known_or(facts_number(facts, wear_facts[i]), card->wear[i]);
 
     struct pcie_link link = pcie_link_of(device);
     if (link.basis == PCIE_UNDER_LOAD || link.basis == PCIE_NEGOTIATED)
-        keep_text(pool, &card->traits[TRAIT_LINK],
-                  pool_printf(intake->scratch, "PCIe %.0f x%.0f", link.generation, link.width),
-                  later);
+        keep_common_text(
+            digest, &card->traits[TRAIT_LINK],
+            pool_printf(intake->scratch, "PCIe %.0f x%.0f", link.generation, link.width), later);
     double limit_w = facts_number(facts, FACT_POWER_LIMIT);
     if (known(limit_w))
-        keep_text(pool, &card->traits[TRAIT_POWER_LIMIT], quantity(limit_w, UNIT_WATTS).text,
-                  later);
+        keep_common_text(digest, &card->traits[TRAIT_POWER_LIMIT],
+                         quantity(limit_w, UNIT_WATTS).text, later);
 
     if (group && (later || !card->group))
         card->group = group;
@@ -214,11 +228,18 @@ void digest_add(struct digest *digest, struct report *report, const char *host, 
         cards[i] = card_of(&intake, device);
         describe_card(&intake, cards[i], device, group);
         keep_figures(&intake, cards[i], device, group);
+        cards[i]->outcomes = outcomes_copy(intake.scratch, cards[i]->outcomes);
     }
     for (size_t i = 0; i < report->link_count; i++)
         if (report->links[i]->measurements.count)
             digest_host(&intake, report->links[i]->host)->measured = true;
     digest_add_verdicts(&intake, cards);
+
+    /* Outcomes would be the largest part of a card, and those of one report are mostly equal. */
+    for (size_t i = 0; i < report->device_count; i++)
+        cards[i]->outcomes = i && outcomes_equal(cards[i]->outcomes, cards[i - 1]->outcomes)
+                                 ? cards[i - 1]->outcomes
+                                 : outcomes_copy(digest->pool, cards[i]->outcomes);
     pool_free(intake.scratch);
 }
 

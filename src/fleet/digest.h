@@ -67,7 +67,7 @@ struct card_figure {
     struct outlier_figure figure;
 };
 
-/* A finding of severity `warn` or `fail`. Its texts are in the digest's pool. */
+/* A finding of severity `warn` or `fail`. Its texts belong to the digest. */
 struct kept_finding {
     struct finding finding;
     const struct origin *last_seen;
@@ -91,7 +91,7 @@ struct fleet_card {
     struct card_figure *figures;
     size_t figure_count;
     struct kept_findings findings;
-    struct check_outcome *outcomes; /* in the order of check_kinds */
+    struct check_outcome *outcomes; /* in the order of check_kinds; other cards may share them */
 };
 
 struct host {
@@ -115,7 +115,7 @@ struct digest {
     size_t group_count;
     struct pair_run **pair_runs;
     size_t pair_run_count;
-    json_t *reasons; /* of checks, each stored once */
+    json_t *texts;   /* its keys: see digest_text */
     double median_s; /* the date of the median host, once settled; may be unknown */
 };
 
@@ -144,6 +144,9 @@ struct host *digest_host(const struct intake *intake, const char *name);
 void digest_add_verdicts(const struct intake *intake, struct fleet_card *const *cards);
 
 bool host_has_finding(const struct host *host, const char *id);
+
+/* A lasting copy of a text that many cards share, which is stored once. NULL stays NULL. */
+const char *digest_text(struct digest *digest, const char *text);
 
 /* The number of `name` in the object `numbers`, which is `next` if it is new. */
 size_t digest_number_of(json_t *numbers, const char *name, size_t next);

@@ -222,11 +222,11 @@ bool fleet_judge(const struct fleet_request *request, struct report *report, str
     struct digest digest = {.pool = pool_new(),
                             .host_numbers = json_object(),
                             .group_numbers = json_object(),
-                            .reasons = json_object()};
+                            .texts = json_object()};
     bool ok = judge_in(&digest, request, report, error);
     json_decref(digest.host_numbers);
     json_decref(digest.group_numbers);
-    json_decref(digest.reasons);
+    json_decref(digest.texts);
     pool_free(digest.pool);
     return ok;
 }

@@ -1,12 +1,15 @@
 #include "fleet/skim.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <stdlib.h>
 
 #include "model/json.h"
 #include "model/report_types.h"
+#include "os/locale.h"
 
 #define DEEPEST 16
+#define KEY_BYTES 128
 
 /*
  * What is kept of an object, or of each object in an array: the members with these keys, each cut
@@ -66,71 +69,97 @@ static const struct keep *keep_rows(struct pool *pool)
     return list;
 }
 
-struct skimmer {
-    const char *at;
-    char *out;
-};
-
-static char peek(struct skimmer *skimmer)
+static char peek(const char **at)
 {
-    const char *at = skimmer->at;
-    if (*at <= ' ')
-        at += strspn(at, " \n\r\t");
-    skimmer->at = at;
-    return *at;
+    if (**at <= ' ')
+        *at += strspn(*at, " \n\r\t");
+    return **at;
 }
 
-static bool take(struct skimmer *skimmer, char mark)
+static bool take(const char **at, char mark)
 {
-    bool there = peek(skimmer) == mark;
-    skimmer->at += there;
+    bool there = peek(at) == mark;
+    *at += there;
     return there;
 }
 
-/* Returns the end of the string, number or word at `at`, or NULL. */
+/* Stops at a quote, an escape or a control character. */
+static const char *end_of_plain_text(const char *at)
+{
+    while (*at != '"' && *at != '\\' && (unsigned char)*at >= ' ')
+        at++;
+    return at;
+}
+
+/* This and the next two return NULL where the text is something else. */
+static const char *end_of_digits(const char *start)
+{
+    const char *at = start;
+    while (*at >= '0' && *at <= '9')
+        at++;
+    return at > start ? at : NULL;
+}
+
+static const char *end_of_number(const char *at)
+{
+    at += *at == '-';
+    at = *at == '0' ? at + 1 : end_of_digits(at);
+    if (at && *at == '.')
+        at = end_of_digits(at + 1);
+    if (at && (*at == 'e' || *at == 'E'))
+        at = end_of_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
+    return at;
+}
+
 static const char *end_of_token(const char *at)
 {
     static const char *const words[] = {"true", "false", "null"};
     if (*at == '"') {
-        for (at++; *at != '"'; at++) {
-            at += *at == '\\';
-            if ((unsigned char)*at < ' ')
-                return NULL;
-        }
-        return at + 1;
+        at = end_of_plain_text(at + 1);
+        while (*at == '\\' && (unsigned char)at[1] >= ' ')
+            at = end_of_plain_text(at + 2);
+        return *at == '"' ? at + 1 : NULL;
     }
-    if (*at == '-' || (*at >= '0' && *at <= '9'))
-        return at + strspn(at, "0123456789.eE+-");
-    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+    for (size_t i = 0; *at > '9' && i < ARRAY_SIZE(words); i++)
         if (text_starts(at, words[i]))
             return at + strlen(words[i]);
-    return NULL;
+    return end_of_number(at);
 }
 
-static void put(struct skimmer *skimmer, const struct keep *keep, const char *text, size_t length)
+/* Escapes and words are rare, and are left to the parser. */
+static json_t *value_of_token(const char *token, size_t length)
 {
-    if (keep)
-        skimmer->out = mempcpy(skimmer->out, text, length);
-}
-
-static bool skim_token(struct skimmer *skimmer, const struct keep *keep)
-{
-    const char *start = skimmer->at;
-    skimmer->at = end_of_token(start);
-    if (skimmer->at)
-        put(skimmer, keep, start, (size_t)(skimmer->at - start));
-    return skimmer->at != NULL;
+    if (*token == '-' || isdigit((unsigned char)*token))
+        return json_real(strtod(token, NULL));
+    if (*token == '"' && !memchr(token, '\\', length))
+        return json_stringn(token + 1, length - 2);
+    return json_loadb(token, length, JSON_DECODE_ANY, NULL);
 }
 
 /* An escape could spell a key that is wanted, so such a report is left to the parser. */
-static bool skim_key(struct skimmer *skimmer, const struct keep *keep)
+static bool skim_key(const char **at, const char **key, size_t *length)
 {
-    const char *start = skimmer->at;
-    if (!skim_token(skimmer, keep) || memchr(start, '\\', (size_t)(skimmer->at - start)) ||
-        !take(skimmer, ':'))
+    if (!take(at, '"'))
         return false;
-    put(skimmer, keep, ":", 1);
-    return true;
+    *key = *at;
+    *at = end_of_plain_text(*key);
+    *length = (size_t)(*at - *key);
+    return **at == '"' && take(at, '"') && take(at, ':');
+}
+
+/* Takes over `value`. An array's items have no key, and an object's may come only once. */
+static bool add_member(json_t *parent, const char *key, size_t length, json_t *value)
+{
+    if (!key)
+        return json_array_append_new(parent, value) == 0;
+    char name[KEY_BYTES];
+    if (length >= sizeof(name)) {
+        json_decref(value);
+        return false;
+    }
+    *(char *)mempcpy(name, key, length) = '\0';
+    size_t count = json_object_size(parent);
+    return json_object_set_new(parent, name, value) == 0 && json_object_size(parent) > count;
 }
 
 /* A key ends at its quote, and a measurement's kind may end before that. */
@@ -149,28 +178,32 @@ static const struct keep *keep_of_member(const struct keep *keep, const char *ke
     return keep ? keep->within : NULL;
 }
 
-/* With no `keep`, it only checks the value. */
+/* With no `keep`, it only checks the text. Else it sets `value`, perhaps even where it fails. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
-static bool skim_value(struct skimmer *skimmer, const struct keep *keep, int depth)
+static bool skim_value(const char **at, const struct keep *keep, int depth, json_t **value)
 {
-    char open = peek(skimmer), close = open == '{' ? '}' : ']';
-    if (open != '{' && open != '[')
-        return skim_token(skimmer, keep);
+    char open = peek(at), close = open == '{' ? '}' : ']';
+    if (open != '{' && open != '[') {
+        const char *token = *at;
+        *at = end_of_token(token);
+        return *at && (!keep || (*value = value_of_token(token, (size_t)(*at - token))));
+    }
 
-    put(skimmer, keep, skimmer->at++, 1);
-    const char *first = skimmer->out;
-    for (bool more = peek(skimmer) != close; more; more = take(skimmer, ',')) {
-        if (depth == DEEPEST || (open == '{' && peek(skimmer) != '"'))
+    ++*at;
+    if (keep && !(*value = open == '{' ? json_object() : json_array()))
+        return false;
+    for (bool more = peek(at) != close; more; more = take(at, ',')) {
+        const char *key = NULL;
+        size_t length = 0;
+        if (depth == DEEPEST || (open == '{' && !skim_key(at, &key, &length)))
             return false;
-        const struct keep *inner = open == '{' ? keep_of_member(keep, skimmer->at + 1) : keep;
-        put(skimmer, inner, ",", skimmer->out != first);
-        if ((open == '{' && !skim_key(skimmer, inner)) || !skim_value(skimmer, inner, depth + 1))
+        const struct keep *inner = key ? keep_of_member(keep, key) : keep;
+        json_t *member = NULL;
+        bool is_whole = skim_value(at, inner, depth + 1, &member);
+        if ((member && !add_member(*value, key, length, member)) || !is_whole)
             return false;
     }
-    if (!take(skimmer, close))
-        return false;
-    put(skimmer, keep, &close, 1);
-    return true;
+    return take(at, close);
 }
 
 /* In these, a row's tool, buffer size and verdict decide what it is compared with. */
@@ -200,13 +233,13 @@ struct report *skim_report(const char *text, size_t length, struct error *error)
         {NULL, all},
     };
 
-    char *kept = malloc(length + 1);
-    struct skimmer skimmer = {text, kept};
-    struct report *report = NULL;
-    if (kept && skim_value(&skimmer, of_report, 0) && !peek(&skimmer) &&
-        skimmer.at == text + length)
-        report = report_read_json(kept, (size_t)(skimmer.out - kept), NULL);
-    free(kept);
+    const char *at = text;
+    json_t *kept = NULL;
+    void *locale = c_locale_enter();
+    bool is_whole = skim_value(&at, of_report, 0, &kept) && !peek(&at) && at == text + length;
+    c_locale_leave(locale);
+    struct report *report = is_whole ? report_from_json(kept, NULL) : NULL;
+    json_decref(kept);
     pool_free(pool);
     if (report && !needs_whole_rows(report))
         return report;

@@ -1,6 +1,6 @@
 /*
  * A fleet needs a tenth of a report's text, and building the rest as JSON would take most of its
- * time. This cuts that rest out before the parser sees it.
+ * time. This passes over that rest, and builds only what is kept.
  */
 #ifndef GG_FLEET_SKIM_H
 #define GG_FLEET_SKIM_H

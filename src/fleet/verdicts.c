@@ -29,11 +29,11 @@ static void keep_finding(const struct intake *intake, struct kept_findings *find
     kept->last_seen = intake->origin;
     if (finding->severity > kept->finding.severity)
         kept->finding = (struct finding){
-            .id = pool_strdup(pool, finding->id),
+            .id = digest_text(intake->digest, finding->id),
             .severity = finding->severity,
             .summary = pool_strdup(pool, finding->summary),
             .evidence = pool_strdup(pool, finding->evidence),
-            .advice = pool_strdup(pool, finding->advice),
+            .advice = digest_text(intake->digest, finding->advice),
         };
 }
 
@@ -122,11 +122,7 @@ static bool keep_checks(const struct intake *intake, struct fleet_card *const *c
     for (size_t i = 0; i < report->check_count; i++) {
         struct check check = *report->checks[i];
         struct fleet_card *card = card_named(report, cards, check.device, check.host);
-        if (check.reason) { /* many reports give the same one, so it is stored once, as a key */
-            json_t *reasons = intake->digest->reasons;
-            digest_number_of(reasons, check.reason, 0);
-            check.reason = json_object_iter_key(json_object_iter_at(reasons, check.reason));
-        }
+        check.reason = digest_text(intake->digest, check.reason);
         outcomes_add(card ? card->outcomes : digest_host(intake, check.host)->outcomes, &check,
                      intake->origin);
         undone |= check.status == CHECK_NOT_CHECKED && check.needed;

@@ -17,6 +17,10 @@ bool report_write_json(const struct report *report, FILE *stream, bool indented)
  */
 struct report *report_read_json(const char *text, size_t length, struct error *error);
 
+/* The same for JSON that is already parsed, which it takes apart. */
+struct json_t;
+struct report *report_from_json(struct json_t *root, struct error *error);
+
 /* Whether `text` claims to be a report, whole or not. It tells reports from other tools' logs. */
 bool report_json_likely(const char *text, size_t length);
 

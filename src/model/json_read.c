@@ -273,6 +273,17 @@ static bool check_format(const json_t *root, struct error *error)
            fail(error, ERROR_INPUT, "the report is damaged: it has no valid version");
 }
 
+struct report *report_from_json(json_t *root, struct error *error)
+{
+    struct reader reader = {pool_new(), error};
+    struct report *report = NULL;
+    if (check_format(root, error) && !(report = decode_record(&reader, &report_record, root)))
+        fail_within(error, "the report is damaged");
+    if (!report)
+        pool_free(reader.pool);
+    return report;
+}
+
 struct report *report_read_json(const char *text, size_t length, struct error *error)
 {
     size_t mark = strlen(BYTE_ORDER_MARK);
@@ -289,12 +300,7 @@ struct report *report_read_json(const char *text, size_t length, struct error *e
         return NULL;
     }
 
-    struct reader reader = {pool_new(), error};
-    struct report *report = NULL;
-    if (check_format(root, error) && !(report = decode_record(&reader, &report_record, root)))
-        fail_within(error, "the report is damaged");
-    if (!report)
-        pool_free(reader.pool);
+    struct report *report = report_from_json(root, error);
     json_decref(root);
     return report;
 }
