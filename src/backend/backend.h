@@ -57,6 +57,16 @@ struct argument {
 #define ARG_FLOAT(value) ((struct argument){.real = (value)})
 #define LAUNCH_MAX_ARGUMENTS 10
 
+/* How a CPU's thread walks its share of STREAM's arrays. Zeroed, it goes straight through. */
+struct cpu_access {
+    unsigned streams;      /* places that it works on at once: 2 or 4, and else one */
+    bool adjacent_pages;   /* they are neighbouring pages, and not far apart */
+    bool cached_stores;    /* ordinary stores, and not non-temporal ones */
+    size_t prefetch_bytes; /* how far ahead, or 0 */
+    size_t register_bytes; /* at most, or 0 for the widest */
+    size_t part, parts;    /* unless `parts` is 0, it does only that part of its share */
+};
+
 /*
  * A one-dimensional launch. Where a device limits a grid's width, the back end adds rows of groups
  * and may round the grid up, so a kernel that can be launched with over 65,535 groups checks its
@@ -69,6 +79,7 @@ struct launch {
     struct argument arguments[LAUNCH_MAX_ARGUMENTS];
     size_t argument_count;
     enum queue queue;
+    struct cpu_access access; /* for the CPU back end */
 };
 
 /* For a launch's initialiser: `LAUNCH_ARGUMENTS(ARG_BUFFER(&a), ARG_UINT(count))`. */
@@ -98,6 +109,7 @@ struct session {
 
     /* The CPU back end's: its threads' time at work so far, and how much of it others took. */
     double worked_s, displaced_s;
+    size_t register_bytes; /* of its widest vectors */
 };
 
 /* What only some back ends can do between two GPUs. Both sessions are of that back end. */

@@ -3,7 +3,7 @@
 #include "check.h"
 
 #include "backend/cpu/kernels.h"
-#include "measure/bench/workload.h"
+#include "measure/bench/access.h"
 
 #define COUNT (2 * BEACON_PERIOD + 4 * 67 + 3)
 #define BEACONS 3
@@ -136,6 +136,28 @@ static void streams_are_exact_and_verify_counts_errors(void **state)
         words_of(&out)[4 * COUNT - 2] ^= 1;
         verify(weight_a, weight_b);
         assert_tally(BEACONS - 1, 3);
+    }
+}
+
+static void every_access_pattern_does_each_vector_whole_and_in_parts(void **state)
+{
+    (void)state;
+    struct launch triad = {NULL, "memory_triad_x1", COUNT, 1,
+                           LAUNCH_ARGUMENTS(ARG_BUFFER(&out), ARG_BUFFER(&a), ARG_BUFFER(&b),
+                                            ARG_UINT(COUNT), ARG_FLOAT(4))};
+    for (size_t i = 0; i < cpu_access_count; i++) {
+        for (size_t parts = 0; parts <= 3; parts += 3) {
+            memset(out.host, 0xFF, out.bytes);
+            triad.access = cpu_accesses[i];
+            triad.access.parts = parts;
+            for (; triad.access.part < max_size(parts, 1); triad.access.part++) {
+                assert_true(isnan(real_at(&out, 4 * COUNT - 1)));
+                assert_true(cpu_backend.launch(session, &triad, &error));
+            }
+            assert_int_equal(words_of(&out)[4 * COUNT], UINT32_MAX);
+            verify(1, 4);
+            assert_tally(BEACONS, 0);
+        }
     }
 }
 

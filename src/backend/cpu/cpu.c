@@ -39,6 +39,11 @@ static void close_session(struct session *base)
     pool_free(session->pool);
 }
 
+static size_t register_bytes_of(const struct cpu_path *path)
+{
+    return (size_t)path->fp32_lanes * sizeof(float);
+}
+
 struct session *cpu_open_path(const struct cpu_path *path, struct error *error)
 {
     struct pool *pool = pool_new();
@@ -64,6 +69,7 @@ struct session *cpu_open_path(const struct cpu_path *path, struct error *error)
         .memory_is_hosts = true,
         .is_cpu = true,
         .is_native = true,
+        .register_bytes = register_bytes_of(path),
     };
     return &session->base;
 }
@@ -171,10 +177,21 @@ static const struct native_kernel *find_kernel(const struct cpu_path *path, cons
     return NULL;
 }
 
+static const struct cpu_path *path_within(const struct cpu_path *widest, size_t register_bytes)
+{
+    if (!register_bytes || register_bytes >= register_bytes_of(widest))
+        return widest;
+    const struct cpu_path *const *path = cpu_paths;
+    while (path[1] && (register_bytes_of(*path) > register_bytes || !(*path)->runs_here()))
+        path++;
+    return *path;
+}
+
 static bool run_launch(struct session *base, const struct launch *launch, struct error *error)
 {
     struct cpu_session *session = cpu_session(base);
-    struct kernel_run run = {find_kernel(session->path, launch->kernel), launch};
+    const struct cpu_path *path = path_within(session->path, launch->access.register_bytes);
+    struct kernel_run run = {find_kernel(path, launch->kernel), launch};
     if (!run.kernel)
         return fail(error, ERROR_UNSUPPORTED, "the CPU back end has no kernel for this");
     if (launch->group_size != 1)

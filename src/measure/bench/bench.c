@@ -4,7 +4,8 @@
 #include "measure/bench/buffers.h"
 
 #define RETAKES 2
-#define AWAKE_SHARE 0.55 /* of a peak: every healthy card reaches more */
+#define DISPLACED_LEAST 0.03 /* of the time of some samples: less does not move their median */
+#define AWAKE_SHARE 0.55     /* of a peak: every healthy card reaches more */
 #define PATIENCE_SAMPLES 300
 
 const struct effort full_effort = {.sample_s = 2e-3,
@@ -41,12 +42,40 @@ void bench_note_timing(struct measurement *row, const struct timing *timing)
     facts_set_number(&row->conditions, CONDITION_DURATION, timing->run_s, NULL);
 }
 
+/*
+ * A program that takes one of a CPU's cores for a moment halves every sample in it, and so leaves
+ * no scatter to show that. Such samples are taken anew, unless the cores are always that busy.
+ */
+static bool sample_undisturbed(struct work *work, const struct sampling *sampling,
+                               struct error *error)
+{
+    const struct session *session = work->session;
+    if (!session->is_native)
+        return sample(work, sampling, error);
+
+    double tolerated = fmax(DISPLACED_LEAST, 2 * session->displaced_s / session->worked_s);
+    double least = INFINITY;
+    struct timing kept = {0};
+    for (size_t take = 0; take <= RETAKES && least > tolerated; take++) {
+        double worked_s = session->worked_s, displaced_s = session->displaced_s;
+        if (!sample(work, sampling, error))
+            return false;
+        double share = (session->displaced_s - displaced_s) / (session->worked_s - worked_s);
+        if (share < least) {
+            least = share;
+            kept = work->timing;
+        }
+    }
+    work->timing = kept;
+    return true;
+}
+
 bool bench_sample(struct bench *bench, struct work *work, struct measurement *row,
                   struct error *error)
 {
     struct sampling sampling = bench_sampling(bench);
     telemetry_begin(bench->open.telemetry, bench->uses_host);
-    bool sampled = sample(work, &sampling, error);
+    bool sampled = sample_undisturbed(work, &sampling, error);
     telemetry_end(bench->open.telemetry, &row->conditions);
     if (sampled)
         bench_note_timing(row, &work->timing);

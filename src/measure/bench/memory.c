@@ -1,6 +1,7 @@
 /* Kernels that stream through memory: read, write and STREAM's five; and the driver's copy. */
 #include <stdio.h>
 
+#include "measure/bench/access.h"
 #include "measure/bench/arrays.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
@@ -14,7 +15,7 @@ struct launch_shape {
     size_t group_size;
 };
 
-/* The first suits every device, and is all that a CPU gets. */
+/* The first suits every device, and is all that a CPU gets: access.c searches for it. */
 static const struct launch_shape stream_shapes[] = {{1, 256},  {1, 1024}, {2, 256},
                                                     {2, 1024}, {4, 256},  {4, 1024}};
 static const struct launch_shape dot_shapes[] = {{16, 256}, {4, 256}, {4, 1024}, {16, 1024}};
@@ -147,6 +148,7 @@ static bool measure_stream(struct bench *bench, struct measurement *row, struct 
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
                   ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors), ARG_FLOAT(SCALAR));
     return search_stream(bench, &streaming, row, error) &&
+           (!bench->session->is_native || access_search(bench, &streaming.launch, row, error)) &&
            pattern_measure(bench, &work, &arrays->c, due, traffic.reads + traffic.writes, row,
                            error);
 }

@@ -41,8 +41,7 @@ NATIVE_KERNEL void memory_read(const struct native_call *call)
     tally_publish(&tally, buffer_argument(call, 1));
 }
 
-/* The core's prefetcher follows each page by itself, so several keep more loads in flight. */
-#define PAGES_AT_ONCE 4
+#define STREAMS_MAX 4
 #define PAGE_REGISTERS (PAGE_BYTES / REGISTER_BYTES)
 
 enum stream_operation { STREAM_COPY, STREAM_SCALE, STREAM_ADD, STREAM_TRIAD };
@@ -62,27 +61,90 @@ INLINE words stream_result(enum stream_operation operation, const floats *a, con
     }
 }
 
-INLINE void stream_kernel(const struct native_call *call, enum stream_operation operation)
-{
-    words *out = buffer_argument(call, 0);
-    const floats *a = buffer_argument(call, 1), *b = buffer_argument(call, 2);
-    struct item_span span = vectors_of(call, uint_argument(call, 3));
-    float scalar = float_argument(call, 4);
+struct stream_arrays {
+    words *out;
+    const floats *a, *b;
+    float scalar;
+    size_t prefetch_registers;
+};
 
-    size_t i = registers_for(span.begin);
-    for (; i + PAGES_AT_ONCE * PAGE_REGISTERS <= span.end / REGISTER_VECTORS;
-         i += PAGES_AT_ONCE * PAGE_REGISTERS) {
-        for (size_t line = i; line < i + PAGE_REGISTERS; line += LINE_REGISTERS) {
-            UNROLLED for (size_t k = 0; k < PAGES_AT_ONCE * LINE_REGISTERS; k++)
+/*
+ * Walks `length` registers from `first`, and as many from each of the next places `length` apart.
+ * All loads come first, since one that follows a store at the same offset in a page waits for it.
+ */
+INLINE void walk_streams(struct stream_arrays arrays, enum stream_operation operation, size_t first,
+                         size_t length, size_t streams, bool cached)
+{
+    for (size_t line = first; line < first + length; line += LINE_REGISTERS) {
+        if (arrays.prefetch_registers) {
+            UNROLLED for (size_t k = 0; k < streams; k++)
             {
-                size_t at = line + k / LINE_REGISTERS * PAGE_REGISTERS + k % LINE_REGISTERS;
-                stream(out + at, stream_result(operation, a, b, at, scalar));
+                size_t ahead = line + k * length + arrays.prefetch_registers;
+                __builtin_prefetch(arrays.a + ahead, 0, 2);
+                if (operation >= STREAM_ADD)
+                    __builtin_prefetch(arrays.b + ahead, 0, 2);
+                if (cached)
+                    __builtin_prefetch(arrays.out + ahead, 0, 2);
             }
         }
+        words results[STREAMS_MAX * LINE_REGISTERS];
+        UNROLLED for (size_t k = 0; k < streams * LINE_REGISTERS; k++)
+        {
+            size_t at = line + k / LINE_REGISTERS * length + k % LINE_REGISTERS;
+            results[k] = stream_result(operation, arrays.a, arrays.b, at, arrays.scalar);
+        }
+        UNROLLED for (size_t k = 0; k < streams * LINE_REGISTERS; k++)
+        {
+            words *to = arrays.out + line + k / LINE_REGISTERS * length + k % LINE_REGISTERS;
+            if (cached)
+                *to = results[k];
+            else
+                stream(to, results[k]);
+        }
     }
+}
+
+/* Returns where it stopped, which is a few pages before `end` at most. */
+INLINE size_t walk_share(struct stream_arrays arrays, enum stream_operation operation, size_t first,
+                         size_t end, const struct cpu_access *access, size_t streams)
+{
+    /* Far streams start at different offsets in a page, and so use different sets of the cache. */
+    size_t pages = (end - first) / streams / PAGE_REGISTERS;
+    size_t length = access->adjacent_pages || pages < 2
+                        ? PAGE_REGISTERS
+                        : (pages - 1) * PAGE_REGISTERS + PAGE_REGISTERS / streams;
+    for (; first + streams * length <= end; first += streams * length) {
+        if (access->cached_stores)
+            walk_streams(arrays, operation, first, length, streams, true);
+        else
+            walk_streams(arrays, operation, first, length, streams, false);
+    }
+    return first;
+}
+
+INLINE void stream_kernel(const struct native_call *call, enum stream_operation operation)
+{
+    const struct cpu_access *access = &call->launch->access;
+    struct stream_arrays arrays = {buffer_argument(call, 0), buffer_argument(call, 1),
+                                   buffer_argument(call, 2), float_argument(call, 4),
+                                   access->prefetch_bytes / REGISTER_BYTES};
+    struct item_span span = vectors_of(call, uint_argument(call, 3));
+    if (access->parts) {
+        struct item_span part =
+            span_of(span.end - span.begin, PAGE_BYTES / VECTOR_BYTES, access->part, access->parts);
+        span = (struct item_span){span.begin + part.begin, span.begin + part.end};
+    }
+
+    size_t i = registers_for(span.begin), end = max_size(span.end / REGISTER_VECTORS, i);
+    if (access->streams == STREAMS_MAX)
+        i = walk_share(arrays, operation, i, end, access, STREAMS_MAX);
+    else if (access->streams == 2)
+        i = walk_share(arrays, operation, i, end, access, 2);
+    else
+        i = walk_share(arrays, operation, i, end, access, 1);
     for (; i < registers_for(span.end); i++) {
-        words result = stream_result(operation, a, b, i, scalar);
-        stream_vectors(out + i, &result,
+        words result = stream_result(operation, arrays.a, arrays.b, i, arrays.scalar);
+        stream_vectors(arrays.out + i, &result,
                        min_size(REGISTER_VECTORS, span.end - i * REGISTER_VECTORS));
     }
     stream_fence();
