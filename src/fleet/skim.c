@@ -10,6 +10,7 @@
 
 #define DEEPEST 16
 #define KEY_BYTES 128
+#define RECENT_TOKENS 512
 
 /*
  * What is kept of an object, or of each object in an array: the members with these keys, each cut
@@ -71,9 +72,11 @@ static const struct keep *keep_rows(struct pool *pool)
 
 static char peek(const char **at)
 {
-    if (**at <= ' ')
-        *at += strspn(*at, " \n\r\t");
-    return **at;
+    const char *next = *at;
+    while (*next == ' ' || *next == '\n' || *next == '\r' || *next == '\t')
+        next++;
+    *at = next;
+    return *next;
 }
 
 static bool take(const char **at, char mark)
@@ -136,6 +139,26 @@ static json_t *value_of_token(const char *token, size_t length)
     return json_loadb(token, length, JSON_DECODE_ANY, NULL);
 }
 
+/* The cards of a report repeat most tokens, and sharing their values saves making them. */
+struct recent_token {
+    const char *text;
+    size_t length;
+    json_t *value; /* which the tree owns */
+};
+
+static json_t *shared_value(struct recent_token *recent, const char *token, size_t length)
+{
+    size_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = 33 * hash + (unsigned char)token[i];
+    struct recent_token *slot = &recent[hash % RECENT_TOKENS];
+    if (slot->length != length || memcmp(slot->text, token, length) != 0)
+        *slot = (struct recent_token){token, length, value_of_token(token, length)};
+    else
+        json_incref(slot->value);
+    return slot->value;
+}
+
 /* An escape could spell a key that is wanted, so such a report is left to the parser. */
 static bool skim_key(const char **at, const char **key, size_t *length)
 {
@@ -168,25 +191,31 @@ static bool continues_name(char next)
     return next == '_' || next == '.' || isalnum((unsigned char)next);
 }
 
+static bool names(const char *wanted, const char *key)
+{
+    for (; *wanted && *wanted == *key; wanted++)
+        key++;
+    return !*wanted && !continues_name(*key);
+}
+
 /* `key` is the text after the opening quote. Returns NULL for a member that is cut out. */
 static const struct keep *keep_of_member(const struct keep *keep, const char *key)
 {
-    for (; keep && keep->key; keep++)
-        if (*keep->key == *key && text_starts(key, keep->key) &&
-            !continues_name(key[strlen(keep->key)]))
-            break;
+    while (keep && keep->key && !names(keep->key, key))
+        keep++;
     return keep ? keep->within : NULL;
 }
 
 /* With no `keep`, it only checks the text. Else it sets `value`, perhaps even where it fails. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
-static bool skim_value(const char **at, const struct keep *keep, int depth, json_t **value)
+static bool skim_value(const char **at, const struct keep *keep, int depth,
+                       struct recent_token *recent, json_t **value)
 {
     char open = peek(at), close = open == '{' ? '}' : ']';
     if (open != '{' && open != '[') {
         const char *token = *at;
         *at = end_of_token(token);
-        return *at && (!keep || (*value = value_of_token(token, (size_t)(*at - token))));
+        return *at && (!keep || (*value = shared_value(recent, token, (size_t)(*at - token))));
     }
 
     ++*at;
@@ -199,7 +228,7 @@ static bool skim_value(const char **at, const struct keep *keep, int depth, json
             return false;
         const struct keep *inner = key ? keep_of_member(keep, key) : keep;
         json_t *member = NULL;
-        bool is_whole = skim_value(at, inner, depth + 1, &member);
+        bool is_whole = skim_value(at, inner, depth + 1, recent, &member);
         if ((member && !add_member(*value, key, length, member)) || !is_whole)
             return false;
     }
@@ -235,8 +264,10 @@ struct report *skim_report(const char *text, size_t length, struct error *error)
 
     const char *at = text;
     json_t *kept = NULL;
+    struct recent_token *recent = pool_alloc(pool, RECENT_TOKENS * sizeof(*recent));
     void *locale = c_locale_enter();
-    bool is_whole = skim_value(&at, of_report, 0, &kept) && !peek(&at) && at == text + length;
+    bool is_whole =
+        skim_value(&at, of_report, 0, recent, &kept) && !peek(&at) && at == text + length;
     c_locale_leave(locale);
     struct report *report = is_whole ? report_from_json(kept, NULL) : NULL;
     json_decref(kept);

@@ -196,7 +196,15 @@ static bool validate_record(struct reader *reader, const struct record *record, 
     return true;
 }
 
-/* Takes each key that it has read out of `value`, so that MEMBER_OTHER_KEYS sees the rest. */
+static bool has_other_keys(const struct record *record)
+{
+    FOR_EACH_MEMBER (member, record)
+        if (member->type == MEMBER_OTHER_KEYS)
+            return true;
+    return false;
+}
+
+/* For MEMBER_OTHER_KEYS, it takes each key that it has read out of `value`. */
 static void *decode_record(struct reader *reader, const struct record *record, json_t *value)
 {
     if (!json_is_object(value)) {
@@ -205,6 +213,7 @@ static void *decode_record(struct reader *reader, const struct record *record, j
     }
 
     void *object = record_new(record, reader->pool);
+    bool leaves_the_rest = has_other_keys(record);
     FOR_EACH_MEMBER (member, record) {
         if (!member->key) {
             if (!decode_member(reader, member, object, value))
@@ -221,7 +230,8 @@ static void *decode_record(struct reader *reader, const struct record *record, j
             fail_within(reader->error, "%s", member->key);
             return NULL;
         }
-        json_object_del(value, member->key);
+        if (leaves_the_rest)
+            json_object_del(value, member->key);
     }
     return validate_record(reader, record, object) ? object : NULL;
 }
