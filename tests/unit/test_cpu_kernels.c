@@ -4,6 +4,7 @@
 
 #include "backend/cpu/kernels.h"
 #include "measure/bench/access.h"
+#include "measure/bench/workload.h"
 
 #define COUNT (2 * BEACON_PERIOD + 4 * 67 + 3)
 #define BEACONS 3
