@@ -345,6 +345,7 @@ int main(void)
         ON_PATH(read_sees_a_flipped_bit_in_any_lane),
         ON_PATH(a_beacon_without_its_mark_is_no_proof),
         ON_PATH(streams_are_exact_and_verify_counts_errors),
+        ON_PATH(every_access_pattern_does_each_vector_whole_and_in_parts),
         ON_PATH(dot_is_right_and_equals_its_prediction),
         ON_PATH(floating_point_kernels_take_every_step),
         ON_PATH(a_long_launch_stays_within_the_tolerance),
