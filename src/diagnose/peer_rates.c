@@ -46,8 +46,10 @@ static double rate_of_one_nvlink(const struct device *gpu)
 
 static struct expectation guess_without_path(const struct pair *pair)
 {
+    /* A live run that cannot ask for the path is often in a guest, which may have no NVLink. */
     double nvlink = fmin(nvlink_rate_among(pair->from, 2), nvlink_rate_among(pair->to, 2));
-    if (known(nvlink) && !pair->link->path && text_equal(pair->from->name, pair->to->name))
+    if (known(nvlink) && figure_from_log(judged_rate(pair)) && !pair->link->path &&
+        text_equal(pair->from->name, pair->to->name))
         return (struct expectation){floors[FLOOR_PEER].share * nvlink, UNKNOWN,
                                     "70% of the fewest NVLinks that join two such cards"};
 

@@ -8,7 +8,9 @@ import pytest
 from machines import Machine
 from test_pci import Sysfs
 
-NVIDIAS = re.compile(r"\bSMs?\b|\bXid\b|\bMIG\b|10de:|(?i:nvidia|nvml|nvrm|nvlink|cuda|\bwarp)")
+NVIDIAS = re.compile(
+    r"\bSMs?\b|\bXid\b|\bMIG\b|10de:|(?i:nvidia|nvml|nvrm|nvlink|cuda|\bwarp(?!_size))"
+)
 FORMATS = ("text", "markdown", "html", "csv", "prometheus", "json")
 CARDS = [("AMD Instinct MI300X", 304, "1002:74a1"), ("AMD Radeon RX 6800 XT", 72, "1002:73bf")]
 each_card = pytest.mark.parametrize(("name", "units", "pci_id"), CARDS)

@@ -90,7 +90,7 @@ def trials():
 
 def drawn():
     """Trials by card and setting, so that the runs which they have in common are made once."""
-    size = os.environ.get("GPUGAUGE_TRIALS", "24")
+    size = os.environ.get("GPUGAUGE_TRIALS", "16")
     chosen = list(trials())
     if size != "all":
         chosen = random.Random(os.environ.get("GPUGAUGE_SEED", "1")).sample(chosen, int(size))

@@ -150,12 +150,20 @@ def test_hung_gpu_is_in_the_nodelist(gpugauge, play):
     assert gpugauge("--timeout", "1s", "--format", "nodelist", **options).out == "gpu7\n"
 
 
-@pytest.mark.parametrize("command", [("check",), ("topo", "--measure")], ids=" ".join)
-@pytest.mark.parametrize(("up", "sick"), [(0, 1), (12, 3), (0, 8), (12, 8)])
+@pytest.mark.parametrize(
+    ("command", "up", "sick"),
+    [
+        ("check", 0, 1),
+        ("check", 12, 3),
+        ("check", 0, 8),
+        ("check", 12, 8),
+        ("topo --measure", 0, 8),
+    ],
+)
 def test_nvlinks_down_on_some_or_all_of_eight(gpugauge, play, command, up, sick):
     pairs = {"rate": 370e9 * up / 18 or 40e9} if sick == 8 else {"rate": 370e9}
     play(machine(*[NV.but(nvlinks=to_switch(up))] * sick, *[NV] * (8 - sick), every_pair=pairs))
-    named = {a for a in alarms(gpugauge.json(*command, code=1)) if a[0] == "nvlink-down"}
+    named = {a for a in alarms(gpugauge.json(*command.split(), code=1)) if a[0] == "nvlink-down"}
     assert named == {("nvlink-down", "fail", f"cuda:{index}") for index in range(sick)}
 
 

@@ -57,11 +57,11 @@ static struct report *explained(const char *text, size_t length)
     return report;
 }
 
-/* A sweep's value, the best of several and a sum rightly change with what is there. */
+/* A sweep's value (a collective's too), the best of several and a sum rightly change with what is
+ * there. */
 static bool is_single_figure(const struct measurement *row)
 {
-    return !row->point_count && !text_starts(row->id, "collective.") &&
-           !text_equal(row->tool, "clpeak") &&
+    return !row->point_count && !text_equal(row->tool, "clpeak") &&
            !(text_equal(row->id, "memory.memcpy") && text_starts(row->tool, "p2p"));
 }
 
@@ -70,7 +70,8 @@ static void check_rows(const struct measurements *cut, const struct measurements
 {
     for (size_t i = 0; i < cut->count; i++) {
         const struct measurement *row = cut->items[i], *full = measurements_find(whole, row->id);
-        if (row->status != STATUS_OK || (full && !is_single_figure(full)))
+        if (row->status != STATUS_OK || text_starts(row->id, "collective.") ||
+            (full && !is_single_figure(full)))
             continue;
         double unit = text_equal(row->unit, "s") ? 1e-6 : 1e9;
         /* Until nvbandwidth's test that writes has come, the one that reads stands for it. */
