@@ -172,17 +172,23 @@ static bool unwrap(struct content *content, struct error *error)
     return is_report || !is_notebook(text) || open_notebook(content, text, error);
 }
 
-char *input_read(const char *path, size_t *length, struct error *error)
+char *input_unwrap(char *bytes, size_t *length, struct error *error)
 {
-    struct content content = {0};
-    content.bytes = file_read(path, &content.length, error);
-    if (content.bytes && !unwrap(&content, error)) {
-        fail_within(error, "%s", text_equal(path, "-") ? "standard input" : path);
+    struct content content = {bytes, *length};
+    if (!unwrap(&content, error)) {
         free(content.bytes);
         return NULL;
     }
     *length = content.length;
     return content.bytes;
+}
+
+char *input_read(const char *path, size_t *length, struct error *error)
+{
+    char *bytes = file_read(path, length, error);
+    if (bytes && !(bytes = input_unwrap(bytes, length, error)))
+        fail_within(error, "%s", text_equal(path, "-") ? "standard input" : path);
+    return bytes;
 }
 
 char *input_stem(struct pool *pool, const char *path)

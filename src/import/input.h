@@ -12,6 +12,9 @@
  */
 char *input_read(const char *path, size_t *length, struct error *error);
 
+/* The same, of `*length` bytes from malloc and a NUL after them. It frees or returns `bytes`. */
+char *input_unwrap(char *bytes, size_t *length, struct error *error);
+
 /* `path` less its extension, and less a ".gz" after that. */
 char *input_stem(struct pool *pool, const char *path);
 

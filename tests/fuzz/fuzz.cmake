@@ -26,6 +26,7 @@ function(add_fuzzer name runs seeds)
 endfunction()
 
 add_fuzzer(log 3000 fixtures/logs/*.txt)
+add_fuzzer(input 3000 fuzz/seeds/input*)
 add_fuzzer(report 1000 fuzz/seeds/report*)
 add_fuzzer(config 3000 fixtures/models/*.json)
 add_fuzzer(name 200 fuzz/seeds/name*)

@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (import_log(report, "host", (const char *)data, size, NULL, &error)) {
         for (size_t i = 0; i < report->device_count; i++) {
             struct device *device = report->devices[i];
-            REQUIRE(report_find_device(report, device->id, "host") == device);
+            REQUIRE(report_find_device(report, device->id, device->host) == device);
             require_sound_rows(&device->measurements);
             catalogue_apply(device);
         }
