@@ -80,6 +80,21 @@ bool compare_add_card(struct report *report, const char *name, struct error *err
     return true;
 }
 
+/* A comparison has no verdict, but equal figures must not hide that one side is at fault. */
+static void note_alarms(struct report *report, const struct report *from, const char *label)
+{
+    const char *ids = NULL;
+    for (size_t i = 0; i < from->finding_count; i++) {
+        const struct finding *finding = from->findings[i];
+        if (finding->severity != SEVERITY_INFO && !(ids && strstr(ids, finding->id)))
+            ids = pool_join(report->pool, ids, ", ", finding->id);
+    }
+    if (ids)
+        report_add_note(
+            report, "%s %s: %s.", label,
+            from->verdict == VERDICT_FAIL ? "fails on its own" : "has warnings of its own", ids);
+}
+
 bool compare_add_report(struct report *report, const struct report *from, const char *label,
                         struct error *error)
 {
@@ -98,6 +113,7 @@ bool compare_add_report(struct report *report, const struct report *from, const 
                            : label,
                        SOURCE_USER);
     }
+    note_alarms(report, from, label);
     return true;
 }
 

@@ -29,3 +29,23 @@ void amd_set_device_id(struct log_gpu *gpu, const char *text)
     if (gpu && scan(text, "0x%x", &id) && id > 0xFFF && id <= 0xFFFF)
         gpu_set_text(gpu, FACT_PCI_ID, pool_printf(gpu->device->pool, "1002:%04zx", id));
 }
+
+/* A cell that holds a list is in quotation marks. */
+struct span amd_next_cell(const char **rest)
+{
+    const char *start = *rest + (**rest == '"');
+    const char *end = strchrnul(start, **rest == '"' ? '"' : ','), *comma = strchr(end, ',');
+    *rest = comma ? comma + 1 : NULL;
+    return (struct span){start, (size_t)(end - start)};
+}
+
+bool amd_row_fits(struct parser *parser, const char *headings, const char *row)
+{
+    while (headings && row) {
+        amd_next_cell(&headings);
+        amd_next_cell(&row);
+    }
+    if (headings || row)
+        parser_reject(parser, "it does not have one cell for each heading");
+    return !headings && !row;
+}

@@ -1,4 +1,6 @@
-/* amd-smi: its plain table, the columns of `monitor`, and the keys of `static`, `metric`, `list`.
+/*
+ * amd-smi: its plain table, the columns of `monitor`, and the keys of `static`, `metric` and
+ * `list`, which its JSON and CSV share.
  */
 #include "import/amd.h"
 
@@ -37,6 +39,21 @@ static const struct amd_field {
     {MONITOR, "SINGLE_ECC", FACT_ECC_CORRECTED, 1},
     {MONITOR, "DOUBLE_ECC", FACT_ECC_UNCORRECTED, 1},
     {MONITOR, "PCIE_REPLAY", FACT_PCIE_REPLAYS, 1},
+    {MONITOR, "POWER_USAGE", FACT_POWER, 1},
+    {MONITOR, "HOTSPOT_TEMPERATURE", FACT_TEMPERATURE, 1},
+    {MONITOR, "GFX", FACT_UTILIZATION, 0.01},
+    {MONITOR, "SINGLE_BIT_ECC", FACT_ECC_CORRECTED, 1},
+    {MONITOR, "DOUBLE_BIT_ECC", FACT_ECC_UNCORRECTED, 1},
+};
+
+/* CSV has no headings above its keys. Any other column is taken as one of `monitor`. */
+static const struct {
+    const char *column, *heading, *key;
+} csv_columns[] = {
+    {"socket_power", "POWER", "SOCKET_POWER"}, {"gfx_0_clk", "GFX_0", "CLK"},
+    {"gfx_0_max_clk", "GFX_0", "MAX_CLK"},     {"edge", "TEMPERATURE", "EDGE"},
+    {"hotspot", "TEMPERATURE", "HOTSPOT"},     {"width", "PCIE", "WIDTH"},
+    {"replay_count", "PCIE", "REPLAY_COUNT"},  {"gpu_bdf", MONITOR, "BDF"},
 };
 
 struct amd_smi {
@@ -45,6 +62,8 @@ struct amd_smi {
     bool in_gpu;            /* and not in the block of a CPU or a network card */
     size_t number;
     struct span heading;
+    struct span opened; /* the key of the JSON object that has just begun */
+    const char *csv_headings;
 };
 
 static bool is_monitor_heading(const char *line)
@@ -53,10 +72,25 @@ static bool is_monitor_heading(const char *line)
            (strstr(line, " GPU_T") || strstr(line, " GFX_CL") || strstr(line, " DOUBLE_ECC"));
 }
 
+static bool is_csv_heading(const char *line)
+{
+    static const char *const columns[] = {",gfx_activity",   ",gfx_0_clk",
+                                          ",socket_power",   ",hotspot",
+                                          ",power_usage",    ",market_name",
+                                          ",gpu_bdf",        ",replay_count",
+                                          ",double_bit_ecc", ",total_uncorrectable_count"};
+    for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+        if ((text_starts(line, "gpu,") || text_starts(line, "timestamp,gpu,")) &&
+            strstr(line, columns[i]))
+            return true;
+    return false;
+}
+
 static enum claim claim(const char *line)
 {
     size_t number;
-    return is_monitor_heading(line) || (scan(line, "GPU: %u$", &number) && number < MOST_GPUS)
+    return is_monitor_heading(line) || is_csv_heading(line) ||
+                   (scan(line, "GPU: %u$", &number) && number < MOST_GPUS)
                ? CLAIM_LINE
                : CLAIM_NONE;
 }
@@ -68,6 +102,8 @@ static void read_number(struct parser *parser, struct span key, const char *text
     for (const struct amd_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
         if (!span_is(key, field->key) || !scan(text, "%n", &value) ||
             (field->heading != ANY && !span_is(state->heading, field->heading)))
+            continue;
+        if (value == 0 && span_is(key, "MAX_CLK")) /* some Radeons give that for unknown */
             continue;
         struct log_gpu *gpu = amd_gpu(parser, state->number);
         if (gpu && !(span_is(key, "HOTSPOT") && facts_find(&gpu->device->facts, field->fact)))
@@ -97,6 +133,64 @@ static void read_key(struct parser *parser, struct span key, const char *value)
         parser->driver_version = parser_quote(parser, span_of(value));
     else
         read_number(parser, key, value);
+}
+
+static void read_csv_row(struct parser *parser, const char *row)
+{
+    struct amd_smi *state = parser->state;
+    const char *headings = state->csv_headings;
+    bool has_limits = false; /* `static` calls the limit socket_power too, after max_power */
+    if (!amd_row_fits(parser, headings, row))
+        return;
+    while (row) {
+        struct span key = amd_next_cell(&headings), cell = amd_next_cell(&row);
+        has_limits |= span_is(key, "max_power");
+        state->heading = span_of(has_limits ? "LIMIT" : MONITOR);
+        for (size_t i = 0; i < ARRAY_SIZE(csv_columns) && !has_limits; i++) {
+            if (span_is(key, csv_columns[i].column)) {
+                state->heading = span_of(csv_columns[i].heading);
+                key = span_of(csv_columns[i].key);
+            }
+        }
+        if (span_is(key, "gpu") && !scan(cell.text, "%u", &state->number))
+            return;
+        if (cell.length)
+            read_key(parser, key, parser_quote(parser, cell));
+    }
+}
+
+/* A figure with a unit is an object: "edge": {"value": 41, "unit": "C"}. */
+static void read_member(struct parser *parser, struct span key, struct span value)
+{
+    struct amd_smi *state = parser->state;
+    if (span_is(key, "value") && state->opened.length)
+        key = state->opened;
+    else if (state->opened.length)
+        state->heading = state->opened;
+    state->opened = *value.text == '{' ? key : (struct span){0};
+
+    if (span_is(key, "gpu") || span_is(key, "cpu") || span_is(key, "core")) {
+        *state = (struct amd_smi){.heading = span_of(MONITOR)};
+        state->in_gpu = span_is(key, "gpu") && scan(value.text, "%u", &state->number);
+    } else if (state->in_gpu && value.length) {
+        read_key(parser, key, parser_quote(parser, value));
+    }
+}
+
+/* Member by member, since people paste parts of the document, and --watch prints many. */
+static void read_json(struct parser *parser, const char *line)
+{
+    for (const char *end; (line = strchr(line, '"')) && (end = strchr(line + 1, '"'));) {
+        struct span key = {line + 1, (size_t)(end - line) - 1};
+        line = end + 1;
+        if (*line != ':')
+            continue;
+        line += strspn(line, ": ");
+        bool quoted = *line == '"';
+        struct span value = {line + quoted, strcspn(line + quoted, quoted ? "\"" : ",{}[]")};
+        read_member(parser, key, value);
+        line = value.text + value.length + (value.text[value.length] == '"');
+    }
 }
 
 /* A cell is a figure and its unit, or "N/A". Returns its first word. */
@@ -160,6 +254,12 @@ static void read_line(struct parser *parser, const char *line)
     if (scan(line, "*amdgpu version: %w", &word)) {
         if (strchr(DIGITS, *word.text))
             parser->driver_version = parser_quote(parser, word);
+    } else if (strchr("\"{[", *line)) {
+        read_json(parser, line);
+    } else if (is_csv_heading(line)) {
+        state->csv_headings = line;
+    } else if (state->csv_headings && line[strspn(line, DIGITS)] == ',') {
+        read_csv_row(parser, line);
     } else if (gpu_scan_address(NULL, line)) {
         state->first_line = line;
     } else if (first_line && scan(line, "%u", &number)) {
@@ -179,11 +279,12 @@ static void read_line(struct parser *parser, const char *line)
 
 const struct log_reader amd_smi_reader = {
     .tool = "amd-smi",
-    .about = "The same, from its table, `monitor`, `static`, `metric` or `list`.",
+    .about =
+        "The same, from its table, `monitor`, `static`, `metric` or `list`, also as JSON or CSV.",
     .numbering = BY_BUS,
     .state_bytes = sizeof(struct amd_smi),
     .starts = PATTERNS("AMD-SMI %u."),
-    .marks = PATTERNS("BDF GPU-Name"),
+    .marks = PATTERNS("BDF GPU-Name", "\"gpu\": %u,$", "[ {\"gpu\": %u,", "{\"gpu_data\": ["),
     .claim = claim,
     .read = read_line,
 };

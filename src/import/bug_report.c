@@ -60,7 +60,7 @@ static bool read_command(struct sieve *sieve, const char *line)
         return false;
     bool wanted = smi ? scan_any(smi, PATTERNS(" --query$", " -q$", " nvlink --status$",
                                                " nvlink -s$", " topo -m$", " topo --matrix$"))
-                      : strstr(lspci, "vv") != NULL;
+                      : strstr(lspci, "vv") || strstr(lspci, " -v ");
     sieve->section = wanted ? FOR_READERS : PASSED_OVER;
     return true;
 }

@@ -119,6 +119,8 @@ static void read_block_line(struct parser *parser, struct query_run *state, cons
 
     if (scan(line, "CUDA Capability Major/Minor version number: %u.%u", &major, &minor)) {
         set_capability(parser, major, minor, line);
+    } else if (scan(line, "CUDA Device Driver Mode (TCC or WDDM): %w", &word)) {
+        gpu_set_driver_model(gpu, word);
     } else if (scan(line, "CUDA Capability Major revision number: %u", &major) ||
                scan(line, "Major revision number: %u", &major)) {
         state->major = major;

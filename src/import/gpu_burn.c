@@ -50,8 +50,10 @@ static void read_progress(struct parser *parser, struct burn_run *run, double pe
         column->died |= products < 0;
         column->products = fmax(column->products, products);
         column->flops = gflops * 1e9;
-        /* The count starts again after each summary, and may overflow. */
-        column->most_errors = fmax(column->most_errors, fabs(count));
+        /* The count starts again after each summary, and may overflow. For a process that has
+         * died, gpu-burn prints whatever its own memory held. */
+        if (!column->died)
+            column->most_errors = fmax(column->most_errors, fabs(count));
         if (temperature && scan(temperature, " %n C", &celsius))
             column->hottest_c = fmax(column->hottest_c, celsius);
         run->count = i < run->count ? run->count : i + 1;
@@ -96,7 +98,7 @@ static void add_row(struct parser *parser, const struct burn_run *run, struct lo
     if (column->hottest_c > 0 && gpu->numbers[BY_CUDA] == (size_t)(column - run->columns))
         facts_set_number(&row->conditions, CONDITION_TEMPERATURE, column->hottest_c, NULL);
 
-    if (column->faulty || column->most_errors > 0) {
+    if ((column->faulty && !column->died) || column->most_errors > 0) {
         measurement_give_up(row, STATUS_ERROR,
                             "gpu-burn's matrix products differed from each other");
         facts_set_flag(&row->conditions, CONDITION_WRONG_RESULTS, true, NULL);

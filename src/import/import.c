@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "import/bug_report.h"
 #include "import/hosts.h"
+#include "import/journal.h"
 #include "import/kernel/join.h"
 #include "import/reader.h"
 #include "import/unread.h"
@@ -26,9 +27,11 @@
     X(nccl_text)                                                                                   \
     X(nccl_json)                                                                                   \
     X(stream)                                                                                      \
-    X(clpeak) X(smi_table) X(smi_query) X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table)          \
-        X(dcgmi_json) X(gpu_burn) X(rocm_smi) X(amd_smi) X(rocm_bandwidth) X(kernel_log)           \
-            X(bug_report) X(lspci)
+    X(clpeak)                                                                                      \
+    X(smi_table)                                                                                   \
+    X(smi_query)                                                                                   \
+    X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json) X(gpu_burn) X(rocm_smi)        \
+        X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report) X(lspci)
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,
@@ -43,7 +46,7 @@ struct paste {
     const char *first_tool;
     const char *fatal_error; /* of one of this host's runs that showed no GPU */
     size_t repeats_left_out;
-    bool has_one_host, in_device_list, saw_failure;
+    bool has_one_host, in_device_list, saw_failure, saw_kernel_line;
 
     const char *unread;               /* the first line of this host that was not understood */
     struct line_cursor doubtful;      /* the first of this run that looks like evidence */
@@ -232,6 +235,13 @@ static bool is_output(const char *line)
            (is_failure(line) || kernel_log_claims(line) || reader_of_line(NULL, line, &claim));
 }
 
+/* As dmesg prints it, to the microsecond. */
+static bool is_uptime(const char *text)
+{
+    struct span fraction;
+    return scan(text, "[ %u.%s]", &(size_t){0}, &fraction) && fraction.length == strlen("000000");
+}
+
 static void read_output(struct paste *paste, const struct task_output *output)
 {
     struct parser *parser = &paste->parser;
@@ -243,6 +253,7 @@ static void read_output(struct paste *paste, const struct task_output *output)
         parser->line_number = place.line_number;
         parser->stamp = place.stamp;
         parser->on_last_line = !next.line;
+        paste->saw_kernel_line |= is_uptime(place.stamp.length ? place.stamp.text : place.line);
         if (kernel_log_read(paste->kernel_log, place.stamp, place.line)) {
             paste->tools |= bit_of(&kernel_log_reader);
             continue;
@@ -339,6 +350,10 @@ static bool refuse(const struct paste *paste, struct error *error)
                     "it starts as the output of %s but holds no figures: it is cut short, or has "
                     "lost its line breaks",
                     paste->first_tool);
+    if (paste->saw_kernel_line)
+        return fail(error, ERROR_INPUT,
+                    "it is a kernel log with no message of NVIDIA's or AMD's driver, so it says "
+                    "nothing of a GPU; `journalctl -k -b` gives the whole of this boot's");
     return fail(error, ERROR_INPUT, "it holds no output of %s",
                 import_tool_names(paste->parser.report->pool));
 }
@@ -361,9 +376,13 @@ static void note_omissions(const struct paste *paste, struct report *report)
 static bool read_lines(struct paste *paste, const char *text, size_t length, const char *encoding,
                        struct error *error)
 {
+    struct pool *pool = pool_new();
+    const char *journal = journal_as_text(pool, text, &length);
+    text = journal ? journal : text;
     char *plain = encoding ? NULL : system_log_as_text(text, length);
     bool is_text = lines_read(&paste->lines, plain ? plain : text, length, encoding, error);
     free(plain);
+    pool_free(pool);
     if (is_text)
         bug_report_sift(&paste->lines, paste->kernel_log);
     return is_text;

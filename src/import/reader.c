@@ -128,6 +128,14 @@ void gpu_set_flag(struct log_gpu *gpu, const char *fact, bool flag)
         merge_fact(&gpu->device->facts, &(struct fact){fact, FACT_IS_FLAG, flag, NULL, SOURCE_LOG});
 }
 
+void gpu_set_driver_model(struct log_gpu *gpu, struct span word)
+{
+    static const char *const models[] = {"WDDM", "TCC", "MCDM"};
+    for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+        if (span_is(word, models[i]))
+            gpu_set_text(gpu, FACT_DRIVER_MODEL, models[i]);
+}
+
 void gpu_set_capability(struct log_gpu *gpu, size_t major, size_t minor)
 {
     gpu_set_text(gpu, FACT_COMPUTE_CAPABILITY,

@@ -79,6 +79,9 @@ void gpu_add_to_number(struct log_gpu *gpu, const char *fact, double number);
 void gpu_set_text(struct log_gpu *gpu, const char *fact, const char *text);
 void gpu_set_flag(struct log_gpu *gpu, const char *fact, bool flag);
 
+/* Does nothing unless `word` is one of Windows' driver models. */
+void gpu_set_driver_model(struct log_gpu *gpu, struct span word);
+
 /* These need a GPU. */
 void gpu_set_capability(struct log_gpu *gpu, size_t major, size_t minor);
 void gpu_make_cpu(struct log_gpu *gpu);

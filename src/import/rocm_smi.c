@@ -4,6 +4,7 @@
 #include "import/amd.h"
 
 #define GPU_LINE "GPU[%u] : %r"
+#define JSON_CARD "\"card%u\": {" /* where the JSON has been indented */
 #define JSON_LINE "{\"card%u\": {"
 
 /* Of the two temperatures, the edge's is the one that other tools show. It comes first. */
@@ -28,7 +29,9 @@ static const struct {
 
 struct rocm_smi {
     bool in_table, ends_in_use, has_device_ids;
-    struct log_gpu *counted; /* whose table of errors is being read */
+    struct log_gpu *counted;  /* whose table of errors is being read */
+    struct log_gpu *indented; /* whose JSON is being read */
+    const char *csv_headings;
 };
 
 static bool is_heading(const char *line)
@@ -37,11 +40,21 @@ static bool is_heading(const char *line)
            strstr(line, " SCLK MCLK");
 }
 
+static bool is_csv_heading(const char *line)
+{
+    static const char *const keys[] = {"(Sensor ", "GPU use", "VRAM",    "Power (W)", "clock ",
+                                       "Card ",    "GPU ID",  "Device ", "PCI"};
+    for (size_t i = 0; i < ARRAY_SIZE(keys) && text_starts(line, "device,"); i++)
+        if (strstr(line, keys[i]))
+            return true;
+    return false;
+}
+
 static enum claim claim(const char *line)
 {
     if (*line == '=' && strstr(line, "ROCm System Management Interface"))
         return CLAIM_START;
-    return is_heading(line) ? CLAIM_LINE : CLAIM_NONE;
+    return is_heading(line) || is_csv_heading(line) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static void read_level(struct parser *parser, struct log_gpu *gpu, struct span word)
@@ -105,6 +118,22 @@ static void read_field(struct parser *parser, struct log_gpu *gpu, const char *t
         gpu_set_text(gpu, FACT_SERIAL, parser_quote(parser, span_of(rest)));
 }
 
+static void read_pair(struct parser *parser, struct log_gpu *gpu, struct span key,
+                      struct span value)
+{
+    read_field(parser, gpu,
+               pool_printf(parser->pool, "%s: %s", parser_quote(parser, key),
+                           parser_quote(parser, value)));
+}
+
+static void read_csv_row(struct parser *parser, size_t number, const char *headings,
+                         const char *row)
+{
+    struct log_gpu *gpu = amd_row_fits(parser, headings, row) ? amd_gpu(parser, number) : NULL;
+    while (gpu && row)
+        read_pair(parser, gpu, amd_next_cell(&headings), amd_next_cell(&row));
+}
+
 /* --json prints one line, with the same keys as the text has. */
 static void read_json(struct parser *parser, const char *line)
 {
@@ -116,8 +145,8 @@ static void read_json(struct parser *parser, const char *line)
     json_object_foreach (root, name, card)
         json_object_foreach (card, key, value)
             if (json_is_string(value) && scan(name, "card%u$", &number))
-                read_field(parser, amd_gpu(parser, number),
-                           pool_printf(parser->pool, "%s: %s", key, json_string_value(value)));
+                read_pair(parser, amd_gpu(parser, number), span_of(key),
+                          span_of(json_string_value(value)));
     json_decref(root);
 }
 
@@ -126,10 +155,22 @@ static void read_line(struct parser *parser, const char *line)
     struct rocm_smi *state = parser->state;
     size_t number;
     double corrected, uncorrected;
-    struct span word;
+    struct span word, value;
     const char *rest;
     if (is_heading(line)) {
-        *state = (struct rocm_smi){true, strstr(line, "GPU%"), strstr(line, " IDs "), NULL};
+        *state = (struct rocm_smi){.in_table = true,
+                                   .ends_in_use = strstr(line, "GPU%"),
+                                   .has_device_ids = strstr(line, " IDs ")};
+    } else if (is_csv_heading(line)) {
+        state->csv_headings = line;
+    } else if (state->csv_headings && scan(line, "card%u,", &number)) {
+        read_csv_row(parser, number, state->csv_headings, line);
+    } else if (scan(line, JSON_CARD, &number)) {
+        state->indented = amd_gpu(parser, number);
+    } else if (*line == '}') {
+        state->indented = NULL;
+    } else if (state->indented && scan(line, "\"%s\": \"%s\"", &word, &value)) {
+        read_pair(parser, state->indented, word, value);
     } else if (scan(line, GPU_LINE, &number, &rest)) {
         read_field(parser, amd_gpu(parser, number), rest);
     } else if (scan(line, JSON_LINE, &number)) {
@@ -150,10 +191,11 @@ static void read_line(struct parser *parser, const char *line)
 const struct log_reader rocm_smi_reader = {
     .tool = "rocm-smi",
     .about =
-        "Names, load, clock, power and error counts, from its table, `--show` options or `--json`.",
+        "Names, load, clock, power and error counts, from its table, `--show` options, `--json` or "
+        "`--csv`.",
     .numbering = BY_BUS,
     .state_bytes = sizeof(struct rocm_smi),
-    .marks = PATTERNS(GPU_LINE, JSON_LINE),
+    .marks = PATTERNS(GPU_LINE, JSON_LINE, JSON_CARD),
     .claim = claim,
     .read = read_line,
 };

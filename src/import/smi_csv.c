@@ -8,7 +8,20 @@
 #define BUSY 0.5
 #define FIELD_CHARACTERS "abcdefghijklmnopqrstuvwxyz._" DIGITS
 
-enum cell_type { NUMBER, COUNT, FLAG, TEXT, INDEX, NAME, ADDRESS, DEVICE_ID, STATE, TIME, DRIVER };
+enum cell_type {
+    NUMBER,
+    COUNT,
+    FLAG,
+    TEXT,
+    INDEX,
+    NAME,
+    ADDRESS,
+    DEVICE_ID,
+    STATE,
+    TIME,
+    DRIVER,
+    MODEL
+};
 
 /* Headings are as the tool prints them, whichever alias was asked for. Units never vary. */
 static const struct csv_field {
@@ -30,6 +43,7 @@ static const struct csv_field {
     {"gpu_uuid", TEXT, FACT_UUID, 0},
     {"serial", TEXT, FACT_SERIAL, 0},
     {"compute_cap", TEXT, FACT_COMPUTE_CAPABILITY, 0},
+    {"driver_model.current", MODEL, NULL, 0},
     {"gpu_recovery_action", TEXT, FACT_RECOVERY_ACTION, 0},
     {"pcie.link.gen.current", NUMBER, FACT_PCIE_GENERATION, 1},
     {"pcie.link.gen.gpucurrent", NUMBER, FACT_PCIE_GENERATION, 1},
@@ -218,6 +232,8 @@ static void read_cell(struct csv_sample *sample, const struct csv_field *field, 
         gpu_set_flag(gpu, field->fact, id > 0);
     else if (field->type == TEXT)
         gpu_set_text(gpu, field->fact, cell);
+    else if (field->type == MODEL)
+        gpu_set_driver_model(gpu, span_of(cell));
     else if (field->type == DRIVER)
         gpu_set_text(gpu, FACT_DRIVER_VERSION, cell);
     else if (field->type == INDEX && scan(cell, "%u", &id))

@@ -307,6 +307,8 @@ static void read_text(struct parser *parser, struct span key, const char *value)
         struct log_gpu *gpu = gpu_for(parser, NULL);
         if (gpu && !facts_find(&gpu->device->facts, FACT_POWER))
             gpu_set_number(gpu, FACT_POWER, span_number(next_word(&value)));
+    } else if (span_is(key, "Current") && under(state, "Driver Model")) {
+        gpu_set_driver_model(gpu_for(parser, FACT_DRIVER_MODEL), span_of(value));
     } else if (span_is(key, "Attached GPUs")) {
         scan(value, "%u", &parser->gpus_announced);
     } else if (span_is(key, "Virtualization Mode") &&

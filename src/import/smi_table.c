@@ -81,7 +81,9 @@ static struct log_gpu *read_first_line(struct parser *parser, const struct first
         gpu->lost = "nvidia-smi shows an error in place of its name.";
     gpu_scan_address(gpu, first->address);
 
-    const char *rest = first->address;
+    const char *rest = first->name.text + first->name.length;
+    gpu_set_driver_model(gpu, next_word(&rest));
+    rest = first->address;
     next_word(&rest);
     struct span display = next_word(&rest), ecc = next_word(&rest), double_bit = next_word(&rest);
     if (span_is(display, "On") || span_is(display, "Off"))

@@ -217,3 +217,80 @@ def test_real_nvidia_smi_queries(judged, case):
     assert each(report, "card") == [None, "GeForce RTX 4090"]
     report = judged(case("sminvlink-v100-two-inactive"), "fail")
     assert (each(report, "nvlinks"), each(report, "nvlink_rate_each")) == ([4], [approx(25.781e9)])
+
+
+def test_the_count_of_a_dead_gpu_burn_process_is_no_wrong_result(gpugauge):
+    def said(*lines):
+        return findings(gpugauge.json("explain", "-", input="\n".join(lines), code=None))
+
+    dead = "30.0%  proc'd: -1 (0 Gflop/s)   errors: -533715488  (DIED!)  temps: 30 C"
+    wrong = "20.0%  proc'd: 81 (900 Gflop/s)   errors: 7  (WARNING!)  temps: 30 C"
+    assert said(dead, "Tested 1 GPUs:", "GPU 0: FAULTY") == {"not-measured"}
+    assert "wrong-results" in said(wrong, dead)
+
+
+def amd_metrics(number, uncorrected):
+    return {
+        "gpu": number,
+        "usage": {"gfx_activity": {"value": 3, "unit": "%"}, "vcn_activity": ["N/A", "N/A"]},
+        "power": {"socket_power": {"value": 140, "unit": "W"}},
+        "clock": {
+            "gfx_0": {"clk": {"value": 1400, "unit": "MHz"}, "max_clk": {"value": 0}},
+            "mem_0": {"clk": {"value": 900, "unit": "MHz"}},
+        },
+        "temperature": {"edge": "N/A", "hotspot": {"value": 41, "unit": "C"}},
+        "ecc": {"total_uncorrectable_count": uncorrected},
+    }
+
+
+AMD_METRICS = [amd_metrics(0, 0), amd_metrics(1, 2)]
+AMD_CSV = "gpu,gfx_activity,vcn_activity,socket_power,gfx_0_clk,mem_0_clk,edge,hotspot,"
+AMD_CSV += "total_uncorrectable_count\n"
+AMD_CSV += "".join(f"{n},3,\"['N/A', 'N/A']\",140,1400,900,N/A,41,{2 * n}\n" for n in (0, 1))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(AMD_METRICS, indent=4),
+        json.dumps({"gpu_data": AMD_METRICS}, indent=4),
+        json.dumps(AMD_METRICS, separators=(",", ":")),
+        AMD_CSV,
+        "timestamp," + AMD_CSV.strip().replace("\n", "\n1772939616,"),
+    ],
+    ids=["json", "gpu_data", "compact", "csv", "watched"],
+)
+def test_amd_smi_as_json_or_csv(judged, text):
+    report = judged(text, "fail")
+    assert problems(report) == {("opencl:1", "memory-errors", "fail")}
+    assert {3 / 100, 140, 1400e6, 41} <= set(facts(report["devices"][0]).values())
+    assert not [id for id in facts(report["devices"][0]) if "clock" in id and "max" in id]
+
+
+def test_rocm_smi_as_indented_json_or_csv(judged):
+    card = {"Device ID": "0x74a1", "GPU use (%)": "100", "sclk clock speed:": "(132Mhz)"}
+    row = ",".join(card.values())
+    for text in json.dumps({"card0": card}, indent=4), f"device,{','.join(card)}\ncard0,{row}\n":
+        assert problems(judged(text, "fail")) == {("opencl:0", "clock-low", "fail")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| 0 Tesla T4 TCC | 00000000:01:00.0 Off | ERR! |\n",
+        "GPU 00000000:01:00.0\nDriver Model\nCurrent : WDDM\nFan Speed : GPU is lost\n",
+    ],
+)
+def test_a_log_from_windows_gets_windows_advice(judged, text):
+    advice = " ".join(finding["advice"] for finding in judged(text, "fail")["findings"])
+    assert "Event Viewer" in advice and "dmesg" not in advice
+
+
+@pytest.mark.parametrize("name", ["NVIDIA H800", "NVIDIA A800-SXM4-80GB"])
+def test_the_export_models_have_eight_nvlinks(judged, name):
+    def status(up):
+        links = "".join(f"Link {n}: 25 GB/s\n" for n in range(up))
+        return "".join(f"GPU {n}: {name} (UUID: GPU-{n})\n{links}" for n in range(8))
+
+    judged(status(8), "unknown")
+    assert findings(judged(status(6), "fail"), "fail") == {"nvlink-down"}

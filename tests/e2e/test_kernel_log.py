@@ -1,6 +1,7 @@
 """Kernel logs, pasted and live, and nvidia-bug-report."""
 
 import gzip
+import json
 import textwrap
 import threading
 
@@ -78,6 +79,40 @@ def explain(gpugauge):
             "41:00.0",
         ),
         (["NVRM: GPU 0000:41:00.0: RmInitAdapter failed! (0x26:0x56:1)"], "no-driver fail", "0x26"),
+        (
+            [
+                "NVRM: The NVIDIA GPU 0000:41:00.0 (PCI ID: 10de:1db5)",
+                "NVRM: installed in this system is not supported by open",
+                LOADED,
+            ],
+            "no-driver fail",
+            "does not support, at 0000:41:00.0",
+        ),
+        (
+            ["NVRM: The NVIDIA probe routine was not called for 1 device(s)."],
+            "no-driver warn",
+            "vfio",
+        ),
+        (
+            [
+                "NVRM: GPU 0000:41:00.0: GPU does not have the necessary power cables connected.",
+                "NVRM: GPU 0000:41:00.0: RmInitAdapter failed! (0x24:0x1c:1447)",
+            ],
+            "no-driver fail",
+            "connect every power socket",
+        ),
+        (
+            ["nvidia 0000:41:00.0: Unable to change power state to D0, device inaccessible"],
+            "device-lost warn",
+            "woken",
+        ),
+        (
+            [AMD + "ERROR: GPU over temperature range(SW CTF) detected!"],
+            "kernel-event fail",
+            "fans",
+        ),
+        ([AMD + "SMU: I'm not done with your previous command"], "kernel-event warn", "SMU"),
+        ([AMD + "qcm fence wait loop timeout expired"], "kernel-event warn", "hung"),
         ([NO_BAR, LOADED], "bar-unassigned fail", "Above 4G"),
         ([NO_BAR, LOADED, LOADED], "kernel-event info", "since cleared"),
         ([CORRECTED], "link-errors info", "corrected"),
@@ -122,6 +157,58 @@ def test_one_fault_is_one_finding(explain, lines, expected, said):
 def test_every_header(explain, header):
     assert events(explain(header + LOADED, header + LOST)) == ["xid fail"]
     assert events(explain(header + LOST, header + LOADED)) == ["xid info"]
+
+
+def test_a_boot_in_a_reversed_journal_clears_nothing(explain):
+    fault, mark = f"Aug 02 10:00:00 node1 kernel: {LOST}", "-- Boot 0a1b2c3d --"
+    assert events(explain(fault, mark, "Aug 01 09:00:00 node1 kernel: usb 1-1: new")) == [
+        "xid fail"
+    ]
+    assert events(explain(fault, mark, "Aug 03 09:00:00 node1 kernel: usb 1-1: new")) == [
+        "xid info"
+    ]
+
+
+@pytest.mark.parametrize("indent", [None, 8])
+def test_the_journal_as_json(explain, indent):
+    def entry(message, hour=0, boot="a", host="node1"):
+        time = str((1_750_000_000 + 3600 * hour) * 10**6)
+        fields = {"__CURSOR": "s=1", "__REALTIME_TIMESTAMP": time, "_BOOT_ID": boot}
+        return json.dumps(fields | {"_HOSTNAME": host, "MESSAGE": message}, indent=indent)
+
+    assert events(explain(HEALTHY, entry(LOADED), entry(list(LOST.encode())))) == ["xid fail"]
+    assert events(explain(entry(LOST), entry("usb 1-1: new", 1, "b"))) == ["xid info"]
+    assert events(explain(entry(LOST, 1, "b"), entry("usb 1-1: new"))) == ["xid fail"]
+    report = explain(
+        entry("NVRM: The NVIDIA GPU 0000:41:00.0\nNVRM: fallen off the bus and is not")
+    )
+    assert events(report) == ["device-lost fail"] and "41:00.0" in words(report)
+    report = explain(entry(LOST), entry(LOADED, 1, "b", "node2"))
+    assert [(f["host"], f["severity"]) for f in logged(report)] == [("node1", "fail")]
+
+
+def test_a_log_without_the_driver_is_refused_for_that(gpugauge):
+    text = "[   12.345678] usb 1-1: new device\n[   12.445678] usb 1-1: gone\n"
+    assert "no message of NVIDIA's" in gpugauge("explain", "-", input=text, code=2).err
+
+
+def test_an_older_bug_report_has_only_the_short_form_of_lspci(explain):
+    report = explain(
+        "Start of NVIDIA bug report log file.",
+        "_" * 44,
+        '/usr/bin/lspci -d "10de:*" -v -xxx',
+        "01:00.0 3D controller: NVIDIA Corporation GK210GL [Tesla K80] (rev a1)",
+        "Memory at <unassigned> (64-bit, prefetchable)",
+    )
+    assert report["verdict"] == "fail"
+    assert "bar-unassigned" in [finding["id"] for finding in report["findings"]]
+
+
+def test_a_comparison_names_the_side_that_fails(gpugauge, tmp_path):
+    (tmp_path / "good.log").write_text(HEALTHY)
+    (tmp_path / "bad.log").write_text(HEALTHY + LOST)
+    out = " ".join(gpugauge("compare", tmp_path / "good.log", tmp_path / "bad.log").out.split())
+    assert "bad.log fails on its own: xid." in out and "good.log fails" not in out
 
 
 @pytest.mark.parametrize("width", [30, 41, 44, 60])

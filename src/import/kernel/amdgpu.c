@@ -21,6 +21,13 @@ static const struct fault_kind reset = {
 static const struct fault_kind failed_reset = {
     FINDING_KERNEL_EVENT, SEVERITY_FAIL, FAULT_UNCLASSED, OVER_IF_ANSWERING,
     .meaning = "a GPU that the driver could not reset", "Reboot. " HANG_STEP, .follows = true};
+static const struct fault_kind busy_controller = {
+    FINDING_KERNEL_EVENT, SEVERITY_WARN, FAULT_OF_DRIVER, OVER_IF_ANSWERING,
+    .meaning = "a power controller (SMU) that did not answer", HANG_STEP, .follows = true};
+static const struct fault_kind too_hot = {
+    FINDING_KERNEL_EVENT, SEVERITY_FAIL, FAULT_UNCLASSED, OVER_IF_ANSWERING,
+    .meaning = "a GPU that reached its critical temperature",
+    "Check the fans, the airflow and the thermal paste before it runs again."};
 static const struct fault_kind uncorrected = {
     FINDING_KERNEL_EVENT, SEVERITY_FAIL, FAULT_OF_HARDWARE, OVER_IF_NO_ECC_COUNT,
     .meaning = "an uncorrectable error (RAS)",
@@ -52,6 +59,10 @@ static const struct {
     {" timeout, signaled seq", "ring time-out", &hang},
     {" timeout, last signaled seq", "ring time-out", &hang},
     {"MES failed to respon", "scheduler time-out", &hang},
+    {"qcm fence wait loop timeout", "scheduler time-out", &hang},
+    {"not done with your previous command", "SMU time-out", &busy_controller},
+    {"CTF) detected", "critical temperature", &too_hot},
+    {"Critical Temperature Fault", "critical temperature", &too_hot},
     {"page fault (", "page fault", &page_fault},
     {"GPU fault detected", "page fault", &page_fault},
     {"GPU reset begin", "GPU reset", &reset},

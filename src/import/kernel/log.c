@@ -319,7 +319,11 @@ bool kernel_log_read(struct kernel_log *log, struct span stamp, const char *line
     if (read_held(log, message ? NULL : start))
         return true;
 
-    if (follow_time(log, stamp, header) || is_boot(header.message))
+    /* The journal's mark of a boot has no date, so the next line tells which way time runs. */
+    bool booted = follow_time(log, stamp, header) || is_boot(header.message);
+    booted |= log->awaits_boot_date;
+    log->awaits_boot_date = booted && log->event_date_s > 0 && log->date_s == 0 && !message;
+    if (booted && !log->awaits_boot_date)
         kernel_log_clear_vendor(log, NULL);
 
     if (!message) {
@@ -346,6 +350,7 @@ void kernel_log_end_source(struct kernel_log *log)
         device->relapses = 0;
     }
     log->period = OF_THIS_BOOT;
+    log->awaits_boot_date = false;
     log->event_date_s = log->uptime_s = 0;
     log->last_named = log->last_reporter = NULL;
 }

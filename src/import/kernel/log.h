@@ -37,7 +37,7 @@ struct kernel_log {
     double date_s, event_date_s; /* into the year, of this line and of the last fault; or 0 */
     double uptime_s;
     struct kernel_device *last_named, *last_reporter;
-    bool awaits_aer_detail;
+    bool awaits_aer_detail, awaits_boot_date;
     char held[MESSAGE_MOST_BYTES + 1]; /* a message that may go on in the next line */
 };
 

@@ -15,6 +15,19 @@ static const struct fault_kind no_start = {
     .meaning = "a GPU that the driver could not start",
     "Switch the machine off and on. If it stays, turn on Above 4G Decoding in the firmware, check "
     "the power cables, and try another driver, and then another machine.", .follows = true};
+static const struct fault_kind unsupported = {
+    FINDING_NO_DRIVER, SEVERITY_FAIL, FAULT_UNCLASSED, OVER_IF_ANSWERING,
+    .meaning = "a GPU that this driver does not support",
+    "Install a driver that does: `gpugauge spec CARD` names the last one. The open kernel module "
+    "needs Turing or later, and Blackwell needs the open one."};
+static const struct fault_kind taken = {
+    FINDING_NO_DRIVER, SEVERITY_WARN, FAULT_UNCLASSED, OVER_IF_ANSWERING,
+    .meaning = "a GPU that another driver took before NVIDIA's",
+    "`lspci -k` names that driver. Unless it is vfio-pci and meant, blacklist it and reboot."};
+static const struct fault_kind no_power = {
+    FINDING_NO_DRIVER, SEVERITY_FAIL, FAULT_UNCLASSED, OVER_IF_ANSWERING,
+    .meaning = "a GPU whose power cables are not connected",
+    "Switch the machine off, and connect every power socket of the card."};
 static const struct fault_kind no_bar = {
     FINDING_BAR_UNASSIGNED, SEVERITY_FAIL, FAULT_UNCLASSED, OVER_IF_ANSWERING,
     .meaning = "a GPU that cannot start, since its memory windows (BARs) got no addresses",
@@ -176,12 +189,34 @@ static bool read_mismatch(struct kernel_log *log, const char *text, const char *
     return true;
 }
 
+/* What keeps the driver from taking a GPU. It prints its banner afterwards if it took another. */
+static bool read_refusal(struct kernel_log *log, const char *text, const char *message)
+{
+    const char *place = NULL;
+    if (scan(text, "The NVIDIA probe routine was not called")) {
+        kernel_log_record(log, gpu_at(log, NULL), &taken, "taken by another driver", message);
+    } else if (strstr(text, "necessary power cables")) {
+        scan(text, "GPU %r", &place);
+        kernel_log_record(log, gpu_at(log, place), &no_power, "no power cables", message);
+    } else if (strstr(text, "in this system is not supported by") ||
+               strstr(text, "in this system requires use of the NVIDIA open")) {
+        struct kernel_device *gpu = scan(text, "The NVIDIA GPU %r", &place) || !log->last_named
+                                        ? gpu_at(log, place)
+                                        : log->last_named;
+        kernel_log_record(log, gpu, &unsupported, "not supported", message);
+        gpu->open_since_probe = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 bool nvidia_read_message(struct kernel_log *log, const char *message)
 {
     const char *text = after_module(message), *place = NULL, *rest;
     struct span span;
     if (read_xid(log, text, message) || read_sxid(log, message) || read_bar(log, text, message) ||
-        read_mismatch(log, text, message))
+        read_mismatch(log, text, message) || read_refusal(log, text, message))
         return true;
     if (scan(text, "Xid ("))
         return false;

@@ -21,6 +21,11 @@ static const struct fault_kind uncorrected = {
 static const struct fault_kind fatal = {
     FINDING_LINK_ERRORS, SEVERITY_FAIL, FAULT_OF_HARDWARE, OVER_IF_ANSWERING,
     .meaning = "a fatal PCIe error", "Restart the machine. " LINK_STEP, .follows = true};
+static const struct fault_kind no_wake = {
+    FINDING_DEVICE_LOST, SEVERITY_WARN, FAULT_UNCLASSED, OVER_IF_ANSWERING,
+    .meaning = "a GPU that did not answer when it was woken",
+    "Restart the machine. If it recurs, update the BIOS, and boot with `pcie_port_pm=off`.",
+    .follows = true};
 /* clang-format on */
 
 static void record_error(struct kernel_log *log, struct kernel_device *device, const char *message)
@@ -75,6 +80,9 @@ bool pcie_read_message(struct kernel_log *log, const char *message)
         device->is_port |= source == address;
         record_error(log, device, message);
         log->awaits_aer_detail = true;
+    } else if (vendor && strstr(text, "change power state") && strstr(text, "inaccessible")) {
+        kernel_log_record(log, kernel_log_device(log, address, vendor), &no_wake, "failed wake-up",
+                          message);
     } else if (vendor && (strstr(text, "no AER-aware driver") || strstr(text, "can't recover") ||
                           strstr(text, "PCI error: detected callback"))) {
         /* Recovery calls on the driver of each device below the port. */
