@@ -20,6 +20,9 @@
 #define HEAVY_LOAD 0.75
 #define TENSOR_LOAD 0.50
 
+/* Of the watched time. Under it, a driver may lower the clock to save power. */
+#define KEPT_BUSY 0.80
+
 /* Shares of the floor. A kernel counts its clock to within a few percent. */
 #define WARN_UNDER 0.97
 #define FAIL_UNDER 0.75
@@ -51,9 +54,18 @@ static bool may_be_at_power_limit(const struct device *device, const struct meas
            (figure_throttled_by(row, THROTTLE_POWER_CAP) && !known(limit_share_drawn(device, row)));
 }
 
-/* The mixed load has tensor work in it. */
+/* Whether the row is of another program that kept the GPU busy, and has the driver's reasons. */
+static bool is_watched_work(const struct measurement *row)
+{
+    return measurement_is(row->id, KIND_ACTIVITY) && row->value >= KEPT_BUSY &&
+           facts_text(&row->conditions, CONDITION_THROTTLE);
+}
+
+/* The mixed load has tensor work in it, and so may any program that meets the power cap. */
 static bool is_tensor_work(const struct measurement *row)
 {
+    if (is_watched_work(row))
+        return figure_throttled_by(row, THROTTLE_POWER_CAP);
     return measurement_kind(row->id)->uses_tensor_cores ||
            (family_of(row) == FAMILY_STRESS && !measurement_is(row->id, KIND_STRESS_FP32));
 }
@@ -88,8 +100,9 @@ struct clock_standing clock_standing(const struct device *device, const struct m
 {
     const struct facts *facts = &device->facts;
     struct clock_standing standing = {VERDICT_UNKNOWN, UNKNOWN, UNKNOWN, NULL};
-    if (!figure_is_arithmetic(row) || device_is_cpu(device) || facts_true(facts, FACT_INTEGRATED) ||
-        facts_true(facts, FACT_VGPU))
+    bool watched = is_watched_work(row) && device_may_be_nvidia(device);
+    if (!(figure_is_arithmetic(row) || watched) || device_is_cpu(device) ||
+        facts_true(facts, FACT_INTEGRATED) || facts_true(facts, FACT_VGPU))
         return standing;
 
     /* A kernel that waits for its turn counts too few cycles, but the driver's reading holds. */
@@ -106,9 +119,10 @@ struct clock_standing clock_standing(const struct device *device, const struct m
     if (!nvidia && row->value >= arithmetic_floor_of_others(device, row)->share * row->peak)
         share = fmax(share, 1);
 
-    /* A laptop's maker chooses its clocks, and an unlisted card's base clock is a guess. */
+    /* A laptop's maker chooses its clocks, an unlisted card's base clock is a guess, and of a
+     * watched program's work little is known. */
     bool sure =
-        !facts_true(facts, FACT_LAPTOP) &&
+        !watched && !facts_true(facts, FACT_LAPTOP) &&
         ((nvidia && known(facts_number(facts, FACT_BASE_CLOCK))) ||
          standing.clock_hz < FAIL_UNDER * LOWEST_KNOWN_BASE * facts_number(facts, FACT_CLOCK));
     standing.verdict = share >= WARN_UNDER          ? VERDICT_OK

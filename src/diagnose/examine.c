@@ -72,8 +72,8 @@ static bool applies_to_device(const struct check_kind *kind, const struct device
                 !facts_true(facts, FACT_NVLINK_BRIDGE) && !facts_text(facts, FACT_MIG_PROFILE));
     case FOR_ECC_GPU:
         return gpu && (facts_true(facts, FACT_ECC) || facts_find(facts, kind->fact));
-    case FOR_GPU_WITH_FACT:
-        return facts_find(facts, kind->fact) != NULL;
+    case FOR_SWITCHED_GPU:
+        return facts_number(facts, FACT_NVSWITCH_LINKS) > 0 || facts_find(facts, kind->fact);
     default:
         return false;
     }

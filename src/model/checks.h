@@ -23,8 +23,8 @@ enum check_subject {
     FOR_NVLINK_GPU,
     FOR_DIAGNOSED_GPU, /* one that another tool's tests gave work */
     FOR_ECC_GPU,
-    FOR_GPU_WITH_FACT, /* the check's; without it, a GPU that works has nothing to be asked */
-    FOR_RANK,          /* one that took part in a collective */
+    FOR_SWITCHED_GPU, /* one with links to an NVSwitch */
+    FOR_RANK,         /* one that took part in a collective */
     FOR_MACHINE,
     FOR_NETWORK,  /* a machine that has the check's fact */
     FOR_ITS_GPUS, /* a machine that has any */

@@ -70,6 +70,20 @@ def test_what_cannot_be_read_is_not_checked_and_what_does_not_apply_is_not_liste
     assert not status(report, "fabric") | status(report, "network")
 
 
+def test_a_fabric_or_a_window_that_cannot_be_read_is_not_checked(run):
+    report = run("info", NV.but(fabric_state=None, bar_mib=None))
+    assert status(report, "fabric") == status(report, "bars") == {"not-checked"}
+
+
+@pytest.mark.parametrize(
+    ("counter", "verdict"), [("pcie_corrected", "warn"), ("nvlink_recoveries", "fail")]
+)
+def test_errors_that_rise_under_stress(gpugauge, play, counter, verdict):
+    play(Machine([NV.but(rises={counter: 500})], host_bytes=100 * MIB))
+    report = gpugauge.json("stress", "--time", "1s", code=None)
+    assert (report["verdict"], findings(report)) == (verdict, {"link-errors"})
+
+
 def test_cuda_error_802_blames_the_fabric(run):
     assert findings(run("check", NV, faults=[fault("cuInit", 802)])) == {"fabric-not-ready"}
 

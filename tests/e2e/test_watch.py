@@ -6,7 +6,17 @@ import signal
 
 import pytest
 from live import findings, rows
-from machines import GTX_1070, H100, H100_SLICE, MIB, POWER_BRAKE, THERMAL, Machine, fault
+from machines import (
+    GTX_1070,
+    H100,
+    H100_SLICE,
+    MIB,
+    POWER_BRAKE,
+    POWER_CAP,
+    THERMAL,
+    Machine,
+    fault,
+)
 
 BRIEF = ("watch", "--time", "0.25s")
 # The numbers of nvml.h.
@@ -43,6 +53,16 @@ def test_each_bottleneck_is_named_and_no_context_is_opened(gpugauge, play):
     calls = (folder / "calls").read_text()
     assert "nvmlGpmSampleGet" in calls
     assert "Ctx" not in calls
+
+
+def test_a_low_clock_counts_only_on_a_busy_gpu_that_is_not_at_its_cap(gpugauge, play):
+    locked = working(fp32=80).but(running_mhz=600, throttle=0)
+    capped = working(tensor=90).but(running_mhz=1300, throttle=POWER_CAP)
+    play(Machine([locked, capped, working(busy=20).but(running_mhz=600, throttle=0)]))
+    alarms = [f for f in gpugauge.json(*BRIEF, code=None)["findings"] if f["severity"] != "info"]
+    assert [(f["device"], f["id"], f["severity"]) for f in alarms] == [
+        ("cuda:0", "clock-low", "warn")
+    ]
 
 
 def test_a_pipe_gets_a_line_a_sample_and_then_the_answer(gpugauge, play):

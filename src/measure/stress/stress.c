@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "discover/other_programs.h"
+#include "measure/link_errors.h"
 #include "measure/stress/timeline.h"
 #include "os/clock.h"
 
@@ -177,9 +178,14 @@ static bool stress_job(struct job *job, struct error *error)
     struct open_device open;
     if (!device_open(&open, job, job->devices[0], WATCHED, error))
         return false;
+    struct facts errors_before = link_errors_read(job->devices[0], ALL_LINKS);
     bool finished = stress_session(&open, stress_loads, error);
     device_close(&open);
-    return finished && other_programs_look_again(job, error);
+    if (!finished)
+        return false;
+    link_errors_record(job->devices[0], ALL_LINKS, &errors_before);
+    job_publish(job);
+    return other_programs_look_again(job, error);
 }
 
 static void steps(struct run *run)
