@@ -81,8 +81,9 @@ char *journal_as_text(struct pool *pool, const char *text, size_t *length)
         }
         /* What was parsed in vain is not tried again, so that time stays linear. */
         json_decref(entry);
-        const char *line_end = memchr(next, '\n', (size_t)(end - next));
-        next = line_end ? line_end + 1 : end;
+        while (next < end && *next != '\n' && *next != '\r')
+            next++;
+        next += next < end;
         append(&plain, at, (size_t)(next - at));
     }
     json_decref(before);

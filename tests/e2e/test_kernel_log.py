@@ -178,6 +178,7 @@ def test_the_journal_as_json(explain, indent):
 
     assert events(explain(HEALTHY, entry(LOADED), entry(list(LOST.encode())))) == ["xid fail"]
     assert events(explain(entry(LOST), entry("usb 1-1: new", 1, "b"))) == ["xid info"]
+    assert events(explain(entry(LOST) + "\r" + entry("usb 1-1: new", 1, "b"))) == ["xid info"]
     assert events(explain(entry(LOST, 1, "b"), entry("usb 1-1: new"))) == ["xid fail"]
     report = explain(
         entry("NVRM: The NVIDIA GPU 0000:41:00.0\nNVRM: fallen off the bus and is not")
