@@ -47,7 +47,7 @@ static size_t run_length(const struct holder *holders, size_t first, size_t coun
 static void name_hosts(struct finding *finding, struct pool *pool, const struct holder *holders,
                        size_t count)
 {
-    const char *names = NULL;
+    const char *names = "";
     size_t hosts = 0;
     for (size_t i = 0; i < count; i++)
         if ((i == 0 || holders[i].host != holders[i - 1].host) && hosts++ < HOSTS_NAMED)

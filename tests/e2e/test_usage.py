@@ -6,7 +6,8 @@ import shlex
 
 import pytest
 
-COMMANDS = "check info bench topo stress profile watch spec fit peak compare explain fleet learn show".split()
+COMMANDS = """check info bench topo stress profile watch spec fit peak compare explain fleet learn
+              show""".split()
 
 
 def test_version(gpugauge):
