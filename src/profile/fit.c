@@ -75,7 +75,7 @@ static void substitute_forwards(const struct fit *fit, double *vector, size_t co
 /* The least squares of the free columns, with the others at zero. */
 static void solve_free(struct fit *fit, const double *moments, const bool *is_free)
 {
-    size_t columns[FIT_MOST_COLUMNS], count = 0;
+    size_t columns[FIT_MOST_COLUMNS] = {0}, count = 0;
     double rates[FIT_MOST_COLUMNS];
     for (size_t i = 0; i < fit->column_count; i++) {
         fit->rates[i] = 0;
