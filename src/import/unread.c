@@ -27,7 +27,7 @@ static const char *const *const phrases['z' + 1] = {
     ['R'] = PATTERNS("RmInitAdapter failed", "Result = FAIL", "Remapping Failure Occurred : Yes",
                      "ROCm System Management Interface ="),
     ['S'] = PATTERNS("SXid (PCI:"),
-    ['T'] = PATTERNS("Transfer Size (Bytes)"),
+    ['T'] = PATTERNS("Transfer Size (Bytes)", "Timeout waiting for RPC from GSP"),
     ['U'] = PATTERNS("Unable to determine the device handle"),
     ['V'] = PATTERNS("VK_ERROR_DEVICE_LOST", "VIDEO_TDR_FAILURE"),
     ['X'] = PATTERNS("Xid (PCI:", "Xid (0", "XidCriticalError: "),

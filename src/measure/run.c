@@ -59,8 +59,10 @@ static void require_any_attempt(struct report *report)
         outcome_incomplete(report, "there is no device to measure");
     for (size_t i = 0; i < report->device_count; i++) {
         const struct measurements *rows = &report->devices[i]->measurements;
+        const char *why =
+            device_is_cpu(report->devices[i]) ? "this needs a GPU" : "no driver shows it";
         outcome_incomplete(report, "%s: nothing could be measured: %s", report->devices[i]->id,
-                           rows->count ? rows->items[0]->reason : "no driver shows it");
+                           rows->count ? rows->items[0]->reason : why);
     }
 }
 
