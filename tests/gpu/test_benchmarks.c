@@ -102,11 +102,23 @@ static bool noted_copy(struct session *session, const struct copy *copy, struct 
     return real->copy(session, copy, error);
 }
 
+/* A back end copies to and from the device, and not between two buffers of the host. */
 static char *contents_of(const struct buffer *buffer, struct pool *pool)
 {
     char *contents = pool_alloc(pool, buffer->bytes);
-    assert_true(buffer_read(rig.session, buffer, 0, contents, buffer->bytes, NULL));
+    if (buffer->host)
+        memcpy(contents, buffer->host, buffer->bytes);
+    else
+        assert_true(buffer_read(rig.session, buffer, 0, contents, buffer->bytes, NULL));
     return contents;
+}
+
+static void put_back(const struct buffer *buffer, const char *contents)
+{
+    if (buffer->host)
+        memcpy(buffer->host, contents, buffer->bytes);
+    else
+        assert_true(buffer_write(rig.session, buffer, 0, contents, buffer->bytes, NULL));
 }
 
 /* Gives what a launch leaves in each of its buffers, and puts back what they held before. */
@@ -120,8 +132,8 @@ static void try_launch(const struct launch *launch, char *results[], struct pool
     for (size_t i = 0; i < launch->argument_count; i++)
         results[i] = before[i] ? contents_of(arguments[i].buffer, pool) : NULL;
     for (size_t i = 0; i < launch->argument_count; i++)
-        assert_true(!before[i] || buffer_write(rig.session, arguments[i].buffer, 0, before[i],
-                                               arguments[i].buffer->bytes, NULL));
+        if (before[i])
+            put_back(arguments[i].buffer, before[i]);
 }
 
 /* A buffer that differs between two whole launches holds times, and no result. */
