@@ -16,22 +16,13 @@
 #define UNREAD_LEAST_FIGURES 3 /* lines, in a run that gave nothing */
 
 /* A line goes to the first that claims it. */
-#define READERS(X)                                                                                 \
-    X(device_query)                                                                                \
-    X(bandwidth_test)                                                                              \
-    X(nvbandwidth)                                                                                 \
-    X(nvbandwidth_json)                                                                            \
-    X(p2p)                                                                                         \
-    X(llama_bench)                                                                                 \
-    X(collect_env)                                                                                 \
-    X(nccl_text)                                                                                   \
-    X(nccl_json)                                                                                   \
-    X(stream)                                                                                      \
-    X(clpeak)                                                                                      \
-    X(smi_table)                                                                                   \
-    X(smi_query)                                                                                   \
-    X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json) X(gpu_burn) X(rocm_smi)        \
-        X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report) X(lspci)
+/* clang-format off */
+#define READERS(X) \
+    X(device_query) X(bandwidth_test) X(nvbandwidth) X(nvbandwidth_json) X(p2p) X(llama_bench) \
+    X(collect_env) X(nccl_text) X(nccl_json) X(stream) X(clpeak) X(smi_table) X(smi_query) \
+    X(smi_topo) X(smi_list) X(smi_csv) X(dcgmi_table) X(dcgmi_json) X(gpu_burn) X(rocm_smi) \
+    X(amd_smi) X(rocm_bandwidth) X(kernel_log) X(bug_report) X(lspci)
+/* clang-format on */
 
 #define DECLARE(name) extern const struct log_reader name##_reader;
 #define ADDRESS(name) &name##_reader,

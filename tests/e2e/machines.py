@@ -294,7 +294,9 @@ class Machine:
     every_pair: dict = field(default_factory=dict)
     pairs: dict = field(default_factory=dict)  # by (from, to), over `every_pair`
     pinned_limit_bytes: int | None = None
-    host_bytes: int | None = None  # what a container leaves free, which bounds the host's buffers
+    host_bytes: int | None = (
+        160 * MIB
+    )  # what a container leaves free, which bounds the host's buffers
     cuda: bool = True
     nvml: bool = True
     virtual: bool = False

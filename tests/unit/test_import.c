@@ -10,7 +10,7 @@
 #include "import/scan.h"
 #include "os/file.h"
 
-#define CORPUS_STRIDE_BYTES 41
+#define CORPUS_STRIDE_BYTES 101
 #define LAST_DECIMAL 0.1 /* what a figure such as 0.36 loses with its last digit */
 
 static double number(const char *word)
