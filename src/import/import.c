@@ -96,7 +96,7 @@ static void keep_unread(struct paste *paste)
     struct parser *parser = &paste->parser;
     struct line_cursor place = paste->doubtful;
     if (!place.line && paste->figure_lines == UNREAD_LEAST_FIGURES && !parser->gap &&
-        parser->reader->starts && !shows_a_gpu(&parser->run) &&
+        parser->reader && parser->reader->starts && !shows_a_gpu(&parser->run) &&
         parser->report->incident_count == parser->first_incident)
         place = paste->first_figures;
     if (place.line && !paste->unread && !parser->fatal_error && !parser->follows_failure)

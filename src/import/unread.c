@@ -71,5 +71,5 @@ bool looks_like_figures(const char *line)
     for (struct span word; (word = next_word(&line)).length; last = word)
         before = last;
     struct span figure = known(span_number(last)) ? last : before;
-    return known(span_number(figure)) && memchr(figure.text, '.', figure.length);
+    return figure.text && known(span_number(figure)) && memchr(figure.text, '.', figure.length);
 }

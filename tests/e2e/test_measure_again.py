@@ -50,7 +50,9 @@ def test_a_lasting_fault_keeps_its_better_attempt(gpugauge, play):
     report = gpugauge.json(*QUICK, code=1)
     read = rows(report)["memory.read"]
     assert findings(report) == {"memory-slow"} and sessions(folder) == 2
-    assert read["value"] == read["conditions"]["first_value"] == approx(SLOW.rates["read"], rel=0.02)
+    assert (
+        read["value"] == read["conditions"]["first_value"] == approx(SLOW.rates["read"], rel=0.02)
+    )
     assert read["conditions"]["temperature"] == 61
     kernels = {name.split("_")[0] for name in second_session(folder)}
     assert "memory" in kernels and "compute" not in kernels

@@ -13,6 +13,8 @@
 
 #include <libdrm/amdgpu_drm.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
+ */
 int ioctl(int node, unsigned long number, ...)
 {
     va_list arguments;
