@@ -13,20 +13,18 @@
 
 #include <libdrm/amdgpu_drm.h>
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
- */
-int ioctl(int node, unsigned long number, ...)
+int ioctl(int fd, unsigned long request, ...)
 {
     va_list arguments;
-    va_start(arguments, number);
-    struct drm_amdgpu_info *request = va_arg(arguments, struct drm_amdgpu_info *);
+    va_start(arguments, request);
+    struct drm_amdgpu_info *asked = va_arg(arguments, struct drm_amdgpu_info *);
     va_end(arguments);
-    if (number != DRM_IOCTL_AMDGPU_INFO)
-        return (int)syscall(SYS_ioctl, node, number, request);
+    if (request != DRM_IOCTL_AMDGPU_INFO)
+        return (int)syscall(SYS_ioctl, fd, request, asked);
 
     /* "UNITS KHZ BITS TYPE", where a type of "APU" is the host's memory. */
     char text[64] = "", *at = text;
-    if (request->query != AMDGPU_INFO_DEV_INFO || read(node, text, sizeof(text) - 1) <= 0) {
+    if (asked->query != AMDGPU_INFO_DEV_INFO || read(fd, text, sizeof(text) - 1) <= 0) {
         errno = EINVAL;
         return -1;
     }
@@ -40,7 +38,7 @@ int ioctl(int node, unsigned long number, ...)
                      : strstr(at, "GDDR6") ? AMDGPU_VRAM_TYPE_GDDR6
                      : strstr(at, "HBM")   ? AMDGPU_VRAM_TYPE_HBM
                                            : AMDGPU_VRAM_TYPE_DDR5;
-    memcpy((void *)(uintptr_t)request->return_pointer, &info,
-           request->return_size < sizeof(info) ? request->return_size : sizeof(info));
+    memcpy((void *)(uintptr_t)asked->return_pointer, &info,
+           asked->return_size < sizeof(info) ? asked->return_size : sizeof(info));
     return 0;
 }
