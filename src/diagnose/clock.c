@@ -14,6 +14,7 @@
 #define SMALL_CARD_BASE 0.60   /* a T4's base clock is 37% of its boost, and an L4's 39% */
 #define LEAST_SUSTAINED 0.55   /* T4s hold 61 to 72% at their limit, and no less below it */
 #define UNLISTED_BASE 0.64     /* a K80's, the lowest of any card that is not made for its limit */
+#define IDLE_CLOCK 0.22        /* well under any base clock, so it fails whatever the card */
 #define LOWEST_KNOWN_BASE 0.29 /* an L40's and a T400's */
 
 /* Shares of the base clock, which is promised for ordinary work and not for the heaviest. */
@@ -25,7 +26,7 @@
 
 /* Shares of the floor. A kernel counts its clock to within a few percent. */
 #define WARN_UNDER 0.97
-#define FAIL_UNDER 0.75
+#define FAIL_UNDER 0.60 /* about half of the rated clock on most cards */
 
 bool power_limit_is_lowered(const struct device *device)
 {
@@ -121,13 +122,10 @@ struct clock_standing clock_standing(const struct device *device, const struct m
 
     /* A laptop's maker chooses its clocks, an unlisted card's base clock is a guess, and of a
      * watched program's work little is known. */
-    bool sure =
-        !watched && !facts_true(facts, FACT_LAPTOP) &&
-        ((nvidia && known(facts_number(facts, FACT_BASE_CLOCK))) ||
-         standing.clock_hz < FAIL_UNDER * LOWEST_KNOWN_BASE * facts_number(facts, FACT_CLOCK));
-    standing.verdict = share >= WARN_UNDER          ? VERDICT_OK
-                       : share < FAIL_UNDER && sure ? VERDICT_FAIL
-                                                    : VERDICT_WARN;
+    bool unfit = standing.clock_hz < IDLE_CLOCK * facts_number(facts, FACT_CLOCK) ||
+                 (share < FAIL_UNDER && nvidia && known(facts_number(facts, FACT_BASE_CLOCK)));
+    bool fails = unfit && !watched && !facts_true(facts, FACT_LAPTOP);
+    standing.verdict = share >= WARN_UNDER ? VERDICT_OK : fails ? VERDICT_FAIL : VERDICT_WARN;
     return standing;
 }
 

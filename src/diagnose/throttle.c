@@ -312,12 +312,9 @@ static void clock_low(const struct machine *machine, struct device *device)
         return;
     }
 
-    /* A limit that somebody chose is a warning at most, and heat until it halves the base clock. */
+    /* A known cause names the finding, and makes the card no fitter for work. */
     struct finding *cause = known_cause(machine, device, row);
     enum severity severity = severity_of(standing.verdict);
-    if (cause &&
-        (text_equal(cause->id, FINDING_POWER_CAPPED) || standing.clock_hz >= standing.floor_hz / 2))
-        severity = SEVERITY_WARN;
     if (!cause)
         report_low_clock(machine, device, row, standing);
     else if (cause->severity < severity)

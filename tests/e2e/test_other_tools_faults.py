@@ -216,7 +216,7 @@ def test_clock_that_starts_low(gpugauge, play, ramp_s):
 def test_clock_that_stays_low_is_named_and_the_cores_are_not_blamed(gpugauge, play):
     # ekondis/mixbench#18: Half the expected FLOPS, with no clock shown.
     play(Machine([H100.but(ramp_s=1000)]))
-    report = gpugauge.json("bench", "compute.fp32", code=1)
+    report = gpugauge.json("bench", "compute.fp32")
     assert rows(report)["compute.fp32"]["conditions"]["clock"] == approx(0.99e9, rel=0.001)
     assert findings(report) == {"clock-low"}
 

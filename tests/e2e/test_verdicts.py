@@ -81,6 +81,16 @@ SICK = {
         "power-capped",
         "fail",
     ),
+    "a hot T4 at 270 MHz": (
+        machine(
+            m.T4.but(
+                running_mhz=270,
+                under_load={"throttle": m.POWER_CAP | m.THERMAL, "temperature_c": 92},
+            )
+        ),
+        "thermal-throttle",
+        "fail",
+    ),
     "a T4 at x4": (machine(m.T4.but(link=(3, 4))), "pcie-narrow", "warn"),
     "a limit that a user lowered": (
         machine(H100.but(power_limit_mw=400e3)),
@@ -120,7 +130,7 @@ def test_low_clocks_in_the_majority_are_each_named(gpugauge, play):
 )
 def test_every_throttle_bit_is_named(gpugauge, play, bit, word):
     play(machine(m.RTX_4090.but(running_mhz=1400, under_load={"throttle": bit})))
-    assert word in finding(gpugauge.json(code=1), "clock-low")["evidence"]
+    assert word in finding(gpugauge.json(), "clock-low")["evidence"]
 
 
 @pytest.mark.parametrize("status", [999, 8, 15])

@@ -95,7 +95,7 @@ static const struct situation situations[] = {
     {"a power cap that the power does not bear out", &H100,
      {{CLOCK, "compute.", .value = 1400}, {THROTTLE, ALL, THROTTLE_POWER_CAP}, {CONDITION, ALL, CONDITION_POWER, 120}},
      WARN, "clock-low"},
-    {"a small card locked at its base clock", &T4, {{CLOCK, "compute.", .value = 585}}, FAILS, "clock-low"},
+    {"a small card locked at its base clock", &T4, {{CLOCK, "compute.", .value = 585}}, WARN, "clock-low"},
     {"copies at 60% of a full link", &H100, {{SHARE, "transfer.d2h.pinned", .value = 0.6}}, OK, "host-link-slow"},
     {"slow copies on a link that makes errors", &H100,
      {{SHARE, "transfer.d2h.pinned", .value = 0.3}, {CONDITION, "transfer.", CONDITION_NEW_PCIE_REPLAYS, 900}},
