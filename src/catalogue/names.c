@@ -486,7 +486,7 @@ const struct card *card_from_typed(const char *typed, struct error *error)
         return NULL;
     struct choices nearest = nearest_cards(typed);
     fail(error, ERROR_INPUT,
-         "no card in the catalogue is named '%.60s'; %s%s%s`gpugauge spec --list` shows all", typed,
+         "no card in the catalogue is named '%.60s'; %s%s%s'gpugauge spec --list' shows all", typed,
          nearest.count ? "did you mean " : "", nearest.names, nearest.count ? "? " : "");
     return NULL;
 }

@@ -171,10 +171,10 @@ bool compare_finish(struct report *report, struct error *error)
     if (report->device_count < 2)
         return fail(error, ERROR_INPUT,
                     "a comparison needs two or more cards, devices, reports or logs, as in "
-                    "`gpugauge compare 1070 5060`");
+                    "'gpugauge compare 1070 5060'");
     if (report->device_count > MAX_COLUMNS)
         return fail(error, ERROR_INPUT,
-                    "%zu GPUs are too many to put side by side; `gpugauge fleet` takes any number",
+                    "%zu GPUs are too many to put side by side; 'gpugauge fleet' takes any number",
                     report->device_count);
     compare_drop_folders(report);
     compare_add_rows(report);

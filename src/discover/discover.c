@@ -18,7 +18,7 @@ static bool not_there(const struct survey *survey, const char *id, struct error 
         if (backend_of(survey->found->devices[i]->id) == backend)
             others = pool_join(survey->found->pool, others, ", ", survey->found->devices[i]->id);
     return fail(error, ERROR_FAILED,
-                "there is no device %s%s%s; `gpugauge info --device all` lists the devices", id,
+                "there is no device %s%s%s; 'gpugauge info --device all' lists the devices", id,
                 others ? ", only " : "", others ? others : "");
 }
 

@@ -211,7 +211,7 @@ static bool judge_in(struct digest *digest, const struct fleet_request *request,
     } else if (digest->host_count == 0 && expected.count == 0 && !files.any_damaged) {
         return fail(error, ERROR_INPUT,
                     "there is no machine's report here; make them with "
-                    "`srun gpugauge -o 'results/%%h.json'`");
+                    "srun gpugauge -o 'results/%%h.json'");
     }
     conclude(request, &files, &expected, digest, report);
     return true;

@@ -344,7 +344,7 @@ static bool refuse(const struct paste *paste, struct error *error)
     if (paste->saw_kernel_line)
         return fail(error, ERROR_INPUT,
                     "it is a kernel log with no message of NVIDIA's or AMD's driver, so it says "
-                    "nothing of a GPU; `journalctl -k -b` gives the whole of this boot's");
+                    "nothing of a GPU; 'journalctl -k -b' gives the whole of this boot's");
     return fail(error, ERROR_INPUT, "it holds no output of %s",
                 import_tool_names(paste->parser.report->pool));
 }

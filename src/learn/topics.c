@@ -73,7 +73,7 @@ static const struct lesson *take_lesson(struct pool *pool, const char **words, s
                            lesson_count);
     else if (nearest.best)
         hint = pool_printf(pool, "did you mean '%s'? ", nearest.best);
-    fail(error, ERROR_INPUT, "there is no lesson '%.40s'; %s`gpugauge learn` lists them", word,
+    fail(error, ERROR_INPUT, "there is no lesson '%.40s'; %s'gpugauge learn' lists them", word,
          hint);
     return NULL;
 }

@@ -252,7 +252,7 @@ static bool check_prefix(const char *prefix, struct pool *pool, struct error *er
 
     const char *hint = nearest.best ? pool_printf(pool, "did you mean '%s'? ", nearest.best) : "";
     return fail(error, ERROR_INPUT,
-                "no benchmark starts with '%s'; %s`gpugauge bench --list` lists them", prefix,
+                "no benchmark starts with '%s'; %s'gpugauge bench --list' lists them", prefix,
                 hint);
 }
 

@@ -74,3 +74,13 @@ def test_anonymous_run_names_no_host_and_no_card(gpugauge, play, command):
     assert "host-1" in text
     for secret in ("rack7", known["uuid"]["value"], known["serial"]["value"]):
         assert secret not in text
+
+
+@pytest.mark.parametrize(
+    "command", ["bench nosuch", "spec nosuch", "learn nosuch", "info --device cuda:9"]
+)
+def test_errors_quote_commands_as_the_text_output_does(gpugauge, play, command):
+    play(Machine([K80], driver=470))
+    message = gpugauge(*command.split(), code=None).err
+    assert "'gpugauge " in message
+    assert "`" not in message

@@ -98,7 +98,7 @@ static struct session *open_session(const struct device *device, struct error *e
         return &session->base;
 
     if (error && error->kind == ERROR_NO_MEMORY)
-        fail_with_remedy(error, ERROR_NO_MEMORY, "`nvidia-smi` shows who has it",
+        fail_with_remedy(error, ERROR_NO_MEMORY, "'nvidia-smi' shows who has it",
                          "the GPU has too little free memory even to be opened");
     close_session(&session->base);
     return NULL;
@@ -133,7 +133,7 @@ static bool allocate_pinned(enum memory_kind kind, size_t bytes, void **host, st
     if (status == DRV_OUT_OF_MEMORY || status == DRV_OPERATING_SYSTEM)
         return fail_with_remedy(
             error, ERROR_NO_MEMORY,
-            BY_SYSTEM("see `ulimit -l` and the container's memory limit", "close other programs"),
+            BY_SYSTEM("see 'ulimit -l' and the container's memory limit", "close other programs"),
             "the system will not pin enough memory");
     return cuda_check(status, "cuMemHostAlloc", error);
 }

@@ -180,7 +180,7 @@ enum absence cuda_explain_absence(const struct absence_signs *signs, struct pool
     if (signs->any_lost)
         return ABSENCE_LOST;
     fail_with_remedy(why, ERROR_FAILED,
-                     BY_SYSTEM("`dmesg | grep NVRM`",
+                     BY_SYSTEM("'dmesg | grep NVRM'",
                                "Device Manager") " says why the driver did not take the card",
                      "CUDA finds no GPU%s%s", sensors_fail ? ", and " : "",
                      sensors_fail ? error_text(signs->sensors).text : "");

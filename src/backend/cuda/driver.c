@@ -22,7 +22,7 @@ static const struct cuda_failure failures[] = {
      "take the stubs folder out of LD_LIBRARY_PATH, and install NVIDIA's driver if it is missing"},
     {DRV_DEVICE_UNAVAILABLE, ERROR_FAILED,
      "the GPU is reserved for another process, or closed to compute",
-     "`nvidia-smi` shows its compute mode and who holds it"},
+     "'nvidia-smi' shows its compute mode and who holds it"},
     {DRV_NO_BINARY_FOR_GPU, ERROR_UNSUPPORTED, NULL, NULL},
     {DRV_PEER_ACCESS_UNSUPPORTED, ERROR_UNSUPPORTED, NULL, NULL},
     {DRV_JIT_COMPILER_NOT_FOUND, ERROR_FAILED, "the driver's PTX compiler is not installed",
@@ -109,9 +109,9 @@ static bool will_not_start(unsigned status, const char *function, struct error *
     const char *remedy =
         SYSTEM_IS_WINDOWS ? "look at the card's status in Device Manager, or reinstall the driver"
         : status == DRV_OUT_OF_MEMORY
-            ? "the driver needs much address space, so lift any `ulimit -v`"
+            ? "the driver needs much address space, so lift any 'ulimit -v'"
             : "check that the nvidia and nvidia_uvm modules are loaded, and read "
-              "`dmesg | grep NVRM`";
+              "'dmesg | grep NVRM'";
     enum error_kind kind = cause.kind == ERROR_NO_FABRIC ? cause.kind : ERROR_FAILED;
     return fail_with_remedy(error, kind, *cause.remedy ? cause.remedy : remedy, "%s",
                             cause.message);

@@ -5,7 +5,7 @@
 static void *refuse(struct error *error)
 {
     fail(error, ERROR_UNSUPPORTED,
-         "profile is not available on Windows; run it under WSL 2, or use `gpugauge watch`");
+         "profile is not available on Windows; run it under WSL 2, or use 'gpugauge watch'");
     return NULL;
 }
 
