@@ -28,6 +28,17 @@ FUNCTION void tally_vector(__global uint *tally, uint seed, uint index, uint4 ve
         atomic_inc(tally + (mark == pattern_mark(index) ? TALLY_PROOFS : TALLY_ERRORS));
 }
 
+/*
+ * For kernels that stream through `count` vectors, a multiple of a group's share. Each comes with
+ * 1, 2 and 4 vectors an item, because faster memory needs more loads in flight.
+ */
+#define FOR_SHARE(k, vectors) UNROLLED for (uint k = 0; k < (vectors); k++)
+#define AT(k) (first + (k)*group_size())
+#define FIRST_OR_RETURN(vectors)                                                                   \
+    uint first = group_index() * group_size() * (vectors) + item_in_group();                       \
+    if (first >= count)                                                                            \
+    return
+
 #define ROTATE_BEGIN(type, convert)                                                                \
     type x[ROTATE_PAIRS], y[ROTATE_PAIRS];                                                         \
     UNROLLED for (uint k = 0; k < ROTATE_PAIRS; k++)                                               \

@@ -50,7 +50,9 @@ __kernel void cache_read(__global const uint4 *in, __global uint *tally, uint co
                          uint turns, uint lap_groups)
 {
     uint tile = CACHE_LOADS * group_size();
-    uint first_tile = (uint)((ulong)(group_index() % lap_groups) * (count / tile) / lap_groups);
+    uint tiles = count / tile, group = group_index() % lap_groups;
+    /* A 64-bit division is a call, and code that is built ahead pays for calls: 3% of the L1. */
+    uint first_tile = group * (tiles / lap_groups) + group * (tiles % lap_groups) / lap_groups;
     uint at = first_tile * tile + item_in_group();
     uint tags = 0, indices = 0;
 

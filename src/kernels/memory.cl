@@ -1,25 +1,4 @@
-/*
- * Streaming through memory. `count` is in vectors, and a multiple of a group's share. Each kernel
- * comes with 1, 2 and 4 vectors an item, because faster memory needs more loads in flight.
- */
-
-#define FOR_SHARE(k, vectors) UNROLLED for (uint k = 0; k < (vectors); k++)
-#define AT(k) (first + (k)*group_size())
-#define FIRST_OR_RETURN(vectors)                                                                   \
-    uint first = group_index() * group_size() * (vectors) + item_in_group();                       \
-    if (first >= count)                                                                            \
-    return
-
-/* All loads come before the first store, so that they are in flight together. */
-#define STREAM_KERNEL(name, vectors, expression)                                                   \
-    __kernel void memory_##name##_x##vectors(__global float4 *out, __global const float4 *a,       \
-                                             __global const float4 *b, uint count, float scalar)   \
-    {                                                                                              \
-        FIRST_OR_RETURN(vectors);                                                                  \
-        float4 results[vectors];                                                                   \
-        FOR_SHARE(k, vectors) results[k] = (expression);                                           \
-        FOR_SHARE(k, vectors) out[AT(k)] = results[k];                                             \
-    }
+/* Writes, reads and checks patterns. A run waits for these first, so STREAM's are built apart. */
 
 #define MEMORY_KERNELS(vectors)                                                                    \
     __kernel void memory_write_x##vectors(__global uint4 *out, uint count, uint seed)              \
@@ -35,12 +14,7 @@
         uint4 loaded[vectors];                                                                     \
         FOR_SHARE(k, vectors) loaded[k] = in[AT(k)];                                               \
         FOR_SHARE(k, vectors) tally_vector(tally, seed, AT(k), loaded[k]);                         \
-    }                                                                                              \
-                                                                                                   \
-    STREAM_KERNEL(copy, vectors, a[AT(k)])                                                         \
-    STREAM_KERNEL(scale, vectors, a[AT(k)] * scalar)                                               \
-    STREAM_KERNEL(add, vectors, a[AT(k)] + b[AT(k)])                                               \
-    STREAM_KERNEL(triad, vectors, a[AT(k)] + b[AT(k)] * scalar)
+    }
 
 MEMORY_KERNELS(1)
 MEMORY_KERNELS(2)
@@ -57,42 +31,4 @@ __kernel void memory_verify(__global const float4 *in, __global uint *tally, uin
     tally_result(tally, first,
                  found.x == wanted.x && found.y == wanted.y && found.z == wanted.z &&
                      found.w == wanted.w);
-}
-
-/* Each group leaves the dot product of its share in `sums`. An item takes 2 `turns` vectors. */
-#define DOT_KERNEL(vector_a, vector_b)                                                             \
-    __local float partial[1024];                                                                   \
-    uint first = group_index() * group_size() * 2 * turns + item_in_group();                       \
-    uint turns_left = first < count ? turns : 0;                                                   \
-    float4 sum = 0;                                                                                \
-    NOT_UNROLLED for (uint at = first; turns_left > 0; turns_left--, at += 2 * group_size())       \
-    {                                                                                              \
-        uint next = at + group_size();                                                             \
-        sum += vector_a(at) * vector_b(at) + vector_a(next) * vector_b(next);                      \
-    }                                                                                              \
-    partial[item_in_group()] = sum.x + sum.y + sum.z + sum.w;                                      \
-    for (uint width = group_size() / 2; width > 0; width /= 2) {                                   \
-        group_barrier();                                                                           \
-        if (item_in_group() < width)                                                               \
-            partial[item_in_group()] += partial[item_in_group() + width];                          \
-    }                                                                                              \
-    if (item_in_group() == 0 && first < count)                                                     \
-    sums[group_index()] = partial[0]
-
-#define LOADED_A(index) a[index]
-#define LOADED_B(index) b[index]
-#define GENERATED_A(index) as_float4(pattern(seed_a, index))
-#define GENERATED_B(index) as_float4(pattern(seed_b, index))
-
-__kernel void memory_dot(__global float *sums, __global const float4 *a, __global const float4 *b,
-                         uint count, uint turns)
-{
-    DOT_KERNEL(LOADED_A, LOADED_B);
-}
-
-/* What memory_dot must give, found without reading memory. */
-__kernel void memory_dot_expected(__global float *sums, uint seed_a, uint seed_b, uint count,
-                                  uint turns)
-{
-    DOT_KERNEL(GENERATED_A, GENERATED_B);
 }

@@ -7,12 +7,11 @@
     __global uint4 *data, volatile __global uint *errors, uint count, uint buffer, uint kind,      \
         uint seed, uint inversion, uint downwards
 
-#define FOR_SHARE(k) UNROLLED for (uint k = 0; k < MEMTEST_ITEM_VECTORS; k++)
-#define AT(k) (first + (k)*group_size())
+#define FOR_ITEM(k) FOR_SHARE(k, MEMTEST_ITEM_VECTORS)
 #define WANTED(k) (memtest_vector(kind, seed, buffer, AT(k)) ^ (uint4)(inversion))
 
 /* Groups start in the order of their index, which gives a sweep its direction. */
-#define FIRST_OR_RETURN()                                                                          \
+#define SWEEP_OR_RETURN()                                                                          \
     uint share = group_size() * MEMTEST_ITEM_VECTORS, first = group_index() * share;               \
     if (first >= count)                                                                            \
         return;                                                                                    \
@@ -70,16 +69,16 @@ FUNCTION void memtest_compare(volatile __global uint *errors, uint buffer, uint 
 
 __kernel void memtest_write(MEMTEST_PARAMETERS)
 {
-    FIRST_OR_RETURN();
-    FOR_SHARE(k) data[AT(k)] = WANTED(k);
+    SWEEP_OR_RETURN();
+    FOR_ITEM(k) data[AT(k)] = WANTED(k);
 }
 
 __kernel void memtest_check(MEMTEST_PARAMETERS)
 {
-    FIRST_OR_RETURN();
+    SWEEP_OR_RETURN();
     uint4 found[MEMTEST_ITEM_VECTORS];
-    FOR_SHARE(k) found[k] = data[AT(k)];
-    FOR_SHARE(k) memtest_compare(errors, buffer, AT(k), found[k], WANTED(k));
+    FOR_ITEM(k) found[k] = data[AT(k)];
+    FOR_ITEM(k) memtest_compare(errors, buffer, AT(k), found[k], WANTED(k));
 }
 
 /*
@@ -88,10 +87,10 @@ __kernel void memtest_check(MEMTEST_PARAMETERS)
  */
 __kernel void memtest_invert(MEMTEST_PARAMETERS)
 {
-    FIRST_OR_RETURN();
+    SWEEP_OR_RETURN();
     uint4 found[MEMTEST_ITEM_VECTORS], wanted[MEMTEST_ITEM_VECTORS];
-    FOR_SHARE(k) found[k] = data[AT(k)];
-    FOR_SHARE(k) wanted[k] = WANTED(k);
-    FOR_SHARE(k) memtest_compare(errors, buffer, AT(k), found[k], wanted[k]);
-    FOR_SHARE(k) data[AT(k)] = ~wanted[k];
+    FOR_ITEM(k) found[k] = data[AT(k)];
+    FOR_ITEM(k) wanted[k] = WANTED(k);
+    FOR_ITEM(k) memtest_compare(errors, buffer, AT(k), found[k], wanted[k]);
+    FOR_ITEM(k) data[AT(k)] = ~wanted[k];
 }

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "measure/bench/buffers.h"
+#include "measure/bench/test_data.h"
 #include "measure/row.h"
 #include "model/sweep.h"
 #include "os/clock.h"

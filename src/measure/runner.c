@@ -134,7 +134,7 @@ static bool needs_host(const struct runner *runner, size_t index)
     return false;
 }
 
-static bool run_benchmarks(struct runner *runner, struct error *error)
+static void choose(struct runner *runner)
 {
     const struct run_request *request = runner->job->request;
     const struct benchmark *benchmark;
@@ -144,11 +144,14 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
             POOL_PUSH(runner->bench.pool, runner->chosen, runner->chosen_count, benchmark);
     if (request->benchmark_count)
         put_bursts_between_copies(runner);
-    benchmarks_build_ahead(&runner->bench, runner->chosen, runner->chosen_count);
+}
 
+static bool run_benchmarks(struct runner *runner, struct error *error)
+{
+    const struct run_request *request = runner->job->request;
     double total = (double)runner->chosen_count + (request->benchmark_count > 0), done = 0;
     for (size_t i = 0; i < runner->chosen_count; i++) {
-        benchmark = runner->chosen[i];
+        const struct benchmark *benchmark = runner->chosen[i];
         struct measurement *row = row_begin(&runner->bench.open, benchmark->id,
                                             runner->again ? "once more" : NULL, done++ / total);
         hold_host(runner, needs_host(runner, i));
@@ -171,15 +174,23 @@ static void note_busy_cores(const struct runner *runner)
     job_publish(runner->job);
 }
 
-static bool run_session(struct job *job, bool again, struct error *error)
+/* Fills `link_errors`, unless it is NULL, with the counts from before the first row. */
+static bool run_session(struct job *job, bool again, struct facts *link_errors, struct error *error)
 {
     struct device *device = job->devices[0];
-    struct open_device open;
-    if (!device_open(&open, job, device, WATCHED, error))
-        return false;
-
     struct runner runner = {.job = job, .device = device, .again = again};
+    struct open_device open;
+    if (!device_open(&open, job, device, UNWATCHED, error))
+        return false;
     runner.bench = (struct bench){open.session, device, pool_new(), full_effort, .open = open};
+    choose(&runner);
+
+    /* The sensors start while the first kernels compile. */
+    benchmarks_build_ahead(&runner.bench, runner.chosen, runner.chosen_count);
+    runner.bench.open.telemetry = telemetry_open(device);
+    if (link_errors)
+        *link_errors = link_errors_read(device, HOST_LINK);
+
     bool finished = run_benchmarks(&runner, error);
     note_busy_cores(&runner);
     if (!again && curve_note_l2(device))
@@ -189,15 +200,15 @@ static bool run_session(struct job *job, bool again, struct error *error)
         job_step(job, "closing the device", NULL, 1);
     hold_host(&runner, false);
     benchmarks_finish(&runner.bench);
-    device_close(&open);
+    device_close(&runner.bench.open);
     pool_free(runner.bench.pool);
     return finished;
 }
 
 static bool first_job(struct job *job, struct error *error)
 {
-    struct facts before = link_errors_read(job->devices[0], HOST_LINK);
-    if (!run_session(job, false, error))
+    struct facts before;
+    if (!run_session(job, false, &before, error))
         return false;
     link_errors_record(job->devices[0], HOST_LINK, &before);
     job_publish(job);
@@ -206,7 +217,7 @@ static bool first_job(struct job *job, struct error *error)
 
 static bool again_job(struct job *job, struct error *error)
 {
-    return !again_any_wanted(&job->devices[0]->measurements) || run_session(job, true, error);
+    return !again_any_wanted(&job->devices[0]->measurements) || run_session(job, true, NULL, error);
 }
 
 static void start_again(struct run *run, job_function *function)

@@ -6,6 +6,7 @@ GPUGAUGE_BUILD names the build folder (default: build/), and GPUGAUGE_CORPUS a f
 import functools
 import json
 import os
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,13 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUGAUGE_BUILD", ROOT / "build")).resolve()
 SANITIZER_MARKS = ("AddressSanitizer", "LeakSanitizer", "runtime error:")
+
+
+# Under nohup or in the background these are ignored, and the program would rightly inherit that.
+# A handler that does nothing protects the tests as well, and is not inherited.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @functools.cache

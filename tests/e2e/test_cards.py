@@ -80,7 +80,7 @@ def test_check_prints_one_screen_and_starts_nothing_twice(gpugauge, play):
     counts = Counter(call.name for call in calls)
     assert len({call.pid for call in calls if call.name.startswith("cu")}) == 1
     assert counts["cuCtxCreate_v2"] == counts["cuMemHostAlloc"] == 1
-    assert counts["cuModuleLoadDataEx"] == 3  # memory, compute and one tensor kernel
+    assert counts["cuModuleLoadDataEx"] == 4  # memory, STREAM, compute and one tensor kernel
     assert counts["nvmlDeviceGetUtilizationRates"] == 1  # an idle GPU is not waited for
 
 

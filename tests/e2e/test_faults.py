@@ -155,9 +155,7 @@ def test_worker_that_the_host_kills_is_no_fault_of_the_card(gpugauge, play):
 )
 def test_signal_still_writes_the_partial_report(gpugauge, play, number, send, effect):
     folder = play(Machine([H100], faults=[fault("compute_fp32", effect)]))
-    # The program rightly ignores SIGHUP if it inherits that from tests that run under nohup.
-    options = {"preexec_fn": lambda: signal.signal(number, signal.SIG_DFL)}
-    with gpugauge.start(*QUICK, "-o", "run.json", start_new_session=True, **options) as process:
+    with gpugauge.start(*QUICK, "-o", "run.json", start_new_session=True) as process:
         try:
             wait_until(lambda: struck(folder))
             send(process.pid, number)
@@ -224,7 +222,7 @@ def test_timer_that_stands_still_gives_no_figure(gpugauge, play):
 
 
 def test_one_refused_module_costs_only_its_rows(gpugauge, play):
-    play(Machine([H100], faults=[fault("cuModuleLoadDataEx", 218, after=1)]))
+    play(Machine([H100], faults=[fault("cuModuleLoadDataEx", 218, after=2)]))
     report = gpugauge.json(*QUICK, code=3)
     assert list(statuses(report).values()) == ["ok", "ok", "error"]
     assert "218" in rows(report)["compute.fp32"]["reason"]

@@ -141,7 +141,7 @@ static void streams(void **state)
         assert_out_holds(0, 1);
 
         for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-            RUN(memory, pool_printf(report->pool, "memory_%s_x%u", kinds[i].name, share), groups,
+            RUN(stream, pool_printf(report->pool, "memory_%s_x%u", kinds[i].name, share), groups,
                 ARG_BUFFER(&out), ARG_BUFFER(&a), ARG_BUFFER(&b), ARG_UINT(COUNT), ARG_FLOAT(2));
             assert_out_holds(kinds[i].weight_a, kinds[i].weight_b);
         }
@@ -156,11 +156,11 @@ static void dot_product(void **state)
         wanted += ARG_UINT(pattern_word(SEED_A, i / 4, i % 4)).real *
                   ARG_UINT(pattern_word(SEED_B, i / 4, i % 4)).real;
 
-    RUN(memory, "memory_dot", 3, ARG_BUFFER(&out), ARG_BUFFER(&a), ARG_BUFFER(&b), ARG_UINT(COUNT),
+    RUN(stream, "memory_dot", 3, ARG_BUFFER(&out), ARG_BUFFER(&a), ARG_BUFFER(&b), ARG_UINT(COUNT),
         ARG_UINT(COUNT / GROUP / 4));
     assert_close(result(1).real, wanted, 1e-4);
     RUN(memory, "memory_write_x1", 1, ARG_BUFFER(&out), ARG_UINT(COUNT), ARG_UINT(0));
-    RUN(memory, "memory_dot_expected", 3, ARG_BUFFER(&out), ARG_UINT(SEED_A), ARG_UINT(SEED_B),
+    RUN(stream, "memory_dot_expected", 3, ARG_BUFFER(&out), ARG_UINT(SEED_A), ARG_UINT(SEED_B),
         ARG_UINT(COUNT), ARG_UINT(COUNT / GROUP / 4));
     assert_close(result(1).real, wanted, 1e-4);
 }

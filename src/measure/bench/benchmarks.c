@@ -19,10 +19,6 @@ const struct benchmark *benchmark_at(size_t index)
     return NULL;
 }
 
-/*
- * The kernels of caches and patterns are left out. Code that is built ahead follows the linker's
- * rules for calls, and their 64-bit divisions are calls: the L1's rate fell by 3%.
- */
 void benchmarks_build_ahead(struct bench *bench, const struct benchmark *const *benchmarks,
                             size_t count)
 {
@@ -33,14 +29,12 @@ void benchmarks_build_ahead(struct bench *bench, const struct benchmark *const *
         return;
     for (size_t i = 0; i < count; i++) {
         struct workload_request request = {benchmarks[i]->id, .path = bench->tensor_path};
-        const struct program *program =
-            workload_program(session, bench->device, &request, bench->pool);
-        if (program == &hierarchy_program || program == &access_program)
-            continue;
-        if (benchmarks[i]->traits & ON_ARRAYS)
-            program = &memory_program;
-        if (program)
-            POOL_PUSH(bench->pool, programs, program_count, program);
+        const struct program *needed[] = {
+            benchmarks[i]->traits & ON_ARRAYS ? &memory_program : NULL, benchmarks[i]->program,
+            workload_program(session, bench->device, &request, bench->pool)};
+        for (size_t j = 0; j < ARRAY_SIZE(needed); j++)
+            if (needed[j])
+                POOL_PUSH(bench->pool, programs, program_count, needed[j]);
     }
     if (program_count)
         session->backend->build_ahead(session, programs, program_count);

@@ -23,6 +23,7 @@ struct benchmark {
     benchmark_function *measure;
     unsigned traits;
     const void *variant; /* for a function that serves several rows, as `bench->variant` */
+    const struct program *program; /* to build ahead, besides that of the arrays or a workload */
 };
 
 /* Each list ends with a NULL id. */

@@ -4,8 +4,6 @@
 
 #include "base/units.h"
 
-#define WORD_STEP 0x9E3779B97F4A7C15U
-
 static bool allocate(struct session *session, enum memory_kind kind, size_t bytes,
                      struct buffer *buffer, struct error *error)
 {
@@ -57,29 +55,4 @@ bool buffer_read(struct session *session, const struct buffer *buffer, size_t of
     struct buffer host = {.bytes = bytes, .host = data};
     struct copy copy = {.to = &host, .from = buffer, .from_offset = offset, .bytes = bytes};
     return copy_and_wait(session, &copy, error);
-}
-
-void test_data_fill(void *data, size_t bytes, uint64_t seed)
-{
-    uint64_t *words = data, word = seed + WORD_STEP;
-    size_t count = bytes / sizeof(word);
-    for (size_t i = 0; i < count; i++, word += WORD_STEP)
-        words[i] = word;
-    memcpy(words + count, &word, bytes % sizeof(word));
-}
-
-bool test_data_check(const void *data, size_t bytes, uint64_t seed, struct error *error)
-{
-    const uint64_t *words = data;
-    uint64_t word = seed + WORD_STEP, wrong_bits = 0;
-    size_t count = bytes / sizeof(word);
-    for (size_t i = 0; i < count; i++, word += WORD_STEP)
-        wrong_bits |= words[i] ^ word;
-
-    uint64_t last = word;
-    memcpy(&last, words + count, bytes % sizeof(word));
-    wrong_bits |= last ^ word;
-    return !wrong_bits ||
-           fail(error, ERROR_WRONG_RESULTS, "the copied data arrived changed, in the bits %#018llx",
-                (unsigned long long)wrong_bits);
 }

@@ -18,12 +18,6 @@ bool buffer_read(struct session *session, const struct buffer *buffer, size_t of
 
 bool copy_and_wait(struct session *session, const struct copy *copy, struct error *error);
 
-/* Fills host memory with data in which no two words are alike, and which no other seed gives. */
-void test_data_fill(void *data, size_t bytes, uint64_t seed);
-
-/* Fails with ERROR_WRONG_RESULTS unless every byte is what test_data_fill would write. */
-bool test_data_check(const void *data, size_t bytes, uint64_t seed, struct error *error);
-
 static inline size_t power_of_two_within(size_t limit)
 {
     size_t power = 1;

@@ -7,6 +7,7 @@
 #include "measure/bench/buffers.h"
 
 #define SCALAR 2.0F /* a power of two keeps the results exact, fused or not */
+#define LEAD_IN_PARTS 16
 #define DOT_TURNS_CPU 1024
 #define DOT_TOLERANCE 1e-5 /* for each product in a sum; a product is 0.1 on average */
 
@@ -42,7 +43,6 @@ static void shape_stream(struct streaming *streaming, struct launch_shape shape)
 {
     (void)snprintf(streaming->kernel, sizeof(streaming->kernel), "memory_%s_x%u", streaming->name,
                    shape.share);
-    streaming->launch.program = &memory_program;
     streaming->launch.kernel = streaming->kernel;
     streaming->launch.group_size = shape.group_size;
     streaming->launch.groups = streaming->vectors / shape.share / shape.group_size;
@@ -56,14 +56,23 @@ static void shape_dot(struct streaming *streaming, struct launch_shape shape)
     launch->arguments[launch->argument_count - 1] = ARG_UINT(shape.share);
 }
 
-/* Leaves the launch in the fastest shape. The figure comes from later runs, not from these trials.
+/* A part of the same launch goes first, which loads the kernel and keeps the device from waiting.
  */
+static bool time_trial(struct session *session, const struct launch *launch, double *run_s,
+                       struct error *error)
+{
+    struct work work = work_of_launch(session, launch);
+    struct launch lead_in = *launch;
+    lead_in.groups = max_size(launch->groups / LEAD_IN_PARTS, 1);
+    return session->backend->launch(session, &lead_in, error) && time_runs(&work, 1, run_s, error);
+}
+
+/* Leaves the launch in the fastest shape. The figure comes from later runs, not from the trials. */
 static bool search(struct bench *bench, struct streaming *streaming, shape_function *apply,
                    const struct launch_shape *shapes, size_t count, struct measurement *row,
                    struct error *error)
 {
     struct session *session = bench->session;
-    struct work work = work_of_launch(session, &streaming->launch);
     struct launch_shape best = shapes[0];
     double best_s = INFINITY;
     while (best.group_size > 1 && best.group_size > session->max_group_size)
@@ -74,7 +83,8 @@ static bool search(struct bench *bench, struct streaming *streaming, shape_funct
             continue;
         apply(streaming, shapes[i]);
         double run_s;
-        if (!may_go_on(bench->open.job, error) || !time_warm_runs(&work, 1, &run_s, error)) {
+        if (!may_go_on(bench->open.job, error) ||
+            !time_trial(session, &streaming->launch, &run_s, error)) {
             /* A group may be too large for the registers that this kernel needs. */
             if (i == 0 || error->kind == ERROR_DEVICE_LOST || error->kind == ERROR_CANCELLED)
                 return false;
@@ -106,7 +116,7 @@ static bool read_pattern_a(struct bench *bench, const struct buffer *input, stru
                            struct error *error)
 {
     size_t vectors = input->bytes / VECTOR_BYTES;
-    struct streaming streaming = {.name = "read", .vectors = vectors};
+    struct streaming streaming = {"read", vectors, .launch.program = &memory_program};
     struct work work = work_of_launch(bench->session, &streaming.launch);
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(input), ARG_BUFFER(&bench->tally),
                   ARG_UINT(vectors), ARG_UINT(SEED_A));
@@ -119,7 +129,8 @@ static bool read_pattern_a(struct bench *bench, const struct buffer *input, stru
 static bool write_pattern(struct bench *bench, const struct buffer *output, struct measurement *row,
                           struct error *error)
 {
-    struct streaming streaming = {.name = "write", .vectors = output->bytes / VECTOR_BYTES};
+    struct streaming streaming = {"write", output->bytes / VECTOR_BYTES,
+                                  .launch.program = &memory_program};
     struct work work = work_of_launch(bench->session, &streaming.launch);
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(output), ARG_UINT(streaming.vectors),
                   ARG_UINT(SEED_WRITTEN));
@@ -142,7 +153,7 @@ static bool measure_stream(struct bench *bench, struct measurement *row, struct 
     const struct arrays *arrays = bench->arrays;
     const struct stream *stream = bench->variant;
     struct traffic traffic = measurement_kind(row->id)->traffic;
-    struct streaming streaming = {.name = stream->name, .vectors = arrays->vectors};
+    struct streaming streaming = {stream->name, arrays->vectors, .launch.program = &stream_program};
     struct work work = work_of_launch(bench->session, &streaming.launch);
     struct mixture due = {SEED_A, SEED_B, stream->weight_a, stream->weight_b};
     SET_ARGUMENTS(&streaming.launch, ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
@@ -182,7 +193,7 @@ static bool measure_dot(struct bench *bench, struct measurement *row, struct err
     const struct arrays *arrays = bench->arrays;
     struct streaming streaming = {
         .vectors = arrays->vectors,
-        .launch = {.program = &memory_program,
+        .launch = {.program = &stream_program,
                    .kernel = "memory_dot",
                    LAUNCH_ARGUMENTS(ARG_BUFFER(&arrays->c), ARG_BUFFER(&arrays->a),
                                     ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors),
@@ -228,11 +239,11 @@ bool measure_mapped(struct bench *bench, struct measurement *row, struct error *
 const struct benchmark memory_benchmarks[] = {
     {KIND_MEMORY_READ, measure_read, .traits = IN_CHECK | ON_ARRAYS},
     {KIND_MEMORY_WRITE, measure_write, .traits = IN_CHECK | ON_ARRAYS},
-    {KIND_MEMORY_COPY, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_copy},
-    {KIND_MEMORY_SCALE, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_scale},
-    {KIND_MEMORY_ADD, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_add},
-    {KIND_MEMORY_TRIAD, measure_stream, .traits = IN_CHECK | ON_ARRAYS, .variant = &stream_triad},
-    {KIND_MEMORY_DOT, measure_dot, .traits = IN_CHECK | ON_ARRAYS},
+    {KIND_MEMORY_COPY, measure_stream, IN_CHECK | ON_ARRAYS, &stream_copy, &stream_program},
+    {KIND_MEMORY_SCALE, measure_stream, IN_CHECK | ON_ARRAYS, &stream_scale, &stream_program},
+    {KIND_MEMORY_ADD, measure_stream, IN_CHECK | ON_ARRAYS, &stream_add, &stream_program},
+    {KIND_MEMORY_TRIAD, measure_stream, IN_CHECK | ON_ARRAYS, &stream_triad, &stream_program},
+    {KIND_MEMORY_DOT, measure_dot, IN_CHECK | ON_ARRAYS, .program = &stream_program},
     {KIND_MEMORY_MEMCPY, measure_memcpy, .traits = IN_CHECK},
     {0},
 };

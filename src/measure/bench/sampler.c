@@ -111,7 +111,7 @@ bool sample(struct work *work, const struct sampling *sampling, struct error *er
         return false;
 
     /* The steadier take is kept, not the faster. */
-    for (size_t i = 0; i < sampling->retakes; i++) {
+    for (size_t i = 0; i < sampling->retakes && !work->is_host_work; i++) {
         struct timing again;
         if (!(timing->spread > SCATTERED) || run_s * (double)timing->samples > RETAKE_BELOW_S)
             break;

@@ -17,6 +17,7 @@ struct work {
     struct session *session;
     bool (*queue)(struct session *session, const void *what, struct error *error);
     const void *what;
+    bool is_host_work; /* the driver does it on the CPU, so its samples scatter in every take */
     size_t runs; /* how often it has been queued, timed or not: what a check of results needs */
     double warm_run_s;    /* if a warm-up has just timed it, or 0; `sample` uses it up */
     struct timing timing; /* from the latest call of `sample` */

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "measure/bench/benchmarks.h"
 #include "measure/bench/buffers.h"
+#include "measure/bench/test_data.h"
 #include "measure/bench/workload.h"
 #include "probe/numa.h"
 
@@ -67,7 +68,7 @@ static bool transfer_load(struct bench *bench, struct transfer *transfer, struct
         copy_between(transfer->device, transfer->host, transfer->up_bytes, transfer->down_bytes);
     if (!copy_and_wait(bench->session, &up, error))
         return false;
-    memset(data + transfer->up_bytes, 0, transfer->down_bytes);
+    test_data_clear(data + transfer->up_bytes, transfer->down_bytes);
     return true;
 }
 
@@ -83,7 +84,7 @@ static bool transfer_check(struct bench *bench, const struct transfer *transfer,
 
     size_t up_bytes = min_size(transfer->up_bytes, readable.bytes);
     struct copy back = copy_between(readable.host, transfer->device, 0, up_bytes);
-    memset(readable.host->host, 0, up_bytes);
+    test_data_clear(readable.host->host, up_bytes);
     return (!up_bytes || copy_and_wait(bench->session, &back, error)) &&
            test_data_check(readable.host->host, up_bytes + transfer->down_bytes, transfer->seed,
                            error);
@@ -192,8 +193,8 @@ static bool measure_transfer(struct bench *bench, struct measurement *row, struc
         return false;
 
     /* An idle link has trained down, and takes a moment to come back. */
-    bool pageable = transfer.host->kind == MEMORY_PAGEABLE;
-    if ((!pageable && !bench_warm_up(bench, &work, WARM_UP_SAMPLES, UNKNOWN, error)) ||
+    work.is_host_work = transfer.host->kind == MEMORY_PAGEABLE;
+    if ((!work.is_host_work && !bench_warm_up(bench, &work, WARM_UP_SAMPLES, UNKNOWN, error)) ||
         (measurement_kind(row->id)->family == FAMILY_PINNED &&
          !race_buffers(bench, &transfer, &work, row, error)) ||
         !bench_sample(bench, &work, row, error) || !transfer_check(bench, &transfer, error))
@@ -315,7 +316,7 @@ bool measure_memcpy_by_host(struct bench *bench, struct measurement *row, struct
         !bench_sample(bench, &work, row, error))
         return false;
 
-    memset(transfer.host->host, 0, bytes);
+    test_data_clear(transfer.host->host, bytes);
     if (!copy_and_wait(session, &back, error) ||
         !test_data_check(transfer.host->host, bytes, transfer.seed, error))
         return false;

@@ -11,13 +11,11 @@
 #define LEAST_BYTES MIB
 #define CLEARED_SEED 0
 
-/* Launches one item for each vector of `bytes`, a power of two. `launch` has the arguments. */
-static bool start(struct endpoint *endpoint, const char *kernel, size_t bytes, struct launch launch,
+/* Launches one item for each vector of `bytes`, a power of two. `launch` has all the rest. */
+static bool start(struct endpoint *endpoint, size_t bytes, struct launch launch,
                   struct error *error)
 {
     size_t vectors = bytes / VECTOR_BYTES;
-    launch.program = &memory_program;
-    launch.kernel = kernel;
     launch.group_size =
         min_size(min_size(GROUP_SIZE, endpoint->open.session->max_group_size), vectors);
     launch.groups = vectors / launch.group_size;
@@ -28,8 +26,9 @@ static bool fill(struct endpoint *endpoint, const struct buffer *buffer, size_t 
                  uint32_t seed, struct error *error)
 {
     struct launch launch = {
+        &memory_program, "memory_write_x1",
         LAUNCH_ARGUMENTS(ARG_BUFFER(buffer), ARG_UINT(bytes / VECTOR_BYTES), ARG_UINT(seed))};
-    return start(endpoint, "memory_write_x1", bytes, launch, error) &&
+    return start(endpoint, bytes, launch, error) &&
            endpoint->open.session->backend->finish(endpoint->open.session, error);
 }
 
@@ -103,9 +102,10 @@ bool endpoint_send_by_kernel(struct endpoint *endpoint, const struct buffer *to,
                              struct error *error)
 {
     const struct buffer *from = &endpoint->source;
-    struct launch launch = {LAUNCH_ARGUMENTS(ARG_BUFFER(to), ARG_BUFFER(from), ARG_BUFFER(from),
+    struct launch launch = {&stream_program, "memory_copy_x1",
+                            LAUNCH_ARGUMENTS(ARG_BUFFER(to), ARG_BUFFER(from), ARG_BUFFER(from),
                                              ARG_UINT(bytes / VECTOR_BYTES), ARG_FLOAT(1))};
-    return start(endpoint, "memory_copy_x1", bytes, launch, error);
+    return start(endpoint, bytes, launch, error);
 }
 
 /* The receiver does the checking: a sender that reads back through a broken path may agree. */
@@ -115,12 +115,14 @@ bool endpoint_check(struct endpoint *endpoint, const struct endpoint *sender, si
     struct session *session = endpoint->open.session;
     size_t vectors = bytes / VECTOR_BYTES;
     uint32_t counts[2] = {0};
-    struct launch launch = {LAUNCH_ARGUMENTS(
-        ARG_BUFFER(&endpoint->target), ARG_BUFFER(&endpoint->tally), ARG_UINT(vectors),
-        ARG_UINT(sender->seed), ARG_UINT(sender->seed), ARG_FLOAT(1), ARG_FLOAT(0))};
+    struct launch launch = {&memory_program, "memory_verify",
+                            LAUNCH_ARGUMENTS(ARG_BUFFER(&endpoint->target),
+                                             ARG_BUFFER(&endpoint->tally), ARG_UINT(vectors),
+                                             ARG_UINT(sender->seed), ARG_UINT(sender->seed),
+                                             ARG_FLOAT(1), ARG_FLOAT(0))};
 
     if (!buffer_write(session, &endpoint->tally, 0, counts, sizeof(counts), error) ||
-        !start(endpoint, "memory_verify", bytes, launch, error) ||
+        !start(endpoint, bytes, launch, error) ||
         !buffer_read(session, &endpoint->tally, 0, counts, sizeof(counts), error))
         return false;
 
