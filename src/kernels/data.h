@@ -87,7 +87,8 @@ FUNCTION int rotate_start(unsigned item, unsigned value)
 #define SHARED_LOADS 8
 #define SHARED_STEP 32
 
-#define CACHE_LOADS 4 /* vectors that an item of cache_read loads in one turn */
+#define CACHE_LOADS 4         /* vectors that an item of cache_read loads in one turn */
+#define CACHE_SPACING_BITS 12 /* after the binary point */
 #define CHASE_NODE_WORDS 32
 #define STRIDE_LOADS 4
 

@@ -43,16 +43,14 @@ __kernel void shared_banks(__global uint *out, __global uint *timing, uint turns
 
 /*
  * The working set is `count` vectors: a whole number of tiles, of CACHE_LOADS vectors an item. Each
- * `lap_groups` groups start evenly spread over it. A group reads `turns` tiles, round and round,
- * and adds one proof.
+ * `lap_groups` groups start evenly spread over it, `spacing` tiles apart. A group reads `turns`
+ * tiles, round and round, and adds one proof. It is so short that one more division costs 3%.
  */
 __kernel void cache_read(__global const uint4 *in, __global uint *tally, uint count, uint seed,
-                         uint turns, uint lap_groups)
+                         uint turns, uint lap_groups, uint spacing)
 {
     uint tile = CACHE_LOADS * group_size();
-    uint tiles = count / tile, group = group_index() % lap_groups;
-    /* A 64-bit division is a call, and code that is built ahead pays for calls: 3% of the L1. */
-    uint first_tile = group * (tiles / lap_groups) + group * (tiles % lap_groups) / lap_groups;
+    uint first_tile = (uint)((ulong)(group_index() % lap_groups) * spacing >> CACHE_SPACING_BITS);
     uint at = first_tile * tile + item_in_group();
     uint tags = 0, indices = 0;
 

@@ -251,7 +251,7 @@ static void caches(void **state)
 {
     (void)state;
     RUN(hierarchy, "cache_read", 3, ARG_BUFFER(&a), ARG_BUFFER(&counters), ARG_UINT(COUNT),
-        ARG_UINT(SEED_A), ARG_UINT(9), ARG_UINT(3));
+        ARG_UINT(SEED_A), ARG_UINT(9), ARG_UINT(3), ARG_UINT((4 << CACHE_SPACING_BITS) / 3));
     assert_proofs(3);
 
     unsigned nodes = WORDS / CHASE_NODE_WORDS - 5, bits = bits_for(nodes);

@@ -60,7 +60,7 @@ static double shape(struct bench *bench, size_t bytes, double wanted_bytes, stru
     }
     SET_ARGUMENTS(launch, ARG_BUFFER(&bench->arrays->a), ARG_BUFFER(&bench->tally),
                   ARG_UINT(bytes / VECTOR_BYTES), ARG_UINT(SEED_A), ARG_UINT(turns),
-                  ARG_UINT(lap_groups));
+                  ARG_UINT(lap_groups), ARG_UINT((tiles << CACHE_SPACING_BITS) / lap_groups));
     return (double)(launch->groups * turns * tile_bytes(session));
 }
 
