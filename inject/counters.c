@@ -174,25 +174,31 @@ static unsigned read_all(struct sampler *sampler)
     return PTI_SUCCESS;
 }
 
+static void stop(struct sampler *sampler)
+{
+    ON_OBJECT(cuptiPmSamplingStop, sampler->object);
+    read_all(sampler);
+    release(sampler);
+    sampler_count--;
+}
+
 void counters_read(void)
 {
     for (struct sampler *sampler = samplers; sampler < samplers + MOST_GPUS; sampler++) {
-        /* The hardware's buffer overflows while the program is suspended. */
+        /*
+         * The hardware's buffer overflows while the program is suspended. A sampler that was
+         * stopped refuses to start again, so counters_start makes a new one.
+         */
         if (sampler->running && read_all(sampler) == PTI_OUT_OF_MEMORY) {
-            ON_OBJECT(cuptiPmSamplingStop, sampler->object);
-            read_all(sampler);
-            ON_OBJECT(cuptiPmSamplingStart, sampler->object);
+            stop(sampler);
+            sampler->tried = false;
         }
     }
 }
 
 void counters_stop(void)
 {
-    for (struct sampler *sampler = samplers; sampler < samplers + MOST_GPUS; sampler++) {
-        if (!sampler->running)
-            continue;
-        ON_OBJECT(cuptiPmSamplingStop, sampler->object);
-        read_all(sampler);
-        release(sampler);
-    }
+    for (struct sampler *sampler = samplers; sampler < samplers + MOST_GPUS; sampler++)
+        if (sampler->running)
+            stop(sampler);
 }

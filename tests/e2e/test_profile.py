@@ -227,6 +227,13 @@ def test_recorded_addition_between_other_kernels(replay, fixtures):
     assert other["memory_share"] < 0.03 and other["fp32_share"] > 0.9
 
 
+def test_counters_go_on_after_their_buffer_has_overflowed(replay):
+    late = range(200_000, 240_000, 200)
+    lines = [kernel(at, 200) for at in late] + [f"s {at} 200 0 4e8 0 1 0 5 396000" for at in late]
+    profile = replay(lines, words=[1], env={"STANDIN_OVERFLOW": 1})["profile"]
+    assert profile["kernels"][0]["memory_rate"] == pytest.approx(2e12, rel=0.01)
+
+
 def test_recorded_training_step(replay, fixtures):
     lines = recorded(fixtures, "training")
     kernels = replay(lines, gpus=[H200], words=[0.1])["profile"]["kernels"]

@@ -1,8 +1,10 @@
 /*
  * A libcupti.so.13 that replays the file that STANDIN_TRACE names, from the first context on and in
- * real time. README.md has the format. STANDIN_REFUSAL is the status for counters, if any.
+ * real time. README.md has the format. STANDIN_REFUSAL is the status for counters, if any, and
+ * STANDIN_OVERFLOW has their buffer overflow at the first reading.
  */
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +17,7 @@ CUPTI_TRACE_FUNCTIONS(DECLARE)
 CUPTI_COUNTER_FUNCTIONS(DECLARE)
 DECLARE(standin_create_context, void)
 
-enum { MAX_LIMIT_REACHED = 12, MULTIPLE_SUBSCRIBERS = 39 };
+enum { MAX_LIMIT_REACHED = 12, MULTIPLE_SUBSCRIBERS = 39, UNKNOWN_ERROR = 999 };
 enum { MOST_DEVICES = 8, METRICS = 6, IMAGE_SAMPLES = 64, END_OF_RECORDS = 2 };
 
 struct line {
@@ -31,6 +33,7 @@ struct line {
 static struct lines {
     struct line *items;
     size_t count, next;
+    bool stopped;
 } work, samples[MOST_DEVICES];
 
 struct image {
@@ -197,17 +200,27 @@ unsigned cuptiPmSamplingEnable(struct pti_enable *call)
 {
     const char *refusal = getenv("STANDIN_REFUSAL");
     call->sampler = &samples[call->device];
+    samples[call->device].stopped = false;
     return refusal ? (unsigned)strtoul(refusal, NULL, 10) : PTI_SUCCESS;
+}
+
+/* CUPTI 13.0 answers so on an H200. */
+unsigned cuptiPmSamplingStart(struct pti_object *call)
+{
+    return ((struct lines *)call->object)->stopped ? UNKNOWN_ERROR : PTI_SUCCESS;
 }
 
 unsigned cuptiPmSamplingDecodeData(struct pti_decode *call)
 {
+    static bool has_overflowed;
     struct lines *lines = call->sampler;
     struct image *image = (void *)call->image;
     *image = (struct image){0, lines->items ? lines->items + lines->next : NULL};
-    while (image->count < IMAGE_SAMPLES && next_ended(lines))
+    while (image->count < IMAGE_SAMPLES && !lines->stopped && next_ended(lines))
         image->count++;
     call->stop_reason = image->count == IMAGE_SAMPLES ? PTI_IMAGE_FULL : END_OF_RECORDS;
+    call->overflow = getenv("STANDIN_OVERFLOW") && !has_overflowed;
+    has_overflowed = true;
     return PTI_SUCCESS;
 }
 
@@ -247,8 +260,7 @@ SUCCEED(cuptiProfilerHostGetConfigImageSize, call->bytes = 1, struct pti_config 
 SUCCEED(cuptiProfilerHostGetConfigImage, , struct pti_config *call)
 SUCCEED(cuptiPmSamplingDisable, , struct pti_object *call)
 SUCCEED(cuptiPmSamplingSetConfig, , struct pti_setup *call)
-SUCCEED(cuptiPmSamplingStart, , struct pti_object *call)
-SUCCEED(cuptiPmSamplingStop, , struct pti_object *call)
+SUCCEED(cuptiPmSamplingStop, ((struct lines *)call->object)->stopped = true, struct pti_object *call)
 SUCCEED(cuptiPmSamplingGetCounterDataSize, call->bytes = sizeof(struct image), struct pti_image_size *call)
 SUCCEED(cuptiPmSamplingCounterDataImageInitialize, , struct pti_image *call)
 SUCCEED(cuptiPmSamplingGetCounterDataInfo, call->completed = ((const struct image *)call->image)->count, struct pti_image_info *call)
