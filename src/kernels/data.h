@@ -87,6 +87,7 @@ FUNCTION int rotate_start(unsigned item, unsigned value)
 #define SHARED_LOADS 8
 #define SHARED_STEP 32
 
+#define STREAM_WORDS 3        /* of an item of the kernels named memory_*_words */
 #define CACHE_LOADS 4         /* vectors that an item of cache_read loads in one turn */
 #define CACHE_SPACING_BITS 12 /* after the binary point */
 #define CHASE_NODE_WORDS 32

@@ -11,15 +11,27 @@
         FOR_SHARE(k, vectors) out[AT(k)] = results[k];                                             \
     }
 
-#define STREAM_KERNELS(vectors)                                                                    \
-    STREAM_KERNEL(copy, vectors, a[AT(k)])                                                         \
-    STREAM_KERNEL(scale, vectors, a[AT(k)] * scalar)                                               \
-    STREAM_KERNEL(add, vectors, a[AT(k)] + b[AT(k)])                                               \
-    STREAM_KERNEL(triad, vectors, a[AT(k)] + b[AT(k)] * scalar)
+/* Three single words an item. An H200's two loads and a store run 0.4% faster so. */
+#define WORDS_KERNEL(name, expression)                                                             \
+    __kernel void memory_##name##_words(__global float *out, __global const float *a,              \
+                                        __global const float *b, uint count, float scalar)         \
+    {                                                                                              \
+        uint first = group_index() * group_size() * STREAM_WORDS + item_in_group();                \
+        float results[STREAM_WORDS];                                                               \
+        FOR_SHARE(k, STREAM_WORDS) results[k] = AT(k) < 4 * count ? (expression) : 0;              \
+        FOR_SHARE(k, STREAM_WORDS) if (AT(k) < 4 * count) out[AT(k)] = results[k];                 \
+    }
 
-STREAM_KERNELS(1)
-STREAM_KERNELS(2)
-STREAM_KERNELS(4)
+#define STREAM_KERNELS(name, expression)                                                           \
+    STREAM_KERNEL(name, 1, expression)                                                             \
+    STREAM_KERNEL(name, 2, expression)                                                             \
+    STREAM_KERNEL(name, 4, expression)                                                             \
+    WORDS_KERNEL(name, expression)
+
+STREAM_KERNELS(copy, a[AT(k)])
+STREAM_KERNELS(scale, a[AT(k)] * scalar)
+STREAM_KERNELS(add, a[AT(k)] + b[AT(k)])
+STREAM_KERNELS(triad, a[AT(k)] + b[AT(k)] * scalar)
 
 /* Each group leaves the dot product of its share in `sums`. An item takes 2 `turns` vectors. */
 #define DOT_KERNEL(vector_a, vector_b)                                                             \

@@ -1,4 +1,4 @@
-/* Plays the kernels of memory.cl. */
+/* Plays the kernels of memory.cl and stream.cl. */
 #include <stdlib.h>
 
 #include "kernels_memory.h"
@@ -73,9 +73,11 @@ uint32_t differences(drv_address address, size_t bytes, struct formula wanted)
 static size_t bytes_covered(const struct kernel_run *run, int count_argument)
 {
     const char *suffix = strstr(run->name, "_x");
-    size_t vectors_each = suffix ? strtoul(suffix + 2, NULL, 10) : 1;
-    return VECTOR_BYTES *
-           min_size(kernel_uint(run, count_argument), run->groups * run->group_size * vectors_each);
+    size_t bytes_each = strstr(run->name, "_words")
+                            ? STREAM_WORDS * WORD_BYTES
+                            : VECTOR_BYTES * (suffix ? strtoul(suffix + 2, NULL, 10) : 1);
+    return min_size((size_t)kernel_uint(run, count_argument) * VECTOR_BYTES,
+                    run->groups * run->group_size * bytes_each);
 }
 
 static void play_write(struct kernel_run *run)
@@ -177,10 +179,10 @@ const struct kernel_model memory_kernels[] = {
     {"memory_write_x?", play_write},
     {"memory_read_x?", play_read},
     {"memory_verify", play_verify},
-    {"memory_copy_x?", play_copy},
-    {"memory_scale_x?", play_scale},
-    {"memory_add_x?", play_add},
-    {"memory_triad_x?", play_triad},
+    {"memory_copy_*", play_copy},
+    {"memory_scale_*", play_scale},
+    {"memory_add_*", play_add},
+    {"memory_triad_*", play_triad},
     {"memory_dot", play_dot},
     {"memory_dot_expected", play_dot_expected},
     {0},

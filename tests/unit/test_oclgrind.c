@@ -146,6 +146,12 @@ static void streams(void **state)
             assert_out_holds(kinds[i].weight_a, kinds[i].weight_b);
         }
     }
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+        RUN(stream, pool_printf(report->pool, "memory_%s_words", kinds[i].name),
+            OVER(WORDS / STREAM_WORDS), ARG_BUFFER(&out), ARG_BUFFER(&a), ARG_BUFFER(&b),
+            ARG_UINT(COUNT), ARG_FLOAT(2));
+        assert_out_holds(kinds[i].weight_a, kinds[i].weight_b);
+    }
 }
 
 static void dot_product(void **state)

@@ -8,18 +8,22 @@
 
 #define SCALAR 2.0F /* a power of two keeps the results exact, fused or not */
 #define LEAD_IN_PARTS 16
-#define DOT_TURNS_CPU 1024
+#define DOT_BYTES_CPU (32 * KIB)
 #define DOT_TOLERANCE 1e-5 /* for each product in a sum; a product is 0.1 on average */
+#define WORDS_BYTES (STREAM_WORDS * sizeof(float))
 
 struct launch_shape {
-    unsigned share; /* vectors an item, or turns for the dot product */
+    size_t item_bytes; /* of each array */
     size_t group_size;
 };
 
-/* The first suits every device, and is all that a CPU gets: access.c searches for it. */
-static const struct launch_shape stream_shapes[] = {{1, 256},  {1, 1024}, {2, 256},
-                                                    {2, 1024}, {4, 256},  {4, 1024}};
-static const struct launch_shape dot_shapes[] = {{16, 256}, {4, 256}, {4, 1024}, {16, 1024}};
+/*
+ * The first suits every device, and is all that a CPU gets: access.c searches for it. The last is
+ * for STREAM's kernels alone.
+ */
+static const struct launch_shape stream_shapes[] = {
+    {16, 256}, {16, 1024}, {32, 256}, {32, 1024}, {64, 256}, {64, 1024}, {WORDS_BYTES, 1024}};
+static const struct launch_shape dot_shapes[] = {{512, 256}, {128, 256}, {128, 1024}, {512, 1024}};
 
 struct streaming {
     const char *name;
@@ -39,21 +43,27 @@ static const struct stream stream_copy = {"copy", 1, 0}, stream_scale = {"scale"
 
 typedef void shape_function(struct streaming *streaming, struct launch_shape shape);
 
+static void set_grid(struct streaming *streaming, struct launch_shape shape)
+{
+    size_t group_bytes = shape.item_bytes * shape.group_size;
+    streaming->launch.group_size = shape.group_size;
+    streaming->launch.groups = (streaming->vectors * VECTOR_BYTES + group_bytes - 1) / group_bytes;
+}
+
 static void shape_stream(struct streaming *streaming, struct launch_shape shape)
 {
-    (void)snprintf(streaming->kernel, sizeof(streaming->kernel), "memory_%s_x%u", streaming->name,
-                   shape.share);
+    (void)snprintf(streaming->kernel, sizeof(streaming->kernel),
+                   shape.item_bytes == WORDS_BYTES ? "memory_%s_words" : "memory_%s_x%zu",
+                   streaming->name, shape.item_bytes / VECTOR_BYTES);
     streaming->launch.kernel = streaming->kernel;
-    streaming->launch.group_size = shape.group_size;
-    streaming->launch.groups = streaming->vectors / shape.share / shape.group_size;
+    set_grid(streaming, shape);
 }
 
 static void shape_dot(struct streaming *streaming, struct launch_shape shape)
 {
     struct launch *launch = &streaming->launch;
-    launch->group_size = shape.group_size;
-    launch->groups = streaming->vectors / 2 / shape.share / shape.group_size;
-    launch->arguments[launch->argument_count - 1] = ARG_UINT(shape.share);
+    launch->arguments[launch->argument_count - 1] = ARG_UINT(shape.item_bytes / 2 / VECTOR_BYTES);
+    set_grid(streaming, shape);
 }
 
 /* A part of the same launch goes first, which loads the kernel and keeps the device from waiting.
@@ -95,12 +105,10 @@ static bool search(struct bench *bench, struct streaming *streaming, shape_funct
     }
 
     apply(streaming, best);
-    size_t item_bytes =
-        streaming->vectors * VECTOR_BYTES / streaming->launch.groups / best.group_size;
     if (!session->is_cpu)
         facts_set_text(&row->conditions, CONDITION_SHAPE,
                        pool_printf(bench->pool, "%zu threads a block, %zu bytes a thread",
-                                   best.group_size, item_bytes),
+                                   best.group_size, best.item_bytes),
                        NULL);
     return true;
 }
@@ -108,8 +116,8 @@ static bool search(struct bench *bench, struct streaming *streaming, shape_funct
 static bool search_stream(struct bench *bench, struct streaming *streaming, struct measurement *row,
                           struct error *error)
 {
-    return search(bench, streaming, shape_stream, stream_shapes, ARRAY_SIZE(stream_shapes), row,
-                  error);
+    size_t count = ARRAY_SIZE(stream_shapes) - (streaming->launch.program != &stream_program);
+    return search(bench, streaming, shape_stream, stream_shapes, count, row, error);
 }
 
 static bool read_pattern_a(struct bench *bench, const struct buffer *input, struct measurement *row,
@@ -199,7 +207,7 @@ static bool measure_dot(struct bench *bench, struct measurement *row, struct err
                                     ARG_BUFFER(&arrays->b), ARG_UINT(arrays->vectors),
                                     ARG_UINT(0))}};
     struct work work = work_of_launch(bench->session, &streaming.launch);
-    const struct launch_shape native = {DOT_TURNS_CPU, 1};
+    const struct launch_shape native = {DOT_BYTES_CPU, 1};
     bool is_native = bench->session->is_native;
     return search(bench, &streaming, shape_dot, is_native ? &native : dot_shapes,
                   is_native ? 1 : ARRAY_SIZE(dot_shapes), row, error) &&
