@@ -1,14 +1,17 @@
 /* STREAM's kernels, and the dot product. */
 
 /* All loads come before the first store, so that they are in flight together. */
+#define LOAD_AND_STORE(type, share, expression)                                                    \
+    type results[share];                                                                           \
+    FOR_SHARE(k, share) results[k] = (expression);                                                 \
+    FOR_SHARE(k, share) out[AT(k)] = results[k]
+
 #define STREAM_KERNEL(name, vectors, expression)                                                   \
     __kernel void memory_##name##_x##vectors(__global float4 *out, __global const float4 *a,       \
                                              __global const float4 *b, uint count, float scalar)   \
     {                                                                                              \
         FIRST_OR_RETURN(vectors);                                                                  \
-        float4 results[vectors];                                                                   \
-        FOR_SHARE(k, vectors) results[k] = (expression);                                           \
-        FOR_SHARE(k, vectors) out[AT(k)] = results[k];                                             \
+        LOAD_AND_STORE(float4, vectors, expression);                                               \
     }
 
 /* Three single words an item. An H200's two loads and a store run 0.4% faster so. */
@@ -17,9 +20,11 @@
                                         __global const float *b, uint count, float scalar)         \
     {                                                                                              \
         uint first = group_index() * group_size() * STREAM_WORDS + item_in_group();                \
-        float results[STREAM_WORDS];                                                               \
-        FOR_SHARE(k, STREAM_WORDS) results[k] = AT(k) < 4 * count ? (expression) : 0;              \
-        FOR_SHARE(k, STREAM_WORDS) if (AT(k) < 4 * count) out[AT(k)] = results[k];                 \
+        if (AT(STREAM_WORDS - 1) < 4 * count) {                                                    \
+            LOAD_AND_STORE(float, STREAM_WORDS, expression);                                       \
+        } else {                                                                                   \
+            FOR_SHARE(k, STREAM_WORDS - 1) if (AT(k) < 4 * count) out[AT(k)] = (expression);       \
+        }                                                                                          \
     }
 
 #define STREAM_KERNELS(name, expression)                                                           \
