@@ -70,13 +70,13 @@ static bool takes_part(const struct run *run, size_t index)
 {
     const struct device *device = run->report->devices[index];
     return !device_is_bus_only(device) &&
-           (!run->again || (!run->broken[index] && again_concerns(run->report, device)));
+           (!run->request->again || (!run->broken[index] && again_concerns(run->report, device)));
 }
 
 /* Returns whether the job reached its end. */
 static bool collect(struct run *run, struct task *task)
 {
-    if (run->again && task->published)
+    if (run->request->again && task->published)
         again_settle(run->report, task->published);
     outcome_collect(run->request, run->report, task);
     return task->ending == ENDING_RETURNED && task->error.kind == ERROR_NONE;
@@ -180,16 +180,16 @@ static bool mark_suspects(struct run *run)
 }
 
 /* What is still slow after a second attempt may be so because a neighbour has woken. */
-void run_again(struct run *run, void (*start)(struct run *, job_function *), job_function *function)
+void run_again(struct run *run, void (*steps)(struct run *run))
 {
-    run->again = true;
+    run->request->again = true;
     if (mark_suspects(run)) {
-        start(run, function);
+        steps(run);
         if (mark_suspects(run))
             run_on_each(run, other_programs_suspect_job);
     }
     again_unmark(run->report);
-    run->again = false;
+    run->request->again = false;
 }
 
 const struct named_job *run_jobs_of(const struct procedure *const *procedures, size_t count,
@@ -217,9 +217,10 @@ bool run(const struct run_request *request, const struct procedure *procedure,
         return false;
 
     const struct named_job *jobs = run_jobs_of(&procedure, 1, report->pool);
-    struct run state = {.request = request,
+    struct run_request plan = *request;
+    struct run state = {.request = &plan,
                         .procedure = procedure,
-                        .supervisor = supervisor_new(request, jobs, report, error),
+                        .supervisor = supervisor_new(&plan, jobs, report, error),
                         .report = report};
     if (!state.supervisor)
         return false;

@@ -7,20 +7,19 @@
 #include "worker/job.h"
 
 struct run {
-    const struct run_request *request;
+    struct run_request *request;
     struct report *report;
 
     /* The rest is for run.c and untried.c. */
     const struct procedure *procedure;
     struct supervisor *supervisor;
-    bool again;   /* the jobs are second attempts, for the devices that marked rows concern */
     bool *broken; /* by device: a job of it did not reach its end, so it gets no other */
 };
 
 /* What a live command does once the devices are known. */
 struct procedure {
     void (*steps)(struct run *run);
-    struct named_job jobs[6]; /* that the steps start; no other procedure uses their names */
+    struct named_job jobs[3]; /* that the steps start; no other procedure uses their names */
     bool shares_host;         /* the CPU and integrated GPUs may work beside the others */
 };
 
@@ -33,9 +32,8 @@ void run_on_all_gpus(struct run *run, job_function *function);
 /* One job that has the GPUs which can copy to each other and have worked so far, if several. */
 void run_on_peers(struct run *run, job_function *function);
 
-/* Starts, in one of those ways, a job that measures again what would raise an alarm. */
-void run_again(struct run *run, void (*start)(struct run *, job_function *),
-               job_function *function);
+/* Takes those steps again, for the devices with a figure that would raise an alarm. */
+void run_again(struct run *run, void (*steps)(struct run *run));
 
 /*
  * Fills an empty report, whose `host` is set, with devices that have been through catalogue_apply,

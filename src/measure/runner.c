@@ -8,7 +8,7 @@
 #include "measure/bench/curve.h"
 #include "measure/bench/workload.h"
 #include "measure/link_errors.h"
-#include "measure/peer/round.h"
+#include "measure/peer/peer.h"
 #include "measure/untried.h"
 #include "os/quota.h"
 #include "probe/numa.h"
@@ -21,7 +21,6 @@ struct runner {
     struct job *job;
     struct device *device;
     struct bench bench;
-    bool again;
     const struct benchmark **chosen;
     size_t chosen_count;
     struct numa_binding *binding;
@@ -139,8 +138,8 @@ static void choose(struct runner *runner)
     const struct run_request *request = runner->job->request;
     const struct benchmark *benchmark;
     for (size_t i = 0; (benchmark = benchmark_at(i)); i++)
-        if (runner->again ? again_wanted(&runner->device->measurements, benchmark->id)
-                          : is_selected(request, benchmark, runner->device))
+        if (request->again ? again_wanted(&runner->device->measurements, benchmark->id)
+                           : is_selected(request, benchmark, runner->device))
             POOL_PUSH(runner->bench.pool, runner->chosen, runner->chosen_count, benchmark);
     if (request->benchmark_count)
         put_bursts_between_copies(runner);
@@ -153,7 +152,7 @@ static bool run_benchmarks(struct runner *runner, struct error *error)
     for (size_t i = 0; i < runner->chosen_count; i++) {
         const struct benchmark *benchmark = runner->chosen[i];
         struct measurement *row = row_begin(&runner->bench.open, benchmark->id,
-                                            runner->again ? "once more" : NULL, done++ / total);
+                                            request->again ? "once more" : NULL, done++ / total);
         hold_host(runner, needs_host(runner, i));
         if (!row_end(runner->job, row, measure(runner, benchmark, row, error), error))
             return false;
@@ -174,11 +173,14 @@ static void note_busy_cores(const struct runner *runner)
     job_publish(runner->job);
 }
 
-/* Fills `link_errors`, unless it is NULL, with the counts from before the first row. */
-static bool run_session(struct job *job, bool again, struct facts *link_errors, struct error *error)
+static bool benchmarks_job(struct job *job, struct error *error)
 {
     struct device *device = job->devices[0];
-    struct runner runner = {.job = job, .device = device, .again = again};
+    bool again = job->request->again;
+    if (again && !again_any_wanted(&device->measurements))
+        return true;
+
+    struct runner runner = {.job = job, .device = device};
     struct open_device open;
     if (!device_open(&open, job, device, UNWATCHED, error))
         return false;
@@ -188,8 +190,7 @@ static bool run_session(struct job *job, bool again, struct facts *link_errors, 
     /* The sensors start while the first kernels compile. */
     benchmarks_build_ahead(&runner.bench, runner.chosen, runner.chosen_count);
     runner.bench.open.telemetry = telemetry_open(device);
-    if (link_errors)
-        *link_errors = link_errors_read(device, HOST_LINK);
+    struct facts errors_before = link_errors_read(device, HOST_LINK);
 
     bool finished = run_benchmarks(&runner, error);
     note_busy_cores(&runner);
@@ -202,48 +203,33 @@ static bool run_session(struct job *job, bool again, struct facts *link_errors, 
     benchmarks_finish(&runner.bench);
     device_close(&runner.bench.open);
     pool_free(runner.bench.pool);
-    return finished;
-}
-
-static bool first_job(struct job *job, struct error *error)
-{
-    struct facts before;
-    if (!run_session(job, false, &before, error))
-        return false;
-    link_errors_record(job->devices[0], HOST_LINK, &before);
+    if (!finished || again)
+        return finished;
+    link_errors_record(device, HOST_LINK, &errors_before);
     job_publish(job);
     return other_programs_look_again(job, error);
 }
 
-static bool again_job(struct job *job, struct error *error)
+static void measure_all(struct run *run)
 {
-    return !again_any_wanted(&job->devices[0]->measurements) || run_session(job, true, NULL, error);
-}
-
-static void start_again(struct run *run, job_function *function)
-{
-    run_on_each(run, function);
-    if (run->report->link_count)
-        run_on_peers(run, peer_round_again_job);
+    run_on_each(run, benchmarks_job);
+    if (!run->request->benchmark_count)
+        run_on_peers(run, peer_round_job);
 }
 
 static void steps(struct run *run)
 {
-    run_on_each(run, first_job);
-    if (!run->request->benchmark_count) {
-        run_on_peers(run, peer_round_job);
+    measure_all(run);
+    if (!run->request->benchmark_count)
         topology_describe_pcie_links(run->report);
-    }
-    run_again(run, start_again, again_job);
+    run_again(run, measure_all);
     if (run->request->benchmark_count)
         untried_run(run);
 }
 
-const struct procedure benchmark_procedure = {steps, .jobs = {{"benchmarks", first_job},
-                                                              {"benchmarks-again", again_job},
-                                                              {"round", peer_round_job},
-                                                              {"round-again", peer_round_again_job},
-                                                              {"untried", untried_job}}};
+const struct procedure benchmark_procedure = {
+    steps,
+    .jobs = {{"benchmarks", benchmarks_job}, {"round", peer_round_job}, {"untried", untried_job}}};
 
 static bool check_prefix(const char *prefix, struct pool *pool, struct error *error)
 {

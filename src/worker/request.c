@@ -14,6 +14,7 @@ static const struct member members[] = {
     {PLAIN(TEXTS, benchmarks), .count_offset = AT(benchmark_count)},
     {PLAIN(FLAG, sustained)},
     {PLAIN(FLAG, measure_peers)},
+    {PLAIN(FLAG, again)},
     {PLAIN(FLAG, expects_other_programs)},
     {PLAIN(NUMBER, stress_s)},
     {PLAIN(NUMBER, stress_memory_bytes)},

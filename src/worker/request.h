@@ -40,6 +40,7 @@ struct run_request {
     size_t benchmark_count;
     bool sustained; /* a sustained figure for every tensor type */
     bool measure_peers;
+    bool again; /* set by the run: only marked rows are measured; see measure/again.h */
     bool expects_other_programs; /* so no time goes into looking for them */
 
     double stress_s;

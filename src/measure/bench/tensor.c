@@ -201,19 +201,4 @@ static bool is_right(const struct workload *workload)
     return difference == 0;
 }
 
-const struct recipe tensor_recipes[] = {
-    {KIND_TENSOR_BF16, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_FP16, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_TF32, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_FP8, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_INT8, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_FP4, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_FP64, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_SPARSE_BF16, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_SPARSE_FP16, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_SPARSE_TF32, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_SPARSE_FP8, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_SPARSE_INT8, program_of, prepare, is_right, NULL},
-    {KIND_TENSOR_SPARSE_FP4, program_of, prepare, is_right, NULL},
-    {0},
-};
+const struct recipe tensor_recipe = {NULL, program_of, prepare, is_right, NULL};

@@ -12,12 +12,12 @@
 
 static const struct recipe *find_recipe(const char *id)
 {
-    const struct recipe *const lists[] = {arithmetic_recipes, shared_recipes, tensor_recipes};
+    const struct recipe *const lists[] = {arithmetic_recipes, shared_recipes};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         for (const struct recipe *recipe = lists[i]; recipe->id; recipe++)
             if (text_equal(recipe->id, id))
                 return recipe;
-    return NULL;
+    return measurement_kind(id)->uses_tensor_cores ? &tensor_recipe : NULL;
 }
 
 void recipe_fill_device(struct workload *workload, const char *kernel)

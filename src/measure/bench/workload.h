@@ -100,7 +100,8 @@ struct recipe {
 };
 
 /* Each ends with a NULL id. */
-extern const struct recipe arithmetic_recipes[], shared_recipes[], tensor_recipes[];
+extern const struct recipe arithmetic_recipes[], shared_recipes[];
+extern const struct recipe tensor_recipe; /* for every row that has an instruction */
 
 /* Sets the launch's kernel, and a grid that fills every unit. */
 void recipe_fill_device(struct workload *workload, const char *kernel);

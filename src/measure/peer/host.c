@@ -9,9 +9,10 @@
 #define FROM_FAR_NODE KIND_LINK_H2D_FAR_NODE
 #define TOGETHER KIND_LINK_D2H_TOGETHER
 
-static bool left_out(const struct endpoint *endpoint, bool again, const char *id)
+static bool left_out(const struct endpoint *endpoint, const char *id)
 {
-    return again && !again_wanted(&endpoint->open.device->measurements, id);
+    return endpoint->open.job->request->again &&
+           !again_wanted(&endpoint->open.device->measurements, id);
 }
 
 static struct flow host_flow(struct endpoint *endpoint, enum route route, const struct buffer *host)
@@ -75,14 +76,14 @@ static bool measure_together(struct job *job, struct flow *flows, size_t count, 
     return goes_on;
 }
 
-bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t count, bool again,
-                             struct error *error)
+bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, struct error *error)
 {
     struct pool *pool = job->report->pool;
     struct flow *flows = NULL;
     size_t flow_count = 0;
     bool together = false;
-    for (struct endpoint *endpoint = endpoints; endpoint < endpoints + count; endpoint++) {
+    for (struct endpoint *endpoint = endpoints; endpoint < endpoints + job->device_count;
+         endpoint++) {
         if (!endpoint->open.session)
             continue;
 
@@ -91,15 +92,15 @@ bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t
         struct flow up = host_flow(endpoint, ROUTE_TO_HOST, &endpoint->host);
         struct flow down = host_flow(endpoint, ROUTE_FROM_HOST, &endpoint->host);
         bool goes_on =
-            (left_out(endpoint, again, TO_GPU) || measure_alone(TO_GPU, down, error)) &&
-            (left_out(endpoint, again, TO_HOST) || measure_alone(TO_HOST, up, error)) &&
-            (left_out(endpoint, again, FROM_FAR_NODE) || measure_from_far_node(endpoint, error));
+            (left_out(endpoint, TO_GPU) || measure_alone(TO_GPU, down, error)) &&
+            (left_out(endpoint, TO_HOST) || measure_alone(TO_HOST, up, error)) &&
+            (left_out(endpoint, FROM_FAR_NODE) || measure_from_far_node(endpoint, error));
         job_publish(job);
         if (!goes_on)
             return fail_within(error, "%s", endpoint->open.device->id);
         if (known(measurements_value(&endpoint->open.device->measurements, TO_HOST)))
             POOL_PUSH(pool, flows, flow_count, up);
-        together |= !left_out(endpoint, again, TOGETHER);
+        together |= !left_out(endpoint, TOGETHER);
     }
     return !together || flow_count < 2 || measure_together(job, flows, flow_count, error);
 }

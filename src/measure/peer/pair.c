@@ -1,5 +1,7 @@
 #include "measure/peer/pair.h"
 
+#include "measure/again.h"
+
 struct gpu_pair pair_of(struct job *job, struct endpoint *one, struct endpoint *other)
 {
     const struct device *a = one->open.device, *b = other->open.device;
@@ -7,6 +9,12 @@ struct gpu_pair pair_of(struct job *job, struct endpoint *one, struct endpoint *
                              {one, other},
                              {report_find_link(job->report, a->id, b->id, a->host),
                               report_find_link(job->report, b->id, a->id, a->host)}};
+}
+
+bool pair_is_marked(const struct gpu_pair *pair)
+{
+    return again_any_wanted(&pair->links[0]->measurements) ||
+           again_any_wanted(&pair->links[1]->measurements);
 }
 
 bool pair_can_copy(const struct gpu_pair *pair, struct error *error)

@@ -14,6 +14,9 @@ struct gpu_pair {
 /* A link is NULL where the job's report has none. */
 struct gpu_pair pair_of(struct job *job, struct endpoint *one, struct endpoint *other);
 
+/* Whether either link has a row to measure again. */
+bool pair_is_marked(const struct gpu_pair *pair);
+
 /* Fails if the two cannot copy to each other at all. */
 bool pair_can_copy(const struct gpu_pair *pair, struct error *error);
 

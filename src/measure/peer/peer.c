@@ -3,7 +3,6 @@
 #include "measure/peer/peer.h"
 
 #include "kernels/data.h"
-#include "measure/again.h"
 #include "measure/peer/endpoint_set.h"
 #include "measure/peer/pair.h"
 #include "probe/topology.h"
@@ -113,15 +112,12 @@ static bool measure_direct(const struct gpu_pair *pair, struct error *error)
     return goes_on;
 }
 
-static bool measure_pair(struct job *job, struct endpoint *one, struct endpoint *other, bool again,
+static bool measure_pair(struct job *job, struct endpoint *one, struct endpoint *other,
                          double fraction, struct error *error)
 {
     const struct device *a = one->open.device, *b = other->open.device;
     struct gpu_pair pair = pair_of(job, one, other);
-    if (!pair.links[0] || !pair.links[1])
-        return true;
-    if (again && !again_any_wanted(&pair.links[0]->measurements) &&
-        !again_any_wanted(&pair.links[1]->measurements))
+    if (!pair.links[0] || !pair.links[1] || (job->request->again && !pair_is_marked(&pair)))
         return true;
 
     job_step(job, pool_printf(job->report->pool, "%s and %s", a->id, b->id), NULL, fraction);
@@ -133,20 +129,19 @@ static bool measure_pair(struct job *job, struct endpoint *one, struct endpoint 
     return goes_on;
 }
 
-static bool measure_pairs(struct job *job, struct endpoint *endpoints, bool again,
-                          struct error *error)
+static bool measure_pairs(struct job *job, struct endpoint *endpoints, struct error *error)
 {
     size_t count = job->device_count, done = 0;
     double pairs = (double)(count * (count - 1)) / 2;
     for (size_t one = 0; one < count; one++)
         for (size_t other = one + 1; other < count; other++)
-            if (!measure_pair(job, &endpoints[one], &endpoints[other], again,
-                              (double)done++ / pairs, error))
+            if (!measure_pair(job, &endpoints[one], &endpoints[other], (double)done++ / pairs,
+                              error))
                 return false;
     return true;
 }
 
-static bool measure_all(struct job *job, bool again, struct error *error)
+bool peer_job(struct job *job, struct error *error)
 {
     struct endpoint_set set;
     bool finished = endpoint_set_open(&set, job, error);
@@ -157,21 +152,15 @@ static bool measure_all(struct job *job, bool again, struct error *error)
         each->open.telemetry = telemetry_open(each->open.device);
         endpoint_add_host_buffer(each);
     }
-    finished = finished &&
-               peer_measure_host_links(job, set.items, job->device_count, again, error) &&
-               measure_pairs(job, set.items, again, error);
+    finished = finished && peer_measure_host_links(job, set.items, error) &&
+               measure_pairs(job, set.items, error);
     endpoint_set_close(&set);
     return finished;
 }
 
-bool peer_job(struct job *job, struct error *error)
+static void measure_all(struct run *run)
 {
-    return measure_all(job, false, error);
-}
-
-static bool peer_again_job(struct job *job, struct error *error)
-{
-    return measure_all(job, true, error);
+    run_on_all_gpus(run, peer_job);
 }
 
 static void steps(struct run *run)
@@ -179,11 +168,10 @@ static void steps(struct run *run)
     run_on_all_gpus(run, topology_job);
     topology_describe(run->report);
     if (run->request->measure_peers) {
-        run_on_all_gpus(run, peer_job);
-        run_again(run, run_on_all_gpus, peer_again_job);
+        measure_all(run);
+        run_again(run, measure_all);
     }
 }
 
-const struct procedure topo_procedure = {
-    steps,
-    .jobs = {{"topology", topology_job}, {"peers", peer_job}, {"peers-again", peer_again_job}}};
+const struct procedure topo_procedure = {steps,
+                                         .jobs = {{"topology", topology_job}, {"peers", peer_job}}};

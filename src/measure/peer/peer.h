@@ -1,4 +1,4 @@
-/* What `topo` does. Each of its jobs takes all the selected GPUs at once. */
+/* The jobs that take several GPUs at once. */
 #ifndef GG_MEASURE_PEER_PEER_H
 #define GG_MEASURE_PEER_PEER_H
 
@@ -13,8 +13,11 @@ bool topology_job(struct job *job, struct error *error);
 /* Measures each GPU's host link, and then the links between them. */
 bool peer_job(struct job *job, struct error *error);
 
-/* Leaves out closed endpoints and, with `again`, unmarked rows. Fails only to end the job. */
-bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, size_t count, bool again,
-                             struct error *error);
+/* For `check`: describes the links, and times one copy each way, or marked ones at full length. */
+bool peer_round_job(struct job *job, struct error *error);
+
+/* Leaves out closed endpoints and, in a second attempt, unmarked rows. Fails only to end the job.
+ */
+bool peer_measure_host_links(struct job *job, struct endpoint *endpoints, struct error *error);
 
 #endif

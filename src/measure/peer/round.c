@@ -1,5 +1,4 @@
-#include "measure/peer/round.h"
-
+/* The short round of checked copies between GPUs that `check` makes. */
 #include "measure/again.h"
 #include "measure/peer/endpoint_set.h"
 #include "measure/peer/pair.h"
@@ -7,9 +6,9 @@
 
 #define MOST_PAIRS 32 /* eight GPUs have 28 */
 
-static bool copy_each_way(const struct gpu_pair *pair, const char *id, bool again,
-                          struct error *error)
+static bool copy_each_way(const struct gpu_pair *pair, const char *id, struct error *error)
 {
+    bool again = pair->job->request->again;
     for (size_t side = 0; side < 2; side++) {
         struct measurements *rows = &pair->links[side]->measurements;
         if (again && !again_wanted(rows, id))
@@ -27,11 +26,10 @@ static bool copy_each_way(const struct gpu_pair *pair, const char *id, bool agai
 }
 
 /* Without peer access all copies take the same way through the host, so neighbours will do. */
-static bool measure_pair(const struct gpu_pair *pair, bool neighbours, bool again,
-                         struct error *error)
+static bool measure_pair(const struct gpu_pair *pair, bool neighbours, struct error *error)
 {
     if (pair_can_copy(pair, error) && pair_enable_access(pair, error)) {
-        bool goes_on = copy_each_way(pair, KIND_PEER_BANDWIDTH, again, error);
+        bool goes_on = copy_each_way(pair, KIND_PEER_BANDWIDTH, error);
         pair_disable_access(pair);
         return goes_on;
     }
@@ -40,7 +38,7 @@ static bool measure_pair(const struct gpu_pair *pair, bool neighbours, bool agai
     for (size_t side = 0; side < 2; side++)
         goes_on = row_fail(row_add(&pair->links[side]->measurements, KIND_PEER_BANDWIDTH), error);
     if (error->kind == ERROR_UNSUPPORTED && neighbours)
-        return copy_each_way(pair, KIND_PEER_BANDWIDTH_STAGED, again, error);
+        return copy_each_way(pair, KIND_PEER_BANDWIDTH_STAGED, error);
     return goes_on;
 }
 
@@ -50,47 +48,39 @@ static size_t reach_among(size_t count)
     return max_size(MOST_PAIRS / count, 1);
 }
 
-static bool measure_pairs(const struct endpoint_set *set, bool again, struct error *error)
+static bool measure_pairs(const struct endpoint_set *set, struct error *error)
 {
     struct job *job = set->job;
     size_t count = job->device_count;
+    bool again = job->request->again;
     job_step(job, "copies between GPUs", again ? "once more" : NULL, UNKNOWN);
     for (size_t one = 0; one < count; one++) {
         for (size_t other = one + 1; other < count; other++) {
             struct gpu_pair pair = pair_of(job, &set->items[one], &set->items[other]);
             size_t apart = min_size(other - one, count - (other - one));
-            bool wanted = again ? again_any_wanted(&pair.links[0]->measurements) ||
-                                      again_any_wanted(&pair.links[1]->measurements)
-                                : apart <= reach_among(count);
-            if (wanted && !(may_go_on(job, error) && measure_pair(&pair, apart == 1, again, error)))
+            bool wanted = again ? pair_is_marked(&pair) : apart <= reach_among(count);
+            if (wanted && !(may_go_on(job, error) && measure_pair(&pair, apart == 1, error)))
                 return false;
         }
     }
     return true;
 }
 
-static bool measure_round(struct job *job, bool again, struct error *error)
-{
-    struct endpoint_set set;
-    bool finished = endpoint_set_open(&set, job, error) && measure_pairs(&set, again, error);
-    endpoint_set_close(&set);
-    return finished;
-}
-
 bool peer_round_job(struct job *job, struct error *error)
 {
-    if (reach_among(job->device_count) < job->device_count / 2)
+    bool wanted = !job->request->again && topology_job(job, error);
+    for (size_t i = 0; i < job->report->link_count; i++)
+        wanted |= again_any_wanted(&job->report->links[i]->measurements);
+    if (!wanted)
+        return true;
+    if (!job->request->again && reach_among(job->device_count) < job->device_count / 2)
         report_add_note(job->report,
                         "Each GPU exchanged data with %zu of the others. `gpugauge topo --measure` "
                         "tries every pair.",
                         2 * reach_among(job->device_count));
-    return topology_job(job, error) && measure_round(job, false, error);
-}
 
-bool peer_round_again_job(struct job *job, struct error *error)
-{
-    for (size_t i = 0; i < job->report->link_count; i++)
-        if (again_any_wanted(&job->report->links[i]->measurements))
-            return measure_round(job, true, error);
-    return true;
+    struct endpoint_set set;
+    bool finished = endpoint_set_open(&set, job, error) && measure_pairs(&set, error);
+    endpoint_set_close(&set);
+    return finished;
 }
