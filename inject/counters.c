@@ -7,7 +7,7 @@
 
 #define INTERVAL_NS 200000
 #define INTERVAL_CYCLES 300000 /* about as long, for chips before GA10x, which have no timer */
-#define HARDWARE_BUFFER_BYTES (32 * MIB)
+#define HARDWARE_BUFFER_BYTES (16 * MIB)
 #define IMAGE_SAMPLES 384
 #define MOST_IMAGES_A_READ 32
 

@@ -27,7 +27,7 @@ static void conclude(struct report *report)
 
 static struct report *run_watch(struct gg_request *request, struct error *error)
 {
-    struct run_request plan = live_plan(request, NEEDS_DRIVER);
+    struct run_request plan = live_plan(request, NEEDS_FACTS);
     plan.expects_other_programs = true;
     if (plan.activity_s == 0)
         plan.activity_s = DEFAULT_S;

@@ -220,7 +220,7 @@ bool profile_run(const struct profile_request *request, struct report *report,
 
     struct sensing sensing = {.report = report_new(report->command)};
     sensing.report->host = report->host;
-    sensing.plan = (struct run_request){NEEDS_DRIVER,
+    sensing.plan = (struct run_request){NEEDS_FACTS,
                                         .timeout_s = UNKNOWN,
                                         .expects_other_programs = true,
                                         .activity_interval_s = SENSOR_INTERVAL_S,

@@ -6,8 +6,8 @@
 
 /* What a run needs of the devices. Each includes those before it. */
 enum run_needs {
-    NEEDS_FACTS,  /* only what discovery finds */
-    NEEDS_DRIVER, /* jobs that ask the driver, and measure nothing */
+    NEEDS_FACTS,  /* what discovery finds, and the sensors; no driver stays loaded */
+    NEEDS_DRIVER, /* jobs that ask the back end's driver, and measure nothing */
     NEEDS_COPIES,
     NEEDS_KERNELS,
 };

@@ -15,6 +15,7 @@ from machines import (
     POWER_CAP,
     THERMAL,
     Machine,
+    calls_in,
     fault,
 )
 
@@ -53,6 +54,15 @@ def test_each_bottleneck_is_named_and_no_context_is_opened(gpugauge, play):
     calls = (folder / "calls").read_text()
     assert "nvmlGpmSampleGet" in calls
     assert "Ctx" not in calls
+
+
+@pytest.mark.parametrize("words", [BRIEF, ("profile", "sleep", "1")])
+def test_the_sampler_does_not_hold_cuda_and_its_memory(gpugauge, play, words):
+    folder = play(Machine([working(memory=90)]))
+    gpugauge(*words)
+    calls = calls_in(folder)
+    samplers = {call.pid for call in calls if call.name == "nvmlGpmSampleGet"}
+    assert samplers and not any(call.pid in samplers for call in calls if call.name == "cuInit")
 
 
 def test_a_low_clock_counts_only_on_a_busy_gpu_that_is_not_at_its_cap(gpugauge, play):
