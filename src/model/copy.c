@@ -3,62 +3,54 @@
 
 static void *record_copy(const struct record *record, const void *from, struct pool *pool);
 
-static void copy_array(const struct member *member, void *to, const void *from, struct pool *pool)
+static void copy_member(const struct member *member, void *to, const void *from, struct pool *pool)
 {
-    size_t *count = &MEMBER_AT(size_t, to, member->count_offset);
-    for (size_t i = 0; i < member_length(member, from); i++) {
-        if (member->type == MEMBER_TEXTS)
-            POOL_PUSH(pool, MEMBER_AT(const char **, to, member->offset), *count,
-                      pool_strdup(pool, MEMBER_AT(const char **, from, member->offset)[i]));
-        else if (member->type == MEMBER_NUMBERS)
-            POOL_PUSH(pool, MEMBER_AT(double *, to, member->offset), *count,
-                      MEMBER_AT(double *, from, member->offset)[i]);
-        else
-            member_append(member, to,
-                          record_copy(member->record, member_item(member, from, i), pool), pool);
+    size_t at = member->offset;
+    switch (member->type) {
+    case MEMBER_POOL:
+        break;
+    case MEMBER_ID:
+    case MEMBER_TEXT:
+        MEMBER_AT(const char *, to, at) = pool_strdup(pool, MEMBER_AT(const char *, from, at));
+        break;
+    case MEMBER_NUMBER:
+        MEMBER_AT(double, to, at) = MEMBER_AT(double, from, at);
+        break;
+    case MEMBER_FLAG:
+        MEMBER_AT(bool, to, at) = MEMBER_AT(bool, from, at);
+        break;
+    case MEMBER_CHOICE:
+    case MEMBER_ANSWER:
+        MEMBER_AT(unsigned, to, at) = MEMBER_AT(unsigned, from, at);
+        break;
+    case MEMBER_FACTS:
+    case MEMBER_CONDITIONS:
+    case MEMBER_OTHER_KEYS:
+        facts_set_all(&MEMBER_AT(struct facts, to, at), &MEMBER_AT(struct facts, from, at));
+        break;
+    case MEMBER_RECORD:
+        if (MEMBER_AT(void *, from, at))
+            MEMBER_AT(void *, to, at) =
+                record_copy(member->record, MEMBER_AT(void *, from, at), pool);
+        break;
+    case MEMBER_TEXTS:
+    case MEMBER_NUMBERS:
+    case MEMBER_LIST:
+    case MEMBER_MAP: {
+        struct member item = member_in_slot(member);
+        for (size_t i = 0; i < member_length(member, from); i++)
+            copy_member(&item, member_add_slot(member, to, pool), member_slot(member, from, i),
+                        pool);
+        break;
+    }
     }
 }
 
 static void *record_copy(const struct record *record, const void *from, struct pool *pool)
 {
     void *to = record_new(record, pool);
-    FOR_EACH_MEMBER (member, record) {
-        size_t at = member->offset;
-        switch (member->type) {
-        case MEMBER_POOL:
-            break;
-        case MEMBER_ID:
-        case MEMBER_TEXT:
-            MEMBER_AT(const char *, to, at) = pool_strdup(pool, MEMBER_AT(const char *, from, at));
-            break;
-        case MEMBER_NUMBER:
-            MEMBER_AT(double, to, at) = MEMBER_AT(double, from, at);
-            break;
-        case MEMBER_FLAG:
-            MEMBER_AT(bool, to, at) = MEMBER_AT(bool, from, at);
-            break;
-        case MEMBER_CHOICE:
-        case MEMBER_ANSWER:
-            MEMBER_AT(unsigned, to, at) = MEMBER_AT(unsigned, from, at);
-            break;
-        case MEMBER_FACTS:
-        case MEMBER_CONDITIONS:
-        case MEMBER_OTHER_KEYS:
-            facts_set_all(&MEMBER_AT(struct facts, to, at), &MEMBER_AT(struct facts, from, at));
-            break;
-        case MEMBER_RECORD:
-            if (MEMBER_AT(void *, from, at))
-                MEMBER_AT(void *, to, at) =
-                    record_copy(member->record, MEMBER_AT(void *, from, at), pool);
-            break;
-        case MEMBER_TEXTS:
-        case MEMBER_NUMBERS:
-        case MEMBER_LIST:
-        case MEMBER_MAP:
-            copy_array(member, to, from, pool);
-            break;
-        }
-    }
+    FOR_EACH_MEMBER (member, record)
+        copy_member(member, to, from, pool);
     return to;
 }
 

@@ -12,6 +12,8 @@ struct reader {
 };
 
 static void *decode_record(struct reader *reader, const struct record *record, json_t *value);
+static bool decode_member(struct reader *reader, const struct member *member, void *object,
+                          json_t *value);
 
 static bool expected(struct reader *reader, const char *what)
 {
@@ -80,32 +82,7 @@ static bool decode_map(struct reader *reader, const struct member *member, void 
         if (!item)
             return fail_within(reader->error, "%s", id);
         *record_id(member->record, item) = pool_strdup(reader->pool, id);
-        member_append(member, object, item, reader->pool);
-    }
-    return true;
-}
-
-static bool decode_item(struct reader *reader, const struct member *member, void *object,
-                        json_t *value)
-{
-    struct pool *pool = reader->pool;
-    size_t *count = &MEMBER_AT(size_t, object, member->count_offset);
-
-    if (member->type == MEMBER_TEXTS) {
-        if (!json_is_string(value))
-            return expected(reader, "a string");
-        POOL_PUSH(pool, MEMBER_AT(const char **, object, member->offset), *count,
-                  pool_strdup(pool, json_string_value(value)));
-    } else if (member->type == MEMBER_NUMBERS) {
-        if (!json_is_number(value))
-            return expected(reader, "a number");
-        POOL_PUSH(pool, MEMBER_AT(double *, object, member->offset), *count,
-                  json_number_value(value));
-    } else {
-        void *item = decode_record(reader, member->record, value);
-        if (!item)
-            return false;
-        member_append(member, object, item, pool);
+        *(void **)member_add_slot(member, object, reader->pool) = item;
     }
     return true;
 }
@@ -115,8 +92,10 @@ static bool decode_array(struct reader *reader, const struct member *member, voi
 {
     if (!json_is_array(array))
         return expected(reader, "an array");
+    struct member item = member_in_slot(member);
     for (size_t i = 0; i < json_array_size(array); i++)
-        if (!decode_item(reader, member, object, json_array_get(array, i)))
+        if (!decode_member(reader, &item, member_add_slot(member, object, reader->pool),
+                           json_array_get(array, i)))
             return fail_within(reader->error, "item %zu", i + 1);
     return true;
 }

@@ -10,6 +10,7 @@
 #define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
 static json_t *encode_record(const struct record *record, const void *object);
+static json_t *encode_value(const struct member *member, const void *object);
 
 static json_t *encode_text(const char *text)
 {
@@ -59,21 +60,13 @@ static json_t *encode_facts(const struct facts *facts, bool with_sources)
 static json_t *encode_array(const struct member *member, const void *object)
 {
     json_t *array = member->type == MEMBER_MAP ? json_object() : json_array();
+    struct member item = member_in_slot(member);
     for (size_t i = 0; i < member_length(member, object); i++) {
-        if (member->type == MEMBER_TEXTS) {
-            const char **texts = MEMBER_AT(const char **, object, member->offset);
-            json_array_append_new(array, encode_text(texts[i]));
-        } else if (member->type == MEMBER_NUMBERS) {
-            const double *numbers = MEMBER_AT(double *, object, member->offset);
-            json_array_append_new(array, encode_number(numbers[i]));
-        } else {
-            const void *item = member_item(member, object, i);
-            json_t *value = encode_record(member->record, item);
-            if (member->type == MEMBER_MAP)
-                set_key(array, *record_id(member->record, item), value);
-            else
-                json_array_append_new(array, value);
-        }
+        json_t *value = encode_value(&item, member_slot(member, object, i));
+        if (member->type == MEMBER_MAP)
+            set_key(array, *record_id(member->record, member_item(member, object, i)), value);
+        else
+            json_array_append_new(array, value);
     }
     return array;
 }

@@ -340,22 +340,33 @@ const char **record_id(const struct record *record, const void *object)
     return &MEMBER_AT(const char *, object, member->offset);
 }
 
-/* The lists hold pointers of several types, so they are read and written as bytes. */
-void *member_item(const struct member *member, const void *object, size_t index)
+struct member member_in_slot(const struct member *list)
 {
-    char *items;
-    void *item;
-    memcpy(&items, (const char *)object + member->offset, sizeof(items));
-    memcpy(&item, items + index * sizeof(item), sizeof(item));
-    return item;
+    enum member_type type = list->type == MEMBER_TEXTS     ? MEMBER_TEXT
+                            : list->type == MEMBER_NUMBERS ? MEMBER_NUMBER
+                                                           : MEMBER_RECORD;
+    return (struct member){.type = type, .record = list->record};
 }
 
-void member_append(const struct member *member, void *object, void *item, struct pool *pool)
+static size_t slot_bytes(const struct member *list)
 {
-    size_t *count = &MEMBER_AT(size_t, object, member->count_offset);
-    char *items;
-    memcpy(&items, (char *)object + member->offset, sizeof(items));
-    items = pool_grow(pool, items, *count, sizeof(item));
-    memcpy(items + (*count)++ * sizeof(item), &item, sizeof(item));
-    memcpy((char *)object + member->offset, &items, sizeof(items));
+    return list->type == MEMBER_NUMBERS ? sizeof(double) : sizeof(void *);
+}
+
+void *member_slot(const struct member *list, const void *object, size_t index)
+{
+    return (char *)MEMBER_AT(void *, object, list->offset) + index * slot_bytes(list);
+}
+
+void *member_add_slot(const struct member *list, void *object, struct pool *pool)
+{
+    void **slots = &MEMBER_AT(void *, object, list->offset);
+    size_t *count = &MEMBER_AT(size_t, object, list->count_offset);
+    *slots = pool_grow(pool, *slots, *count, slot_bytes(list));
+    return member_slot(list, object, (*count)++);
+}
+
+void *member_item(const struct member *member, const void *object, size_t index)
+{
+    return *(void **)member_slot(member, object, index);
 }

@@ -72,9 +72,13 @@ void *record_new(const struct record *record, struct pool *pool);
 /* Where a record that stands in a MEMBER_MAP keeps its key. */
 const char **record_id(const struct record *record, const void *object);
 
-/* The items of a MEMBER_LIST or a MEMBER_MAP. */
+/* Any list is an array of slots, and each slot is like an object with this one member. */
+struct member member_in_slot(const struct member *list);
+void *member_slot(const struct member *list, const void *object, size_t index);
+void *member_add_slot(const struct member *list, void *object, struct pool *pool);
+
+/* An item of a MEMBER_LIST or a MEMBER_MAP. */
 void *member_item(const struct member *member, const void *object, size_t index);
-void member_append(const struct member *member, void *object, void *item, struct pool *pool);
 
 static inline size_t member_length(const struct member *member, const void *object)
 {
