@@ -175,14 +175,6 @@ static bool validate_record(struct reader *reader, const struct record *record, 
     return true;
 }
 
-static bool has_other_keys(const struct record *record)
-{
-    FOR_EACH_MEMBER (member, record)
-        if (member->type == MEMBER_OTHER_KEYS)
-            return true;
-    return false;
-}
-
 /* For MEMBER_OTHER_KEYS, it takes each key that it has read out of `value`. */
 static void *decode_record(struct reader *reader, const struct record *record, json_t *value)
 {
@@ -192,7 +184,7 @@ static void *decode_record(struct reader *reader, const struct record *record, j
     }
 
     void *object = record_new(record, reader->pool);
-    bool leaves_the_rest = has_other_keys(record);
+    bool leaves_the_rest = record->members[record->member_count - 1].type == MEMBER_OTHER_KEYS;
     FOR_EACH_MEMBER (member, record) {
         if (!member->key) {
             if (!decode_member(reader, member, object, value))

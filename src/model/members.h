@@ -17,7 +17,7 @@ enum member_type {
     MEMBER_ANSWER,
     MEMBER_FACTS,      /* {"id": {"value": 1, "source": "driver"}} */
     MEMBER_CONDITIONS, /* {"id": 1} */
-    MEMBER_OTHER_KEYS, /* conditions that stand among the record's own keys */
+    MEMBER_OTHER_KEYS, /* conditions that stand among the record's own keys; the last member */
     MEMBER_TEXTS,
     MEMBER_NUMBERS,
     MEMBER_RECORD, /* a pointer to one, or NULL */
