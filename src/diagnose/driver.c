@@ -55,12 +55,6 @@ static const char *joined(struct pool *pool, const char *first, const char *seco
     return second ? pool_join(pool, first, " ", second) : first;
 }
 
-static struct finding *raise_for(const struct machine *whole, const struct incident *incident,
-                                 const char *id, const char *summary)
-{
-    return incident_add_finding(whole, incident, id, SEVERITY_FAIL, summary);
-}
-
 static const char *loss_summary(struct pool *pool, const struct incident *loss)
 {
     if (!loss->step)
@@ -75,15 +69,14 @@ static void device_lost(const struct machine *whole, const struct incident *loss
 {
     if (loss->kind != INCIDENT_CRASH && loss->kind != INCIDENT_LOST)
         return;
-    struct finding *finding =
-        raise_for(whole, loss, FINDING_DEVICE_LOST, loss_summary(whole->scratch, loss));
+    struct finding *finding = incident_add_finding(whole, loss, FINDING_DEVICE_LOST, SEVERITY_FAIL,
+                                                   loss_summary(whole->scratch, loss),
+                                                   vendor_advice(loss->device, ADVICE_KERNEL_LOG));
     if (loss->device && device_is_cpu(loss->device)) {
         /* This replaces the remedy, which is about GPUs. */
         finding->advice = "Run it again. If it crashes at the same step, report it as a bug.";
         return;
     }
-    if (!loss->remedy)
-        add_advice(whole, "%s", vendor_advice(loss->device, ADVICE_KERNEL_LOG));
     add_advice(
         whole,
         "Then reboot. If it happens again, check the card's power cables, seating and cooling.");
@@ -108,9 +101,11 @@ static void no_gpu(const struct machine *whole, const struct incident *incident)
 static void tool_check_failed(const struct machine *whole, const struct incident *incident)
 {
     if (incident->kind == INCIDENT_WRONG_RESULTS)
-        raise_for(whole, incident, FINDING_WRONG_RESULTS,
-                  pool_printf(whole->scratch, "%s held wrong values, so its rates prove nothing.",
-                              incident->subject));
+        incident_add_finding(whole, incident, FINDING_WRONG_RESULTS, SEVERITY_FAIL,
+                             pool_printf(whole->scratch,
+                                         "%s held wrong values, so its rates prove nothing.",
+                                         incident->subject),
+                             NULL);
 }
 
 static void raise_no_driver(const struct machine *whole, const struct device *device)
@@ -119,13 +114,10 @@ static void raise_no_driver(const struct machine *whole, const struct device *de
     struct driver_advice advice = advice_for(pool, device);
     const char *install =
         is_passed_through(device) ? NULL : vendor_advice(device, ADVICE_INSTALL_DRIVER);
-    raise_for(whole,
-              &(struct incident){
-                  .device = device,
-                  .seen = holder(pool, device),
-                  .remedy = joined(pool, joined(pool, advice.needed, install), advice.release)},
-              FINDING_NO_DRIVER,
-              pool_printf(pool, "No working driver reaches the %s.", name_of(device)));
+    incident_add_finding(whole, &(struct incident){.device = device, .seen = holder(pool, device)},
+                         FINDING_NO_DRIVER, SEVERITY_FAIL,
+                         pool_printf(pool, "No working driver reaches the %s.", name_of(device)),
+                         joined(pool, joined(pool, advice.needed, install), advice.release));
 }
 
 static bool repeats_earlier(const struct report *report, size_t index)
@@ -143,10 +135,11 @@ static void no_driver(const struct machine *whole)
     for (size_t i = 0; i < report->incident_count; i++) {
         const struct incident *incident = &report->incidents[i];
         if (incident->kind == INCIDENT_NO_DRIVER)
-            raise_for(whole, incident, FINDING_NO_DRIVER,
-                      incident->host
-                          ? "The tool reached no GPU, because it found no working driver."
-                          : "No working driver reaches the GPU.");
+            incident_add_finding(
+                whole, incident, FINDING_NO_DRIVER, SEVERITY_FAIL,
+                incident->host ? "The tool reached no GPU, because it found no working driver."
+                               : "No working driver reaches the GPU.",
+                NULL);
     }
 
     struct finding *raised = report_find_finding(report, FINDING_NO_DRIVER, NULL);

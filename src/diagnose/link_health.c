@@ -70,9 +70,8 @@ static void raise_fabric(const struct machine *machine, const struct incident *i
                          incident->device
                              ? "This GPU has not joined its NVSwitch fabric, and is unfit for work "
                                "until it does."
-                             : "The NVSwitch fabric is not ready, so CUDA cannot start.");
-    if (!incident->remedy)
-        add_advice(machine, "%s", vendor_own_advice(&nvidia_vendor, ADVICE_START_FABRIC));
+                             : "The NVSwitch fabric is not ready, so CUDA cannot start.",
+                         vendor_own_advice(&nvidia_vendor, ADVICE_START_FABRIC));
 }
 
 static void fabric_not_ready(const struct machine *machine, struct device *device)
@@ -87,15 +86,14 @@ static void fabric_not_ready(const struct machine *machine, struct device *devic
 
 static void raise_bar(const struct machine *machine, const struct incident *incident)
 {
-    incident_add_finding(machine, incident, FINDING_BAR_UNASSIGNED, SEVERITY_FAIL,
-                         "A memory window (BAR) of the GPU got no address, so no driver can start "
-                         "the card.");
-    if (!incident->remedy)
-        add_advice(machine, "%s",
-                   machine_is_virtual(machine)
-                       ? "Give the virtual machine UEFI firmware and a larger 64-bit MMIO space."
-                       : "In the firmware, turn on Above 4G Decoding and turn off CSM. If that "
-                         "does not help, boot with `pci=realloc`.");
+    incident_add_finding(
+        machine, incident, FINDING_BAR_UNASSIGNED, SEVERITY_FAIL,
+        "A memory window (BAR) of the GPU got no address, so no driver can start "
+        "the card.",
+        machine_is_virtual(machine)
+            ? "Give the virtual machine UEFI firmware and a larger 64-bit MMIO space."
+            : "In the firmware, turn on Above 4G Decoding and turn off CSM. If that "
+              "does not help, boot with `pci=realloc`.");
 }
 
 static void bar_unassigned(const struct machine *machine, struct device *device)
@@ -128,16 +126,14 @@ static void link_incident(const struct machine *whole, const struct incident *in
     } else if (incident->kind == INCIDENT_BAR) {
         raise_bar(whole, incident);
     } else if (incident->kind == INCIDENT_LINK_FATAL) {
-        incident_add_finding(whole, incident, FINDING_LINK_ERRORS, SEVERITY_FAIL, link_summary);
-        if (!incident->remedy)
-            add_advice(whole, "%s", reseat);
+        incident_add_finding(whole, incident, FINDING_LINK_ERRORS, SEVERITY_FAIL, link_summary,
+                             reseat);
     } else if (incident->kind == INCIDENT_NETWORK) {
         incident_add_finding(whole, incident, FINDING_NETWORK_DOWN, SEVERITY_WARN,
                              pool_printf(whole->scratch,
                                          "%s has failed, which slows or ends jobs that span nodes.",
-                                         incident->subject ? incident->subject : "An RDMA port"));
-        if (!incident->remedy)
-            add_advice(whole, "`ibstat` shows the ports. Check the cable and the switch port.");
+                                         incident->subject ? incident->subject : "An RDMA port"),
+                             "`ibstat` shows the ports. Check the cable and the switch port.");
     }
 }
 

@@ -53,7 +53,8 @@ void add_phrase(struct pool *pool, const char **text, const char *separator, con
 }
 
 struct finding *incident_add_finding(const struct machine *whole, const struct incident *incident,
-                                     const char *id, enum severity severity, const char *summary)
+                                     const char *id, enum severity severity, const char *summary,
+                                     const char *advice)
 {
     struct finding *finding =
         machine_add_finding(whole, id, severity, incident->device, "%s", summary);
@@ -61,7 +62,7 @@ struct finding *incident_add_finding(const struct machine *whole, const struct i
         finding->host = incident->host;
     if (incident->seen)
         add_evidence(whole, "%s", incident->seen);
-    if (incident->remedy)
-        add_advice(whole, "%s", incident->remedy);
+    if (incident->remedy || advice)
+        add_advice(whole, "%s", incident->remedy ? incident->remedy : advice);
     return finding;
 }

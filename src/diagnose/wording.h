@@ -18,9 +18,10 @@ struct finding *machine_add_finding(const struct machine *machine, const char *i
                                     enum severity severity, const struct device *device,
                                     const char *summary_format, ...) PRINTF_LIKE(5, 6);
 
-/* Raises a finding about an incident's device or host, with what was seen and any remedy. */
+/* Raises a finding on an incident's device or host, with its remedy or else any `advice`. */
 struct finding *incident_add_finding(const struct machine *whole, const struct incident *incident,
-                                     const char *id, enum severity severity, const char *summary);
+                                     const char *id, enum severity severity, const char *summary,
+                                     const char *advice);
 
 /* Each adds whole sentences to the finding that was raised last. */
 void add_evidence(const struct machine *machine, const char *format, ...) PRINTF_LIKE(2, 3);
