@@ -223,11 +223,10 @@ static const char *excess_cause(const struct device *device, const struct measur
     return NULL;
 }
 
-enum excess excess_of(const struct device *device, const struct measurement *row,
-                      const char **cause)
+bool exceeds_peak(const struct device *device, const struct measurement *row, const char **cause)
 {
     if (device_is_cpu(device) || !figure_in(row, OF_MEMORY | OF_HOST_LINK | OF_ARITHMETIC))
-        return EXCESS_NONE;
+        return false;
 
     double ceiling = row->peak;
     if (figure_in(row, OF_ARITHMETIC))
@@ -236,10 +235,10 @@ enum excess excess_of(const struct device *device, const struct measurement *row
         ceiling *= fmax(1, figure_condition(row, CONDITION_MEMORY_CLOCK) /
                                facts_number(&device->facts, FACT_MEMORY_CLOCK));
     if (!(row->value > MEASURING_ERROR * ceiling))
-        return EXCESS_NONE;
+        return false;
 
     *cause = excess_cause(device, row);
-    return *cause ? EXCESS_EXPLAINED : EXCESS_IMPOSSIBLE;
+    return true;
 }
 
 static void judge_row(const struct device *device, struct measurement *row)
@@ -259,7 +258,7 @@ static void judge_row(const struct device *device, struct measurement *row)
     row->disturbed = false;
 
     const char *cause;
-    if (excess_of(device, row, &cause) == EXCESS_IMPOSSIBLE)
+    if (exceeds_peak(device, row, &cause) && !cause)
         row->verdict = VERDICT_WARN;
 
     /* A stress row is first of all a test of results, and holds a figure only if it passed. */

@@ -19,11 +19,8 @@ struct standard standard_for(const struct device *device, const struct measureme
 /* A clause for a figure that is shown and not judged. */
 const char *why_not_judged(const struct device *device, const struct measurement *row);
 
-enum excess { EXCESS_NONE, EXCESS_EXPLAINED, EXCESS_IMPOSSIBLE };
-
 /* Whether the figure is above its peak. `cause` then gets what could explain that, or NULL. */
-enum excess excess_of(const struct device *device, const struct measurement *row,
-                      const char **cause);
+bool exceeds_peak(const struct device *device, const struct measurement *row, const char **cause);
 
 /*
  * Sets the `floor`, `healthy_from`, `verdict` and `disturbed` of every row. A host copy over a link

@@ -6,14 +6,11 @@
 static void above_peak(const struct machine *machine, struct device *device)
 {
     const struct measurement *worst = NULL;
-    enum excess worst_excess = EXCESS_NONE;
-    const char *worst_cause = NULL;
+    const char *worst_cause = NULL, *cause;
     for (size_t i = 0; i < device->measurements.count; i++) {
-        const char *cause = NULL;
-        enum excess excess = excess_of(device, device->measurements.items[i], &cause);
-        if (excess > worst_excess) {
-            worst = device->measurements.items[i];
-            worst_excess = excess;
+        const struct measurement *row = device->measurements.items[i];
+        if (exceeds_peak(device, row, &cause) && (!worst || (worst_cause && !cause))) {
+            worst = row;
             worst_cause = cause;
         }
     }
