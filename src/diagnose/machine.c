@@ -38,11 +38,6 @@ static int compare_links(const void *left, const void *right)
     return order ? order : compare_ids(a->to, b->to);
 }
 
-static int compare_id_with_gpu(const void *id, const void *gpu)
-{
-    return compare_ids(id, (*(struct device *const *)gpu)->id);
-}
-
 static int compare_id_with_device(const void *id, const void *entry)
 {
     return compare_ids(id, ((const struct machine_device *)entry)->device->id);
@@ -65,12 +60,10 @@ struct machine *machines_find(const struct machines *machines, const char *host)
                    compare_host_with_machine);
 }
 
-static struct device **find_gpu(const struct machine *machine, const char *id)
+static const struct machine_device *find_gpu(const struct machine *machine, const char *id)
 {
-    if (!machine || !id || machine->gpu_count == 0)
-        return NULL;
-    return bsearch(id, machine->gpus, machine->gpu_count, sizeof(struct device *),
-                   compare_id_with_gpu);
+    const struct machine_device *entry = machine && id ? machine_find_device(machine, id) : NULL;
+    return entry && !device_is_cpu(entry->device) ? entry : NULL;
 }
 
 static void add_pairs(const struct machines *machines, struct pool *scratch)
@@ -83,12 +76,12 @@ static void add_pairs(const struct machines *machines, struct pool *scratch)
     qsort(links, count, sizeof(struct link *), compare_links);
     for (size_t i = 0; i < count; i++) {
         struct machine *machine = machines_find(machines, links[i]->host);
-        struct device **from = find_gpu(machine, links[i]->from);
-        struct device **to = find_gpu(machine, links[i]->to);
+        const struct machine_device *from = find_gpu(machine, links[i]->from);
+        const struct machine_device *to = find_gpu(machine, links[i]->to);
         if (from && to && from != to)
-            POOL_PUSH(scratch, machine->pairs, machine->pair_count,
-                      (struct pair){links[i], *from, *to, (size_t)(from - machine->gpus),
-                                    (size_t)(to - machine->gpus)});
+            POOL_PUSH(
+                scratch, machine->pairs, machine->pair_count,
+                (struct pair){links[i], from->device, to->device, from->gpu_index, to->gpu_index});
     }
 }
 
@@ -122,6 +115,7 @@ struct machines machines_of(struct report *report, struct pool *scratch)
         for (; d < count && compare_hosts(devices[d].device->host, machine.host) == 0; d++) {
             machine.device_count++;
             machines.index_of_device[devices[d].position] = machines.count;
+            devices[d].gpu_index = machine.gpu_count;
             if (!device_is_cpu(devices[d].device))
                 POOL_PUSH(scratch, machine.gpus, machine.gpu_count, devices[d].device);
         }

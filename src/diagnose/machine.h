@@ -18,6 +18,7 @@ struct finding_list {
 struct machine_device {
     struct device *device;
     size_t position;   /* in the report */
+    size_t gpu_index;  /* in the machine's `gpus`, unless it is the CPU */
     size_t first_like; /* the index of the report's first device of this name on this host */
     struct finding_list findings;
 };

@@ -58,7 +58,7 @@ bool selection_wants_every_gpu(const struct run_request *request)
 bool selection_names(const struct run_request *request, const char *family)
 {
     for (size_t i = 0; i < request->device_count; i++)
-        if (text_starts(request->devices[i], family) && request->devices[i][strlen(family)] == ':')
+        if (device_id_is_of(request->devices[i], family))
             return true;
     return false;
 }
