@@ -178,9 +178,5 @@ gg_status gg_report_write(const gg_report *report, const char *format, unsigned 
 
 const char *gg_format_of_path(const char *path)
 {
-    const struct format *format = format_by_extension(path);
-    for (size_t i = 0; format && format_name_at(i); i++)
-        if (format_by_name(format_name_at(i)) == format)
-            return format_name_at(i);
-    return NULL;
+    return format_of_path(path);
 }

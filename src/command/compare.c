@@ -24,7 +24,7 @@ static bool names_file(const char *word)
     enum file_kind kind = file_info(word).kind;
     const char *extension = strrchr(word, '.');
     return text_equal(word, "-") || kind == FILE_REGULAR || kind == FILE_SPECIAL ||
-           (strchr(word, '/') && !text_starts(word, "NVIDIA")) || format_by_extension(word) ||
+           (strchr(word, '/') && !text_starts(word, "NVIDIA")) || format_of_path(word) ||
            text_equal(extension, ".log") || text_equal(extension, ".out");
 }
 

@@ -211,8 +211,7 @@ static bool refuse_command(const char *word, struct error *error)
         return fail(error, ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word, nearest);
     if (file_info(word).kind != FILE_MISSING)
         return fail(error, ERROR_INPUT, "unknown command '%s'; to read that file: gpugauge %s %s",
-                    word, format_by_extension(word) == format_by_name("json") ? "show" : "explain",
-                    word);
+                    word, text_equal(format_of_path(word), "json") ? "show" : "explain", word);
     if (strchr(word, ':'))
         return fail(error, ERROR_INPUT, "unknown command '%s'; did you mean '--device %s'?", word,
                     word);

@@ -341,7 +341,7 @@ static bool predates_file_list(const struct report *report)
     return !report->file_count && (!report->check_count || report_type(report)->of_many_hosts);
 }
 
-static struct report *scrubbed_copy(const struct report *report, bool keep_hosts)
+struct report *anonymous_copy(const struct report *report, bool keep_hosts)
 {
     struct report *copy = report_copy(report);
     struct scrubber scrubber = {
@@ -352,11 +352,6 @@ static struct report *scrubbed_copy(const struct report *report, bool keep_hosts
     copy->file_count = 0;
     scrub_record(&scrubber, &report_record, copy);
     return copy;
-}
-
-struct report *anonymous_copy(const struct report *report)
-{
-    return scrubbed_copy(report, false);
 }
 
 /* A log's host is its file's name. In a sentence, "nvidia-smi" or "H100" means something else. */
@@ -375,7 +370,7 @@ struct report *shareable_copy(const struct report *report)
     pool_free(pool);
 
     /* Of a lone machine, a page shows these two names alone. */
-    struct report *copy = scrubbed_copy(report, several || is_named_by_a_common_word(report));
+    struct report *copy = anonymous_copy(report, several || is_named_by_a_common_word(report));
     if (!several)
         copy->host = NULL;
     for (size_t i = 0; !several && i < copy->node_count; i++)

@@ -123,9 +123,8 @@ static const struct device *device_of_link(const struct report *report, const st
     return NULL;
 }
 
-void write_csv(const struct report *report, const struct render_options *options, FILE *stream)
+void write_csv(const struct report *report, FILE *stream)
 {
-    (void)options;
     fputs(HEADER, stream);
 
     /* A pool for each device, so that a fleet's sheet needs no more memory than one machine's. */

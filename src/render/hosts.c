@@ -78,9 +78,8 @@ static const char *one_node(struct pool *pool, const char *host)
 }
 
 /* The hosts to drain, joined by commas as scontrol takes them. */
-void write_nodelist(const struct report *report, const struct render_options *options, FILE *stream)
+void write_nodelist(const struct report *report, FILE *stream)
 {
-    (void)options;
     struct pool *pool = pool_new();
     struct hosts hosts = hosts_sorted(pool, hosts_in_doubt(pool, report));
     for (size_t i = 0; i < hosts.count; i++)

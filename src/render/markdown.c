@@ -1,6 +1,5 @@
 /* The page for a forum or a ticket, in GitHub's dialect. */
 #include "render/formats.h"
-#include "render/layout/layout.h"
 #include "render/text/terminal.h"
 
 #define BAR_COLUMNS 10
@@ -149,9 +148,8 @@ static void put_block(struct terminal *out, const struct block *block)
         put_between(out, "\n", block->lines[i], "\n");
 }
 
-void write_markdown(const struct report *report, const struct render_options *options, FILE *stream)
+void draw_markdown(struct page *page, FILE *stream)
 {
-    struct page *page = layout_report(report, options, MEDIUM_POST);
     struct terminal out = {.stream = stream, .page = page, .margin = CODE_INDENT};
     put_between(&out, "# ", page->title, "\n");
     for (size_t i = 0; i < page->block_count; i++) {
@@ -159,5 +157,4 @@ void write_markdown(const struct report *report, const struct render_options *op
         put_block(&out, page->blocks[i]);
     }
     put_between(&out, "\n", page->origin, "\n");
-    pool_free(page->pool);
 }

@@ -8,8 +8,7 @@
 #ifndef GG_RENDER_PAGE_H
 #define GG_RENDER_PAGE_H
 
-#include "base/pool.h"
-#include "base/units.h"
+#include "render/render.h"
 
 enum tone { TONE_PLAIN, TONE_MUTED, TONE_INFO, TONE_OK, TONE_WARN, TONE_FAIL };
 
@@ -139,6 +138,7 @@ struct block {
 struct page {
     struct pool *pool;
     enum unit_system units;
+    bool color;
     const char *title;  /* of a whole document */
     const char *origin; /* what made the report, where and when */
     struct block **blocks;
@@ -146,6 +146,16 @@ struct page {
     const char **verbatim; /* names from outside that hold backticks, which mark no code there */
     size_t verbatim_count;
 };
+
+enum medium {
+    MEDIUM_TERMINAL, /* short, and the verdict comes last, next to the prompt */
+    MEDIUM_POST,     /* as short, and the verdict comes first */
+    MEDIUM_DOCUMENT, /* the verdict first, then everything that the report holds */
+};
+
+/* The page does not point into the report. The caller frees its pool. */
+struct page *layout_report(const struct report *report, const struct render_options *options,
+                           enum medium medium);
 
 const char *page_text(struct page *page, const char *text); /* NULL stays NULL */
 const char *page_quantity(struct page *page, double value, const char *unit);

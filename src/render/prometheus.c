@@ -201,10 +201,8 @@ static void put_gauges(struct gauges *gauges, FILE *stream)
     }
 }
 
-void write_prometheus(const struct report *report, const struct render_options *options,
-                      FILE *stream)
+void write_prometheus(const struct report *report, FILE *stream)
 {
-    (void)options;
     struct gauges gauges = {.pool = pool_new()};
     add_run(&gauges, report);
     add_findings(&gauges, report);

@@ -19,7 +19,7 @@ struct format;
 
 /* Each returns NULL if there is no such format. */
 const struct format *format_by_name(const char *name);
-const struct format *format_by_extension(const char *path);
+const char *format_of_path(const char *path); /* the name, by the extension */
 
 /* The name of the format at `index` in the table, or NULL past its end. */
 const char *format_name_at(size_t index);

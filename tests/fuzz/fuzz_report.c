@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     require_sound_outputs(report);
-    report_free(anonymous_copy(report));
+    report_free(anonymous_copy(report, false));
 
     struct report *comparison = report_new("compare");
     if (compare_add_report(comparison, report, "before", &error) &&

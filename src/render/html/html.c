@@ -1,7 +1,6 @@
 /* The page as one HTML file, with no script and nothing to fetch. */
 #include "render/formats.h"
 #include "render/html/svg.h"
-#include "render/layout/layout.h"
 
 static const unsigned char style_sheet[] = {
 #include "report_css.inc"
@@ -263,9 +262,8 @@ static void put_blocks(struct page *page, FILE *stream)
         fputs("</section>\n", stream);
 }
 
-void write_html(const struct report *report, const struct render_options *options, FILE *stream)
+void draw_html(struct page *page, FILE *stream)
 {
-    struct page *page = layout_report(report, options, MEDIUM_DOCUMENT);
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" "
@@ -278,5 +276,4 @@ void write_html(const struct report *report, const struct render_options *option
     put_element(page, "p", "origin", page->origin, stream);
     put_blocks(page, stream);
     fputs("</main>\n</body>\n</html>\n", stream);
-    pool_free(page->pool);
 }

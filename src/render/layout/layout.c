@@ -1,3 +1,4 @@
+/* From a report to a page. Which blocks a command shows is decided here, once for all formats. */
 #include "model/report_types.h"
 #include "render/layout/parts.h"
 
@@ -317,7 +318,7 @@ struct page *layout_report(const struct report *report, const struct render_opti
     const struct report_type *type = report_type(report);
     struct pool *pool = pool_new();
     struct page *page = pool_alloc(pool, sizeof(*page));
-    *page = (struct page){.pool = pool, .units = options->units};
+    *page = (struct page){.pool = pool, .units = options->units, .color = options->color};
     bool document = medium == MEDIUM_DOCUMENT;
     struct report shown = *report;
     bool cut = !type->of_many_hosts && cut_to_size(page->pool, &shown);

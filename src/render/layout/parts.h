@@ -3,7 +3,7 @@
 #define GG_RENDER_LAYOUT_PARTS_H
 
 #include "model/kinds.h"
-#include "render/layout/layout.h"
+#include "render/page.h"
 
 /* The page being built, with the choices that shape it. */
 struct page_builder {

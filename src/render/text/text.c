@@ -1,6 +1,5 @@
 /* The page in a terminal. Colour only repeats what the words say. */
 #include "render/formats.h"
-#include "render/layout/layout.h"
 #include "render/text/terminal.h"
 
 #define MARGIN 2
@@ -71,15 +70,13 @@ static bool needs_blank_line(const struct block *before, const struct block *blo
     return table->row_count && row_is_group_heading(table, table->rows[0]);
 }
 
-void write_text(const struct report *report, const struct render_options *options, FILE *stream)
+void draw_text(struct page *page, FILE *stream)
 {
-    struct page *page = layout_report(report, options, MEDIUM_TERMINAL);
     struct terminal terminal = {
-        .stream = stream, .page = page, .color = options->color, .margin = MARGIN};
+        .stream = stream, .page = page, .color = page->color, .margin = MARGIN};
     for (size_t i = 0; i < page->block_count; i++) {
         if (i > 0 && needs_blank_line(page->blocks[i - 1], page->blocks[i]))
             terminal_end_line(&terminal);
         put_block(&terminal, page->blocks[i]);
     }
-    pool_free(page->pool);
 }
