@@ -125,14 +125,12 @@ static void put_plot_row(struct terminal *terminal, const struct chart_block *ch
 
     tick = text_cut(terminal->page->pool, tick, TICK_COLUMNS);
     size_t axis = terminal->margin + TICK_COLUMNS + 1;
-    terminal_move(terminal, axis - 1 - text_width(tick));
-    terminal_put(terminal, TONE_MUTED, tick);
-    terminal_move(terminal, axis);
-    terminal_put(terminal, TONE_MUTED, *tick ? "┤" : "│");
+    terminal_put(terminal, axis - 1 - text_width(tick), TONE_MUTED, tick);
+    terminal_put(terminal, axis, TONE_MUTED, *tick ? "┤" : "│");
     for (size_t column = 0; column < PLOT_COLUMNS; column++) {
         enum ink ink = plot->ink[row][column];
-        terminal_move(terminal, axis + 1 + column);
-        terminal_put(terminal, ink >= INK_LINE ? TONE_INFO : TONE_MUTED, glyphs[ink]);
+        terminal_put(terminal, axis + 1 + column, ink >= INK_LINE ? TONE_INFO : TONE_MUTED,
+                     glyphs[ink]);
     }
     terminal_end_line(terminal);
 }
@@ -147,18 +145,15 @@ static void put_x_axis(struct terminal *terminal, const struct axis *x)
             ticked |= column_at(axis_place(x, x->ticks[i])) == column;
         end = stpcpy(end, ticked ? "┬" : "─");
     }
-    terminal_move(terminal, left - 1);
-    terminal_put(terminal, TONE_MUTED, rule);
+    terminal_put(terminal, left - 1, TONE_MUTED, rule);
     terminal_end_line(terminal);
 
     for (size_t i = 0; i < x->tick_count; i++) {
         const char *text = axis_short_tick_text(terminal->page, x, i);
         size_t width = text_width(text), middle = left + column_at(axis_place(x, x->ticks[i]));
         size_t start = min_size(middle - min_size(width / 2, middle), SCREEN_COLUMNS - width);
-        if (start <= terminal->column)
-            continue;
-        terminal_move(terminal, start);
-        terminal_put(terminal, TONE_MUTED, text);
+        if (start > terminal->column)
+            terminal_put(terminal, start, TONE_MUTED, text);
     }
     terminal_end_line(terminal);
 }
@@ -183,7 +178,7 @@ void terminal_chart(struct terminal *terminal, const struct chart_block *chart)
         terminal_paragraph(terminal, TONE_MUTED, terminal->margin + TICK_COLUMNS + 2, legend);
 }
 
-static void put_branch(struct terminal *terminal, const struct branch *branch)
+static void put_branch(struct terminal *terminal, size_t start, const struct branch *branch)
 {
     struct pool *pool = terminal->page->pool;
     const char *link = branch->link ? branch->link : "";
@@ -193,14 +188,13 @@ static void put_branch(struct terminal *terminal, const struct branch *branch)
     /* Links line up on the right. A long name gives way to them. */
     size_t link_start = SCREEN_COLUMNS - text_width("Gen5 x16 ◀ narrowest");
     size_t end = *link ? link_start - 1 : SCREEN_COLUMNS;
-    terminal_put(terminal, branch->prominent ? STYLE_STRONG : TONE_PLAIN,
-                 text_cut(pool, branch->title, max_size(end - min_size(terminal->column, end), 8)));
-    terminal_move(terminal, terminal->column + 1);
+    terminal_put(terminal, start, branch->prominent ? STYLE_STRONG : TONE_PLAIN,
+                 text_cut(pool, branch->title, max_size(end - min_size(start, end), 8)));
+    terminal->column++;
     if (branch->detail && terminal->column + 2 < end)
-        terminal_put(terminal, branch->prominent ? TONE_PLAIN : TONE_MUTED,
+        terminal_put(terminal, terminal->column, branch->prominent ? TONE_PLAIN : TONE_MUTED,
                      text_cut(pool, branch->detail, end - terminal->column));
-    terminal_move(terminal, link_start);
-    terminal_put(terminal, branch->narrowest ? TONE_WARN : TONE_MUTED, link);
+    terminal_put(terminal, link_start, branch->narrowest ? TONE_WARN : TONE_MUTED, link);
     terminal_end_line(terminal);
 }
 
@@ -219,20 +213,17 @@ void terminal_tree(struct terminal *terminal, const struct block *tree)
         size_t depth = tree->branches[i].depth;
         for (size_t level = 1; level <= depth; level++) {
             bool goes_on = more[i] >> level & 1;
-            terminal_move(terminal, terminal->margin + (level - 1) * 3);
-            terminal_put(terminal, TONE_MUTED,
+            terminal_put(terminal, terminal->margin + (level - 1) * 3, TONE_MUTED,
                          level == depth ? (goes_on ? "├─" : "└─") : (goes_on ? "│" : ""));
         }
-        terminal_move(terminal, terminal->margin + depth * 3);
-        put_branch(terminal, &tree->branches[i]);
+        put_branch(terminal, terminal->margin + depth * 3, &tree->branches[i]);
     }
 }
 
 void terminal_code(struct terminal *terminal, const struct block *code)
 {
     for (size_t i = 0; i < code->line_count; i++) {
-        terminal_move(terminal, terminal->margin);
-        terminal_put(terminal, TONE_INFO, code->lines[i]);
+        terminal_put(terminal, terminal->margin, TONE_INFO, code->lines[i]);
         terminal_end_line(terminal);
     }
 }

@@ -117,9 +117,8 @@ static void put_row(struct terminal *terminal, const struct plan *plan, const st
 
             const char *text = lines[i].items[line];
             bool right = table->columns[i].align == ALIGN_RIGHT && !cell_spans(table, row, i);
-            terminal_move(terminal,
-                          right ? x + plan->widths[i] - text_width(text) : x + indent_of(row, i));
-            terminal_put(terminal, row->cells[i]->tone, text);
+            size_t start = right ? x + plan->widths[i] - text_width(text) : x + indent_of(row, i);
+            terminal_put(terminal, start, row->cells[i]->tone, text);
         }
         terminal_end_line(terminal);
     }

@@ -61,25 +61,21 @@ const char *code_in_quotes(struct page *page, const char *text)
     return copy ? copy : text;
 }
 
-void terminal_put(struct terminal *terminal, int style, const char *text)
+void terminal_put(struct terminal *terminal, size_t column, int style, const char *text)
 {
     static const char *const codes[] = {
         [TONE_MUTED] = "2", [TONE_INFO] = "36",   [TONE_OK] = "32",
         [TONE_WARN] = "33", [TONE_FAIL] = "1;31", [STYLE_STRONG] = "1"};
+    terminal->column = max_size(terminal->column, column);
     if (!*text)
         return;
 
     fprintf(terminal->stream, "%*s", (int)(terminal->column - terminal->written), "");
-    if (terminal->color && codes[style])
+    if (terminal->page->color && codes[style])
         fprintf(terminal->stream, "\033[%sm%s\033[0m", codes[style], text);
     else
         fputs(text, terminal->stream);
     terminal->written = terminal->column += text_width(text);
-}
-
-void terminal_move(struct terminal *terminal, size_t column)
-{
-    terminal->column = max_size(terminal->column, column);
 }
 
 void terminal_end_line(struct terminal *terminal)
@@ -92,12 +88,11 @@ void terminal_paragraph(struct terminal *terminal, int style, size_t indent, con
 {
     struct pool *pool = terminal->page->pool;
     text = code_in_quotes(terminal->page, text);
-    terminal_move(terminal, indent);
     if (terminal->column > indent) {
         size_t room = SCREEN_COLUMNS - min_size(terminal->column, SCREEN_COLUMNS);
         const char *end = end_of_line(text, room);
         if (!*end || *end == ' ') {
-            terminal_put(terminal, style, pool_strndup(pool, text, (size_t)(end - text)));
+            terminal_put(terminal, indent, style, pool_strndup(pool, text, (size_t)(end - text)));
             text = end + strspn(end, " ");
         }
         terminal_end_line(terminal);
@@ -107,8 +102,7 @@ void terminal_paragraph(struct terminal *terminal, int style, size_t indent, con
 
     struct wrapped_text lines = text_wrap(pool, text, SCREEN_COLUMNS - indent);
     for (size_t i = 0; i < lines.count; i++) {
-        terminal_move(terminal, indent);
-        terminal_put(terminal, style, lines.items[i]);
+        terminal_put(terminal, indent, style, lines.items[i]);
         terminal_end_line(terminal);
     }
 }

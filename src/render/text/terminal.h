@@ -16,7 +16,6 @@ enum style {
 struct terminal {
     FILE *stream;
     struct page *page;
-    bool color;
     bool in_table;          /* of Markdown, where a bar ends a cell even within code */
     size_t margin;          /* before each line of a table, chart or tree */
     size_t column, written; /* spaces are held back, so that no line ends in one */
@@ -36,8 +35,8 @@ const char *text_cut(struct pool *pool, const char *text, size_t width);
 /* With quotation marks for the backticks around commands. */
 const char *code_in_quotes(struct page *page, const char *text);
 
-void terminal_put(struct terminal *terminal, int style, const char *text);
-void terminal_move(struct terminal *terminal, size_t column); /* to the right only */
+/* At `column`, or where the line stands if that is further right. */
+void terminal_put(struct terminal *terminal, size_t column, int style, const char *text);
 void terminal_end_line(struct terminal *terminal);
 
 /* Goes on from where the line stands, and ends it. Further lines start at `indent`. */

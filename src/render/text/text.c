@@ -9,9 +9,8 @@ static void put_title(struct terminal *terminal, const struct block *title)
 {
     size_t aside_width = title->aside ? text_width(title->aside) : 0;
     if (title->aside && text_width(title->text) + 2 + aside_width <= SCREEN_COLUMNS) {
-        terminal_put(terminal, STYLE_STRONG, title->text);
-        terminal_move(terminal, SCREEN_COLUMNS - aside_width);
-        terminal_put(terminal, TONE_MUTED, title->aside);
+        terminal_put(terminal, 0, STYLE_STRONG, title->text);
+        terminal_put(terminal, SCREEN_COLUMNS - aside_width, TONE_MUTED, title->aside);
         terminal_end_line(terminal);
     } else {
         terminal_paragraph(terminal, STYLE_STRONG, 0, title->text);
@@ -34,12 +33,13 @@ static void put_block(struct terminal *terminal, const struct block *block)
                            block->text);
         break;
     case BLOCK_VERDICT:
-        terminal_put(terminal, block->tone, pool_printf(terminal->page->pool, "%s.", block->badge));
-        terminal_move(terminal, terminal->column + 1);
+        terminal_put(terminal, 0, block->tone,
+                     pool_printf(terminal->page->pool, "%s.", block->badge));
+        terminal->column++;
         terminal_paragraph(terminal, TONE_PLAIN, 0, block->text);
         break;
     case BLOCK_FINDING:
-        terminal_put(terminal, block->tone, block->badge);
+        terminal_put(terminal, 0, block->tone, block->badge);
         terminal_paragraph(terminal, STYLE_STRONG, FINDING_INDENT, block->aside);
         terminal_paragraph(terminal, TONE_PLAIN, FINDING_INDENT, block->text);
         break;
@@ -72,8 +72,7 @@ static bool needs_blank_line(const struct block *before, const struct block *blo
 
 void draw_text(struct page *page, FILE *stream)
 {
-    struct terminal terminal = {
-        .stream = stream, .page = page, .color = page->color, .margin = MARGIN};
+    struct terminal terminal = {.stream = stream, .page = page, .margin = MARGIN};
     for (size_t i = 0; i < page->block_count; i++) {
         if (i > 0 && needs_blank_line(page->blocks[i - 1], page->blocks[i]))
             terminal_end_line(&terminal);
