@@ -1,6 +1,4 @@
 /* Making, reading and writing a report. The functions of a request are in command/request.c. */
-#include "api/report.h"
-
 #include "command/command.h"
 #include "measure/runner.h"
 #include "render/render.h"
@@ -11,6 +9,11 @@ _Static_assert(SAME(VERDICT_UNKNOWN) && SAME(VERDICT_OK) && SAME(VERDICT_WARN) &
                    SAME(SEVERITY_FAIL) && SAME(CHECK_NOT_CHECKED) && SAME(CHECK_PASSED) &&
                    SAME(CHECK_WARNED) && SAME(CHECK_FAILED),
                "the public enums have the values of the model's");
+
+/* The handle is the report itself, under its public name. */
+struct gg_report {
+    struct report report;
+};
 
 const char *gg_version(void)
 {
@@ -24,51 +27,46 @@ const char *gg_benchmark_id(size_t index)
 
 gg_status gg_run(gg_request *request, gg_report **report)
 {
-    *report = NULL;
-    struct report *result = request_run(request);
-    if (!result)
-        return request->error.kind == ERROR_INPUT ? GG_BAD_INPUT : GG_FAILED;
-
-    *report = pool_alloc(result->pool, sizeof(**report));
-    (*report)->report = result;
-    return GG_OK;
+    *report = (gg_report *)request_run(request);
+    if (*report)
+        return GG_OK;
+    return request->error.kind == ERROR_INPUT ? GG_BAD_INPUT : GG_FAILED;
 }
 
 void gg_report_free(gg_report *report)
 {
-    if (report)
-        report_free(report->report);
+    report_free((struct report *)report);
 }
 
 const char *gg_report_command(const gg_report *report)
 {
-    return report->report->command;
+    return report->report.command;
 }
 
 gg_verdict gg_report_verdict(const gg_report *report)
 {
-    return (gg_verdict)report->report->verdict;
+    return (gg_verdict)report->report.verdict;
 }
 
 const char *gg_report_incomplete(const gg_report *report)
 {
-    return report_shortfall(report->report);
+    return report_shortfall(&report->report);
 }
 
 int gg_report_partial(const gg_report *report)
 {
-    return report->report->partial;
+    return report->report.partial;
 }
 
 size_t gg_device_count(const gg_report *report)
 {
-    return report->report->device_count;
+    return report->report.device_count;
 }
 
 static const struct device *device_at(const gg_report *report, size_t index)
 {
     static const struct device none;
-    return index < gg_device_count(report) ? report->report->devices[index] : &none;
+    return index < gg_device_count(report) ? report->report.devices[index] : &none;
 }
 
 const char *gg_device_id(const gg_report *report, size_t device)
@@ -93,13 +91,13 @@ double gg_device_peak(const gg_report *report, size_t device, const char *id)
 
 size_t gg_finding_count(const gg_report *report)
 {
-    return report->report->finding_count;
+    return report->report.finding_count;
 }
 
 static const struct finding *finding_at(const gg_report *report, size_t index)
 {
     static const struct finding none = {.severity = SEVERITY_INFO};
-    return index < gg_finding_count(report) ? report->report->findings[index] : &none;
+    return index < gg_finding_count(report) ? report->report.findings[index] : &none;
 }
 
 const char *gg_finding_id(const gg_report *report, size_t finding)
@@ -119,13 +117,13 @@ gg_severity gg_finding_severity(const gg_report *report, size_t finding)
 
 size_t gg_check_count(const gg_report *report)
 {
-    return report->report->check_count;
+    return report->report.check_count;
 }
 
 static const struct check *check_at(const gg_report *report, size_t index)
 {
     static const struct check none = {.status = CHECK_NOT_CHECKED};
-    return index < gg_check_count(report) ? report->report->checks[index] : &none;
+    return index < gg_check_count(report) ? report->report.checks[index] : &none;
 }
 
 gg_check_result gg_check_status(const gg_report *report, size_t check)
@@ -173,7 +171,7 @@ gg_status gg_report_write(const gg_report *report, const char *format, unsigned 
         .anonymous = flags & GG_WRITE_ANONYMOUS,
         .identify = flags & GG_WRITE_IDENTIFY,
     };
-    return render(report->report, chosen, &options, stream) ? GG_OK : GG_FAILED;
+    return render(&report->report, chosen, &options, stream) ? GG_OK : GG_FAILED;
 }
 
 const char *gg_format_of_path(const char *path)
