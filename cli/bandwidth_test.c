@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "command/bandwidth_test.h"
 #include "os/console.h"
+
+#define QUICK_BYTES 32e6
+#define MOST_SIZES 100000
 
 enum flag {
     HELP,
@@ -45,7 +47,8 @@ static const struct {
 struct test {
     struct pool *pool;
     const char *given[FLAG_COUNT]; /* each flag's value, "" for none, or NULL if it is absent */
-    struct copy_sizes sizes;
+    const char *mode;              /* as the sample prints it */
+    struct words sizes;            /* the arguments of the request */
 };
 
 static void print_help(void)
@@ -81,21 +84,73 @@ static void read_flags(struct test *test, int argc, char **argv)
     }
 }
 
-static bool plan(struct test *test)
+static void add_size(struct test *test, double bytes)
+{
+    POOL_PUSH(test->pool, test->sizes.items, test->sizes.count,
+              pool_printf(test->pool, "%.0f", bytes));
+}
+
+static void add_shmoo_sizes(struct test *test)
+{
+    static const struct {
+        long step, until;
+    } stages[] = {{1000, 20000},       {2000, 50000},       {10000, 100000},    {100000, 1000000},
+                  {1000000, 16000000}, {2000000, 32000000}, {4000000, 68000000}};
+    long bytes = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(stages); i++)
+        while (bytes < stages[i].until)
+            add_size(test, (double)(bytes += stages[i].step));
+}
+
+static bool read_bound(const struct test *test, enum flag bound, double *bytes, struct error *error)
+{
+    const char *name = flags[bound].name, *typed = test->given[bound];
+    if (!typed)
+        return fail(error, ERROR_INPUT, "Must specify --%s in range mode", name);
+    return parse_quantity(typed, DIMENSION_BYTES, bytes, error) ||
+           fail_within(error, "Illegal argument - %s", name);
+}
+
+static bool add_range_sizes(struct test *test, struct error *error)
+{
+    double start = 0, end = 0, increment = 1;
+    if (!read_bound(test, START, &start, error) || !read_bound(test, END, &end, error) ||
+        !read_bound(test, INCREMENT, &increment, error))
+        return false;
+    if (start > end)
+        return fail(error, ERROR_INPUT, "Illegal argument - start is greater than end");
+
+    double steps = floor((end - start) / increment);
+    if (steps >= MOST_SIZES)
+        return fail(error, ERROR_INPUT, "Illegal argument - the range has over %d sizes",
+                    MOST_SIZES);
+    for (int i = 0; i <= (int)steps; i++)
+        add_size(test, start + i * increment);
+    return true;
+}
+
+static bool plan(struct test *test, struct error *error)
 {
     const char **given = test->given;
     if (!given[HTOD] && !given[DTOH] && !given[DTOD])
         given[HTOD] = given[DTOH] = given[DTOD] = "";
-
-    struct error error;
     if (given[MEMORY] && !text_equal(given[MEMORY], "pinned") &&
         !text_equal(given[MEMORY], "pageable"))
-        fail(&error, ERROR_INPUT, "Invalid memory mode - valid modes are pageable or pinned");
-    else if (copy_sizes_plan(&test->sizes, test->pool, given[MODE], &given[START], &error))
+        return fail(error, ERROR_INPUT, "Invalid memory mode - valid modes are pageable or pinned");
+
+    if (text_equal(given[MODE], "range")) {
+        test->mode = "Range";
+        return add_range_sizes(test, error);
+    }
+    if (text_equal(given[MODE], "shmoo")) {
+        test->mode = "Shmoo";
+        add_shmoo_sizes(test);
         return true;
-    printf("%s\nSee --help for more information\n",
-           screen_line(test->pool, error_text(&error).text, SIZE_MAX));
-    return false;
+    }
+    test->mode = "Quick";
+    add_size(test, QUICK_BYTES);
+    return !given[MODE] || text_equal(given[MODE], "quick") ||
+           fail(error, ERROR_INPUT, "Invalid mode - valid modes are quick, range, or shmoo");
 }
 
 static gg_report *run_on(const struct test *test, const char *device)
@@ -107,8 +162,8 @@ static gg_report *run_on(const struct test *test, const char *device)
             gg_request_set(request, flags[i].name, NULL);
     if (text_equal(test->given[MEMORY], "pageable"))
         gg_request_set(request, "pageable", NULL);
-    for (size_t i = 0; i < test->sizes.bytes.count; i++)
-        gg_request_add(request, test->sizes.bytes.items[i]);
+    for (size_t i = 0; i < test->sizes.count; i++)
+        gg_request_add(request, test->sizes.items[i]);
 
     gg_report *report = cli_run(request, stderr);
     gg_request_free(request);
@@ -144,7 +199,7 @@ static bool measure(const struct test *test)
         printf(" Device %s: %s\n", strchr(gg_device_id(report, i), ':') + 1,
                name ? screen_line(test->pool, name, SIZE_MAX) : "");
     }
-    printf(" %s Mode\n\n", test->sizes.mode);
+    printf(" %s Mode\n\n", test->mode);
     gg_report_write(report, test->given[CSV] ? "csv" : "text", 0, stdout);
 
     /* As in the sample, a slow copy passes. One that failed or changed its data does not. */
@@ -162,10 +217,16 @@ int bandwidth_test_main(int argc, char **argv)
     read_flags(&test, argc, argv);
     puts("[CUDA Bandwidth Test] - Starting...");
     fflush(stdout);
+
+    struct error error;
+    bool passed = test.given[HELP];
     if (test.given[HELP])
         print_help();
-
-    bool passed = test.given[HELP] || (plan(&test) && measure(&test));
+    else if (plan(&test, &error))
+        passed = measure(&test);
+    else
+        printf("%s\nSee --help for more information\n",
+               screen_line(test.pool, error_text(&error).text, SIZE_MAX));
     pool_free(test.pool);
     printf("Result = %s\n\nNOTE: The CUDA Samples are not meant for performance measurements. "
            "Results may vary when GPU Boost is enabled.\n",
