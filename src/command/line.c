@@ -41,7 +41,7 @@ const struct command_option common_options[] = {
     {0},
 };
 
-enum { GETOPT_ARGUMENT = 1, GETOPT_FIRST_ROW = 256 };
+enum { GETOPT_ARGUMENT = 1, GETOPT_LONG_OPTION = 256 };
 
 struct given_option {
     const struct command_option *option;
@@ -59,18 +59,16 @@ struct command_line {
 
 const struct command_option *all_options(struct pool *pool)
 {
-    struct command_option *all = NULL;
-    size_t count = 0;
+    struct command_option *all = pool_alloc(pool, sizeof(*all));
+    size_t count = 1; /* with the row of zeros */
     for (size_t i = 0; i == 0 || commands[i - 1]; i++) {
         FOR_EACH_OPTION (option, commands[i] ? commands[i]->options : common_options) {
-            size_t same = 0;
-            while (same < count && !text_equal(all[same].name, option->name))
-                same++;
-            if (same == count && option->help)
-                POOL_PUSH(pool, all, count, *option);
+            if (option->help && !option_named(all, option->name)) {
+                all[count - 1] = *option;
+                POOL_PUSH(pool, all, count, (struct command_option){0});
+            }
         }
     }
-    POOL_PUSH(pool, all, count, (struct command_option){0});
     return all;
 }
 
@@ -85,10 +83,9 @@ static const char *find_choice(struct pool *pool, const struct command_option *o
     return NULL;
 }
 
-static bool refuse_option(struct pool *pool, const struct command_option *options,
-                          const char *typed, struct error *error)
+static bool refuse_option(const struct command_option *options, const char *spelling,
+                          struct error *error)
 {
-    const char *spelling = pool_strndup(pool, typed, strcspn(typed, "="));
     struct suggestion nearest = {.typed = spelling + strspn(spelling, "-")};
     FOR_EACH_OPTION (option, options)
         suggestion_offer(&nearest, option->name);
@@ -112,7 +109,7 @@ static struct option *getopt_table(struct pool *pool, const struct command_optio
                     : option->implied ? optional_argument
                                       : required_argument;
         POOL_PUSH(pool, rows, count,
-                  (struct option){option->name, takes, NULL, GETOPT_FIRST_ROW + (int)count});
+                  (struct option){option->name, takes, NULL, GETOPT_LONG_OPTION});
         if (option->letter)
             *letters = pool_printf(pool, "%s%c%s", *letters, option->letter, takes ? ":" : "");
     }
@@ -122,26 +119,18 @@ static struct option *getopt_table(struct pool *pool, const struct command_optio
 
 /* Abbreviations are refused: a script that used one would break when an option is added. */
 static const struct command_option *option_of(const struct command_option *options, int code,
-                                              const char *typed)
+                                              const char *spelling)
 {
-    if (code >= GETOPT_FIRST_ROW) {
-        const struct command_option *option = &options[code - GETOPT_FIRST_ROW];
-        return strcspn(typed + 2, "=") == strlen(option->name) ? option : NULL;
-    }
+    if (code == GETOPT_LONG_OPTION)
+        return option_named(options, spelling + 2);
+
+    /* "-version" is a mistyped long option, and not -v followed by more letters. */
+    if (option_named(options, spelling + 1))
+        return NULL;
     FOR_EACH_OPTION (option, options)
         if (option->letter && option->letter == code)
             return option;
     return NULL;
-}
-
-/* "-version" is a mistyped long option, and not -v followed by more letters. */
-static bool lacks_second_dash(const struct command_option *options, const char *typed)
-{
-    FOR_EACH_OPTION (option, options)
-        if (typed[0] == '-' && text_starts(typed + 1, option->name) &&
-            strcspn(typed + 1, "=") == strlen(option->name))
-            return true;
-    return false;
 }
 
 static bool split(struct pool *pool, int argc, char **argv, struct command_line *line,
@@ -164,10 +153,11 @@ static bool split(struct pool *pool, int argc, char **argv, struct command_line 
             continue;
         }
 
-        struct given_option given = {option_of(options, code == ':' ? optopt : code, typed),
+        const char *spelling = pool_strndup(pool, typed, strcspn(typed, "="));
+        struct given_option given = {option_of(options, code == ':' ? optopt : code, spelling),
                                      optarg};
-        if (!given.option || lacks_second_dash(options, typed))
-            return refuse_option(pool, options, typed, error);
+        if (!given.option)
+            return refuse_option(options, spelling, error);
         if (code == ':' || (optarg && text_starts(optarg, "--")))
             return fail(error, ERROR_INPUT, "%s needs a value: %s", typed,
                         option_spelling(pool, given.option));
