@@ -101,9 +101,9 @@ void help_print(struct pool *pool, const struct command *command)
     }
 
     printf("\nExamples:\n");
-    for (const struct example *example = (command ? command : commands[0])->examples; example->line;
-         example++)
-        printf("  %s\n      %s\n", example->line, example->meaning);
+    for (const struct definition *row = (command ? command : commands[0])->examples; row->term;
+         row++)
+        printf("  %s\n      %s\n", row->term, row->meaning);
     if (!command)
         printf("\n'gpugauge COMMAND --help' gives the options and examples of each command.\n");
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "command/load.h"
 #include "os/console.h"
 #include "os/file.h"
 #include "os/host.h"
@@ -51,12 +52,10 @@ static bool names_stdout(const char *path)
 static enum delivery delivery_for(const char *path)
 {
     struct file_info file = file_info(path);
-    if (names_stdout(path))
+    if (names_stdout(path) || file_same(file, file_info_of_stream(stdout)))
         return DELIVER_TO_STDOUT;
     if (file.kind == FILE_MISSING)
         return DELIVER_BY_RENAME;
-    if (file_same(file, file_info_of_stream(stdout)))
-        return DELIVER_TO_STDOUT;
 
     bool descriptor = text_equal(path, "/dev/stderr") || text_starts(path, "/dev/fd/") ||
                       text_starts(path, "/proc/self/fd/");
@@ -87,14 +86,12 @@ static bool is_another_file(const char *path, struct file_info info, bool is_roo
 }
 
 /* Only JSON can prove it: the whole file must parse, so no node's log can be hiding in it. */
-static bool is_report_of(const char *command, const char *path)
+static bool is_own_report(const struct gg_request *request, const char *path)
 {
-    gg_request *request = gg_request_new("show");
-    gg_request_add(request, path);
-    gg_report *report;
-    bool is = gg_run(request, &report) == GG_OK && text_equal(gg_report_command(report), command);
-    gg_report_free(report);
-    gg_request_free(request);
+    struct error error;
+    struct report *report = load_file(request, path, NULL, &error);
+    bool is = report && text_equal(report->command, request->command->name);
+    report_free(report);
     return is;
 }
 
@@ -118,15 +115,15 @@ static bool is_input(const struct invocation *invocation, const char *path)
         if (!in_a_folder && invocation->command->searches_folders && input.kind == FILE_FOLDER)
             in_a_folder = !folder_walk(argument, is_another_file, &output);
     }
-    return in_a_folder && !is_report_of(invocation->command->name, path);
+    return in_a_folder && !is_own_report(invocation->request, path);
 }
 
-static bool wants_color(const char *when, FILE *stream)
+static unsigned color_flag(const char *when, FILE *stream)
 {
     if (when && !text_equal(when, "auto"))
-        return text_equal(when, "always");
+        return text_equal(when, "always") ? GG_WRITE_COLOR : 0;
     const char *no_color = getenv("NO_COLOR");
-    return console_is_terminal(stream) && !(no_color && *no_color);
+    return console_is_terminal(stream) && !(no_color && *no_color) ? GG_WRITE_COLOR : 0;
 }
 
 static unsigned write_flags(const struct invocation *invocation)
@@ -160,7 +157,7 @@ static bool plan(struct output *output, const struct invocation *invocation, con
         .delivery = delivery_for(name),
     };
     if (output->delivery == DELIVER_TO_STDOUT) {
-        output->write_flags |= wants_color(invocation->color, stdout) ? GG_WRITE_COLOR : 0;
+        output->write_flags |= color_flag(invocation->color, stdout);
         return true;
     }
 
@@ -195,10 +192,8 @@ const struct output *outputs_plan(const struct invocation *invocation, struct er
         outputs[names->count] = (struct output){
             .name = beside_program ? "standard error" : "-",
             .format = invocation->format,
-            .write_flags =
-                write_flags(invocation) |
-                (wants_color(invocation->color, beside_program ? stderr : stdout) ? GG_WRITE_COLOR
-                                                                                  : 0),
+            .write_flags = write_flags(invocation) |
+                           color_flag(invocation->color, beside_program ? stderr : stdout),
             .delivery = beside_program ? DELIVER_TO_STDERR : DELIVER_TO_STDOUT,
         };
     return outputs;

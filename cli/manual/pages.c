@@ -53,10 +53,10 @@ static void roff_definition(const char *term, const char *meaning, bool first)
     printf(".TP\n\\fB%s\\fR\n%s\n", roff(term), roff(meaning));
 }
 
-static void roff_examples(const struct example *examples)
+static void roff_examples(const struct definition *examples)
 {
-    for (; examples->line; examples++)
-        printf(".TP\n$ %s\n%s\n", roff(examples->line), roff(examples->meaning));
+    for (; examples->term; examples++)
+        printf(".TP\n$ %s\n%s\n", roff(examples->term), roff(examples->meaning));
 }
 
 static void markdown_heading(const char *title, bool minor)
@@ -76,54 +76,6 @@ static void markdown_definition(const char *term, const char *meaning, bool firs
 }
 
 static const struct markup markdown = {markdown_heading, markdown_paragraph, markdown_definition};
-
-static void write_options(const struct markup *markup, const struct command_option *options)
-{
-    size_t written = 0;
-    FOR_EACH_OPTION (option, options)
-        if (option->help)
-            markup->definition(option_spelling(pool, option), help_meaning(pool, option),
-                               written++ == 0);
-}
-
-static void write_rows(const struct markup *markup, const struct definition *rows)
-{
-    for (const struct definition *row = rows; row->term; row++)
-        markup->definition(row->term, row->meaning, row == rows);
-}
-
-static void write_common_parts(const struct markup *markup)
-{
-    markup->heading("Options of every command", false);
-    write_options(markup, common_options);
-    markup->paragraph(output_rules);
-    markup->heading("Exit status", false);
-    write_rows(markup, exit_codes);
-    markup->heading("Environment", false);
-    write_rows(markup, environment_variables);
-}
-
-void write_man_page(void)
-{
-    printf(".TH GPUGAUGE 1 \"\" \"gpugauge " GPUGAUGE_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
-           ".SH NAME\ngpugauge \\- %s\n"
-           ".SH SYNOPSIS\n.B gpugauge\n[COMMAND] [OPTION...] [ARGUMENT...]\n",
-           PROGRAM_SUMMARY);
-    const struct markup man = {roff_heading, roff_paragraph, roff_definition};
-    roff_heading("Commands", false);
-    FOR_EACH_COMMAND (command)
-        roff_definition(command->name, command->summary, false);
-    FOR_EACH_COMMAND (command) {
-        roff_heading(command->name, true);
-        printf("\\fB%s\\fR\n", roff(help_usage(pool, command)));
-        roff_paragraph(help_description(pool, command));
-        write_options(&man, command->options);
-        roff_examples(command->examples);
-        if (command->topics)
-            write_rows(&man, command->topics(pool));
-    }
-    write_common_parts(&man);
-}
 
 struct option_users {
     const char *names;
@@ -146,17 +98,62 @@ static struct option_users users_of(const struct command_option *wanted)
     return users;
 }
 
+static void write_options(const struct markup *markup, const struct command_option *options,
+                          bool with_shared)
+{
+    size_t written = 0;
+    FOR_EACH_OPTION (option, options)
+        if (option->help && (with_shared || users_of(option).count == 1))
+            markup->definition(option_spelling(pool, option), help_meaning(pool, option),
+                               written++ == 0);
+}
+
+static void write_rows(const struct markup *markup, const struct definition *rows)
+{
+    for (const struct definition *row = rows; row->term; row++)
+        markup->definition(row->term, row->meaning, row == rows);
+}
+
+static void write_common_parts(const struct markup *markup)
+{
+    markup->heading("Options of every command", false);
+    write_options(markup, common_options, true);
+    markup->paragraph(output_rules);
+    markup->heading("Exit status", false);
+    write_rows(markup, exit_codes);
+    markup->heading("Environment", false);
+    write_rows(markup, environment_variables);
+}
+
+void write_man_page(void)
+{
+    printf(".TH GPUGAUGE 1 \"\" \"gpugauge " GPUGAUGE_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
+           ".SH NAME\ngpugauge \\- %s\n"
+           ".SH SYNOPSIS\n.B gpugauge\n[COMMAND] [OPTION...] [ARGUMENT...]\n",
+           PROGRAM_SUMMARY);
+    const struct markup man = {roff_heading, roff_paragraph, roff_definition};
+    roff_heading("Commands", false);
+    FOR_EACH_COMMAND (command)
+        roff_definition(command->name, command->summary, false);
+    FOR_EACH_COMMAND (command) {
+        roff_heading(command->name, true);
+        printf("\\fB%s\\fR\n", roff(help_usage(pool, command)));
+        roff_paragraph(help_description(pool, command));
+        write_options(&man, command->options, true);
+        roff_examples(command->examples);
+        if (command->topics)
+            write_rows(&man, command->topics(pool));
+    }
+    write_common_parts(&man);
+}
+
 static void write_markdown_command(const struct command *command)
 {
     markdown_heading(command->name, true);
     if (command->arguments)
         printf("\n`%s %s`\n", command->name, command->arguments);
     markdown_paragraph(help_description(pool, command));
-    size_t written = 0;
-    FOR_EACH_OPTION (option, command->options)
-        if (option->help && users_of(option).count == 1)
-            markdown_definition(option_spelling(pool, option), help_meaning(pool, option),
-                                written++ == 0);
+    write_options(&markdown, command->options, false);
     if (command->topics)
         write_rows(&markdown, command->topics(pool));
 }

@@ -29,11 +29,6 @@ exit_policy exit_regardless;        /* nor does a report that was cut short */
 /* Why what was asked for could not all be measured; NULL if it was. */
 const char *report_shortfall(const struct report *report);
 
-struct example {
-    const char *line; /* NULL ends the list */
-    const char *meaning;
-};
-
 /* A list of them ends with a row of zeros. */
 struct definition {
     const char *term, *meaning;
@@ -48,7 +43,7 @@ struct command {
     const char *summary;
     const char *description;
     const char *(*describe)(struct pool *pool); /* for a description that a table gives */
-    struct example examples[5];
+    struct definition examples[5];              /* each term is a command line */
     const struct definition *(*topics)(struct pool *pool); /* optional: a table for the manual */
 
     const struct command_option *options; /* besides those of every command; may be NULL */

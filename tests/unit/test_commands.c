@@ -9,7 +9,7 @@ static void every_command_is_whole_and_has_a_type_of_report(void **state)
     (void)state;
     FOR_EACH_COMMAND (command) {
         assert_ptr_equal(command_named(command->name), command);
-        assert_true(command->run && command->exit_code && command->examples[0].line);
+        assert_true(command->run && command->exit_code && command->examples[0].term);
         assert_true(!command->description != !command->describe);
 
         /* `show` passes on the report of another command. */
