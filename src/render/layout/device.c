@@ -62,28 +62,24 @@ static const char *identity_line(struct page_builder *builder, const struct devi
     return join_if(builder->pool, line, DOT, memory);
 }
 
-void add_device_title(struct page_builder *builder, const struct device *device)
+void add_title_as(struct page_builder *builder, const struct device *device, const char *name,
+                  const char *place)
 {
-    const char *driver = facts_text(&device->facts, FACT_DRIVER_VERSION);
-    const char *aside = NULL;
-    if (report_type(builder->report)->view != VIEW_CARDS)
-        aside = device_place(builder, device->id, device->host);
+    const char *driver = facts_text(&device->facts, FACT_DRIVER_VERSION), *aside = place;
     if (driver)
-        aside = join_if(builder->pool, aside, DOT, pool_printf(builder->pool, "driver %s", driver));
+        aside =
+            pool_join(builder->pool, place, DOT, pool_printf(builder->pool, "driver %s", driver));
 
-    struct block *title = page_add(builder->page, BLOCK_TITLE, device_name(device));
+    struct block *title = page_add(builder->page, BLOCK_TITLE, name);
     title->aside = page_text(builder->page, aside);
     page_add_line(builder->page, title, identity_line(builder, device));
 }
 
-void add_title_of_several(struct page_builder *builder, const struct device *first, size_t count)
+void add_device_title(struct page_builder *builder, const struct device *device)
 {
-    struct page *page = builder->page;
-    const char *driver = facts_text(&first->facts, FACT_DRIVER_VERSION);
-    struct block *title =
-        page_add(page, BLOCK_TITLE, pool_printf(page->pool, "%zu × %s", count, device_name(first)));
-    title->aside = driver ? page_text(page, pool_printf(page->pool, "driver %s", driver)) : NULL;
-    page_add_line(page, title, identity_line(builder, first));
+    bool placed = report_type(builder->report)->view != VIEW_CARDS;
+    add_title_as(builder, device, device_name(device),
+                 placed ? device_place(builder, device->id, device->host) : NULL);
 }
 
 static void add_fact_table(struct page_builder *builder, const struct device *device,
@@ -224,19 +220,12 @@ void find_common_notes(struct page_builder *builder)
     }
 }
 
-void add_device_notes(struct page_builder *builder, const struct device *device)
+void add_device_notes(struct page_builder *builder, const struct device *device, const char *place)
 {
     for (size_t i = 0; i < device->note_count && !builder->quiet; i++)
         if (!is_among(device->notes[i], builder->common_notes, builder->common_note_count))
-            page_add(builder->page, BLOCK_PARAGRAPH, device->notes[i]);
-}
-
-void add_placed_notes(struct page_builder *builder, const struct device *device)
-{
-    for (size_t i = 0; i < device->note_count; i++)
-        if (!is_among(device->notes[i], builder->common_notes, builder->common_note_count))
-            page_add_paragraph(builder->page, TONE_PLAIN, "%s: %s",
-                               device_place(builder, device->id, device->host), device->notes[i]);
+            page_add(builder->page, BLOCK_PARAGRAPH,
+                     join_if(builder->pool, place, ": ", device->notes[i]));
 }
 
 void add_report_notes(struct page_builder *builder)

@@ -280,12 +280,8 @@ static const char *sampling_phrase(struct page_builder *builder,
         phrase =
             pool_join(pool, phrase, ", ",
                       pool_printf(pool, "spread %s%%", grouped(measurement->spread * 100, 2).text));
-    double mark = healthy_mark(measurement);
-    if (known(mark))
-        phrase = pool_join(pool, phrase, ", ",
-                           pool_printf(pool, "healthy from %s",
-                                       page_quantity(builder->page, mark, measurement->unit)));
-    return phrase;
+    return with_figure(builder->page, phrase, "healthy from", healthy_mark(measurement),
+                       measurement->unit);
 }
 
 void add_conditions(struct page_builder *builder, const struct device *device)

@@ -10,6 +10,13 @@ const char *join_if(struct pool *pool, const char *list, const char *separator, 
     return item ? pool_join(pool, list, separator, item) : list;
 }
 
+const char *with_figure(struct page *page, const char *list, const char *label, double value,
+                        const char *unit)
+{
+    const char *figure = pool_join(page->pool, label, " ", page_quantity(page, value, unit));
+    return known(value) ? pool_join(page->pool, list, ", ", figure) : list;
+}
+
 const char *count_of(struct pool *pool, double count, const char *noun)
 {
     return pool_printf(pool, "%s %s%s", grouped(count, 0).text, noun, count == 1 ? "" : "s");

@@ -8,7 +8,7 @@
 
 static void add_notes_and_findings(struct page_builder *builder, const struct device *device)
 {
-    add_device_notes(builder, device);
+    add_device_notes(builder, device, NULL);
     if (builder->medium == MEDIUM_TERMINAL)
         add_findings(builder, FINDINGS_OF_DEVICE, device);
 }
@@ -42,7 +42,7 @@ static void add_results(struct page_builder *builder, const struct device *devic
     add_figures(builder, device);
     builder->every_row = every_row;
     if (builder->folds)
-        add_device_notes(builder, device);
+        add_device_notes(builder, device, NULL);
     add_timeline(builder, device);
     if (builder->every_row)
         add_curves(builder, device);
@@ -95,8 +95,10 @@ static void add_device_view(struct page_builder *builder)
 static void add_machine_notes(struct page_builder *builder)
 {
     find_common_notes(builder);
-    for (size_t i = 0; i < builder->report->device_count; i++)
-        add_placed_notes(builder, builder->report->devices[i]);
+    for (size_t i = 0; i < builder->report->device_count; i++) {
+        const struct device *device = builder->report->devices[i];
+        add_device_notes(builder, device, device_place(builder, device->id, device->host));
+    }
 }
 
 static void add_wiring_view(struct page_builder *builder)

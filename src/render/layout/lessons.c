@@ -175,20 +175,6 @@ static void add_lesson(const struct course *course, const struct lesson *lesson)
     add_text(course, lesson->advice);
 }
 
-/* A fault would spoil the experiments, whereas a note would only distract from them. */
-static void add_alarms(struct page_builder builder)
-{
-    const struct report *report = builder.report;
-    struct report shown = *report;
-    shown.findings = NULL;
-    shown.finding_count = 0;
-    for (size_t i = 0; i < report->finding_count; i++)
-        if (report->findings[i]->severity >= SEVERITY_WARN)
-            POOL_PUSH(builder.pool, shown.findings, shown.finding_count, report->findings[i]);
-    builder.report = &shown;
-    add_findings(&builder, FINDINGS_ALL, NULL);
-}
-
 /* Whatever bears on every figure that follows. */
 static void add_preface(const struct course *course)
 {
@@ -210,7 +196,8 @@ static void add_preface(const struct course *course)
         page_add_paragraph(page, TONE_WARN, "Not every experiment was finished: %s.",
                            report->incomplete ? report->incomplete : "the run stopped early");
 
-    add_alarms(*builder);
+    /* A fault would spoil the experiments, whereas a note would only distract from them. */
+    add_findings(builder, FINDINGS_FAULTS, NULL);
     if (!gpu)
         add_report_notes(builder);
     if (gpu && !gpu_made_by(gpu, VENDOR_NVIDIA))

@@ -102,7 +102,9 @@ static void add_like_cards(struct page_builder *builder, struct like_cards *card
     const struct report *report = builder->report;
     struct page *page = builder->page;
     choose_samples(report, cards);
-    add_title_of_several(builder, report->devices[cards->indices[0]], cards->count);
+    const struct device *first = report->devices[cards->indices[0]];
+    add_title_as(builder, first,
+                 pool_printf(page->pool, "%zu × %s", cards->count, device_name(first)), NULL);
 
     struct table *table = page_add_table(page, TABLE_SUMMARY, "l", NULL);
     struct row *units = NULL, *peaks = NULL;

@@ -62,6 +62,10 @@ const char *verdict_word(enum verdict verdict); /* NULL where it is unknown */
 /* `list`, with `item` added unless that is NULL. */
 const char *join_if(struct pool *pool, const char *list, const char *separator, const char *item);
 
+/* `list`, with ", LABEL 12 GB/s" added if the value is known. The label may be empty. */
+const char *with_figure(struct page *page, const char *list, const char *label, double value,
+                        const char *unit);
+
 /* "1 host", "1,024 hosts". */
 const char *count_of(struct pool *pool, double count, const char *noun);
 
@@ -71,14 +75,15 @@ const char *device_name(const struct device *device);
 const char *device_place(struct page_builder *builder, const char *id, const char *host);
 bool place_is_device(const char *id, const char *host, const struct device *device);
 void add_device_title(struct page_builder *builder, const struct device *device);
-void add_title_of_several(struct page_builder *builder, const struct device *first, size_t count);
+void add_title_as(struct page_builder *builder, const struct device *device, const char *name,
+                  const char *place);
 /* Those of the device, or the report's own if it is NULL. */
 void add_facts(struct page_builder *builder, const char *heading, const struct device *device);
 void add_description(struct page_builder *builder, const struct device *device);
 void add_peak_steps(struct page_builder *builder, const struct device *device);
 void find_common_notes(struct page_builder *builder);
-void add_device_notes(struct page_builder *builder, const struct device *device);
-void add_placed_notes(struct page_builder *builder, const struct device *device); /* with its id */
+/* Each follows `place`, unless that is NULL. */
+void add_device_notes(struct page_builder *builder, const struct device *device, const char *place);
 void add_report_notes(struct page_builder *builder); /* and the common ones */
 
 /* figures.c */

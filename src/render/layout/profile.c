@@ -123,15 +123,6 @@ static void add_kernel(struct page_builder *builder, struct table *table,
         row->remark = page_text(page, shape_of(page, kernel));
 }
 
-static const char *with_figure(struct page *page, const char *list, const char *label, double value,
-                               const char *unit)
-{
-    if (!known(value))
-        return list;
-    return pool_join(page->pool, list, ", ",
-                     pool_printf(page->pool, "%s %s", label, page_quantity(page, value, unit)));
-}
-
 static void add_kernel_table(struct page_builder *builder, const struct profiled_gpu *gpu,
                              size_t most)
 {
