@@ -11,20 +11,21 @@ static bool is_over_time(const struct measurement *measurement)
     return measurement->point_count && text_equal(measurement->x_unit, UNIT_SECONDS);
 }
 
-static void add_sample(struct page *page, struct chart_block *chart, double x, double y,
-                       const char *detail)
+void chart_add_sample(struct page *page, struct chart_block *chart, double x, double y,
+                      const char *name, const char *detail)
 {
     if (!axis_holds(&chart->x, x) || !axis_holds(&chart->y, y))
         return;
-    const char *text = pool_printf(page->pool, "%s: %s", page_quantity(page, x, chart->x.unit),
-                                   page_quantity(page, y, chart->y.unit));
+    const char *text =
+        pool_printf(page->pool, "%s: %s", name ? name : page_quantity(page, x, chart->x.unit),
+                    page_quantity(page, y, chart->y.unit));
     if (detail)
         text = page_text(page, pool_printf(page->pool, "%s (%s)", text, detail));
     POOL_PUSH(page->pool, chart->samples, chart->sample_count, (struct sample){x, y, text});
 }
 
-static void add_guide(struct page *page, struct chart_block *chart, const char *label, double at,
-                      bool vertical)
+void chart_add_guide(struct page *page, struct chart_block *chart, const char *label, double at,
+                     bool vertical)
 {
     const struct axis *axis = vertical ? &chart->x : &chart->y;
     if (!axis_holds(axis, at))
@@ -39,10 +40,10 @@ static void add_series(struct page *page, struct chart_block *chart,
 {
     for (size_t i = 0; i < measurement->point_count; i++) {
         const struct point *point = measurement->series[i];
-        add_sample(page, chart, point->x, point->value,
-                   conditions_phrase(page, &point->conditions, SHOWN_ALWAYS));
+        chart_add_sample(page, chart, point->x, point->value, NULL,
+                         conditions_phrase(page, &point->conditions, SHOWN_ALWAYS));
     }
-    add_guide(page, chart, "peak", measurement->peak, false);
+    chart_add_guide(page, chart, "peak", measurement->peak, false);
 }
 
 static int by_x(const void *left, const void *right)
@@ -108,8 +109,8 @@ static void add_capacities(struct page *page, struct chart_block *chart,
         const struct measurement *other = all->items[i];
         const char *label = measurement_full_label(page->pool, other->id);
         if (measurement_same_group(other->id, curve->id))
-            add_guide(page, chart, pool_strndup(page->pool, label, strcspn(label, " ")),
-                      facts_number(&other->conditions, CONDITION_CAPACITY_BYTES), true);
+            chart_add_guide(page, chart, pool_strndup(page->pool, label, strcspn(label, " ")),
+                            facts_number(&other->conditions, CONDITION_CAPACITY_BYTES), true);
     }
 }
 
@@ -124,8 +125,9 @@ static bool build_curve(struct page *page, struct chart_block *chart,
     add_series(page, chart, curve);
 
     const struct facts *conditions = &curve->conditions;
-    add_guide(page, chart, "ridge", facts_number(conditions, CONDITION_RIDGE), true);
-    add_guide(page, chart, "half rate", facts_number(conditions, CONDITION_HALF_RATE_BYTES), true);
+    chart_add_guide(page, chart, "ridge", facts_number(conditions, CONDITION_RIDGE), true);
+    chart_add_guide(page, chart, "half rate", facts_number(conditions, CONDITION_HALF_RATE_BYTES),
+                    true);
     if (text_equal(curve->x_unit, UNIT_BYTES))
         add_capacities(page, chart, curve, all);
     return finish_chart(page, chart);
@@ -208,11 +210,12 @@ static bool build_sensor_chart(struct page *page, struct chart_block *chart,
             double value = known_or(facts_number(seen, sensor->condition),
                                     facts_number(seen, sensor->fallback));
             const char *throttle = facts_text(seen, CONDITION_THROTTLE);
-            add_sample(page, chart, load->series[j]->x, value,
-                       text_equal(throttle, THROTTLE_NONE) ? NULL : throttle);
+            chart_add_sample(page, chart, load->series[j]->x, value, NULL,
+                             text_equal(throttle, THROTTLE_NONE) ? NULL : throttle);
         }
     }
-    add_guide(page, chart, sensor->limit_label, facts_number(&device->facts, sensor->limit), false);
+    chart_add_guide(page, chart, sensor->limit_label, facts_number(&device->facts, sensor->limit),
+                    false);
     return finish_chart(page, chart);
 }
 

@@ -95,7 +95,11 @@ void add_conditions(struct page_builder *builder, const struct device *device);
 void add_surprises(struct page_builder *builder, const struct measurements *shown);
 void add_waterfalls(struct page_builder *builder, const struct device *device);
 
-/* curves.c */
+/* curves.c. A sample or a guide that the axes cannot hold is left out. */
+void chart_add_sample(struct page *page, struct chart_block *chart, double x, double y,
+                      const char *name, const char *detail); /* without a name it goes by x */
+void chart_add_guide(struct page *page, struct chart_block *chart, const char *label, double at,
+                     bool vertical);
 void add_curves(struct page_builder *builder, const struct device *device);
 void add_timeline(struct page_builder *builder, const struct device *device);
 

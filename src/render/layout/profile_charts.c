@@ -11,24 +11,6 @@ static bool has_place(const struct chart_block *chart, const struct profiled_ker
     return axis_holds(&chart->x, kernel->intensity) && axis_holds(&chart->y, kernel->flop_rate);
 }
 
-static void add_point(struct page *page, struct chart_block *chart, double x, double y,
-                      const char *before)
-{
-    const char *text =
-        pool_printf(page->pool, "%s: %s", before, page_quantity(page, y, chart->y.unit));
-    if (axis_holds(&chart->x, x) && axis_holds(&chart->y, y))
-        POOL_PUSH(page->pool, chart->samples, chart->sample_count, (struct sample){x, y, text});
-}
-
-static void add_ceiling(struct page *page, struct chart_block *chart, const char *name, double rate)
-{
-    const char *label =
-        pool_printf(page->pool, "%s %s", name, page_quantity(page, rate, UNIT_FLOPS));
-    if (axis_holds(&chart->y, rate))
-        POOL_PUSH(page->pool, chart->guides, chart->guide_count,
-                  (struct guide){label, rate, false});
-}
-
 /* Fits the axes to the marks, the ceilings and the ridge, and draws the roof across them. */
 static void add_roof(struct page *page, struct chart_block *chart, const struct profiled_gpu *gpu)
 {
@@ -45,12 +27,12 @@ static void add_roof(struct page *page, struct chart_block *chart, const struct 
     double start = chart->x.low * gpu->memory_ceiling;
     axis_fit(&chart->y, fmin(start, lowest / MARGIN), highest * MARGIN, true, page->units);
 
-    add_point(page, chart, chart->x.low, start, "the memory's limit");
-    add_point(page, chart, ridge, top,
-              pool_printf(page->pool, "ridge at %s FLOP/B", grouped(ridge, 1).text));
-    add_point(page, chart, chart->x.high, top, "the ceiling");
-    add_ceiling(page, chart, "tensor", gpu->tensor_ceiling);
-    add_ceiling(page, chart, "FP32", gpu->fp32_ceiling);
+    chart_add_sample(page, chart, chart->x.low, start, "the memory's limit", NULL);
+    chart_add_sample(page, chart, ridge, top,
+                     pool_printf(page->pool, "ridge at %s FLOP/B", grouped(ridge, 1).text), NULL);
+    chart_add_sample(page, chart, chart->x.high, top, "the ceiling", NULL);
+    chart_add_guide(page, chart, "tensor", gpu->tensor_ceiling, false);
+    chart_add_guide(page, chart, "FP32", gpu->fp32_ceiling, false);
 }
 
 static void add_key_row(struct page *page, struct table *key, const char *number,
@@ -144,9 +126,8 @@ static void add_utilisation(struct page *page, const struct profile *profile)
         for (size_t i = 0; i < profile->step_count; i++) {
             const struct profile_step *step = profile->timeline[i];
             if (step->start_s > last_s && step->start_s <= profile->wall_s)
-                add_point(page, &chart, last_s = step->start_s,
-                          MEMBER_AT(const double, step, shares[s].offset),
-                          page_quantity(page, step->start_s, UNIT_SECONDS));
+                chart_add_sample(page, &chart, last_s = step->start_s,
+                                 MEMBER_AT(const double, step, shares[s].offset), NULL, NULL);
         }
         if (chart.sample_count < 2)
             continue;
