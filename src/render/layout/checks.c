@@ -121,11 +121,8 @@ struct clause {
 
 /* Returns false if there is no room for it. */
 static bool add_to_its_clause(struct page_builder *builder, struct clause clauses[MOST_CLAUSES],
-                              const struct outcome *outcome)
+                              const struct check *check, const char *places)
 {
-    const struct check *check = outcome->entries->check;
-    const char *places =
-        outcome->everywhere ? NULL : places_of(builder, outcome, MOST_PLACES_IN_A_SENTENCE);
     struct clause *clause = clauses, *end = clauses + MOST_CLAUSES;
     while (clause < end && clause->label_count &&
            (by_words(clause->reason, check->reason) || by_words(clause->places, places)))
@@ -147,18 +144,6 @@ static bool keeps_its_reason(const struct check *check)
     return check->needed || text_starts(check->reason, "run ");
 }
 
-static const char *with_label(struct page_builder *builder, const char *list,
-                              const struct outcome *outcome, size_t *count)
-{
-    if (++*count > MOST_BARE_LABELS)
-        return list;
-    const char *places =
-        outcome->everywhere ? NULL : places_of(builder, outcome, MOST_PLACES_IN_A_SENTENCE);
-    return pool_join(
-        builder->pool, list, "; ",
-        join_if(builder->pool, check_label(outcome->entries->check->id), " on ", places));
-}
-
 static const char *unchecked_in_words(struct page_builder *builder, bool in_full)
 {
     struct pool *pool = builder->pool;
@@ -171,13 +156,17 @@ static const char *unchecked_in_words(struct page_builder *builder, bool in_full
     /* Those that withhold the verdict come first. */
     for (int needed = 1; needed >= 0; needed--) {
         for (size_t i = 0; i < outcomes.count; i++) {
-            const struct check *check = outcomes.items[i].entries->check;
+            const struct outcome *outcome = &outcomes.items[i];
+            const struct check *check = outcome->entries->check;
             if (check->status != CHECK_NOT_CHECKED || check->needed != needed)
                 continue;
+            const char *places =
+                outcome->everywhere ? NULL : places_of(builder, outcome, MOST_PLACES_IN_A_SENTENCE);
             if (in_full || keeps_its_reason(check))
-                all_named &= add_to_its_clause(builder, clauses, &outcomes.items[i]);
-            else
-                others = with_label(builder, others, &outcomes.items[i], &other_count);
+                all_named &= add_to_its_clause(builder, clauses, check, places);
+            else if (++other_count <= MOST_BARE_LABELS)
+                others = pool_join(pool, others, "; ",
+                                   join_if(pool, check_label(check->id), " on ", places));
         }
     }
 

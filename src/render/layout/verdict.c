@@ -174,12 +174,11 @@ static struct check_counts count_checks(const struct report *report, const struc
 
 /* The worst that is known of a device. Sets `why` unless that is `ok`. */
 static enum verdict verdict_on(struct page_builder *builder, const struct device *device,
-                               const char **why)
+                               struct check_counts checks, const char **why)
 {
     const struct report *report = builder->report;
     struct tally failures = tally_findings(builder, SEVERITY_FAIL, device);
     struct tally warnings = tally_findings(builder, SEVERITY_WARN, device);
-    struct check_counts checks = count_checks(report, device);
     struct figure_counts figures = {0};
     count_figures(&figures, &device->measurements);
 
@@ -230,13 +229,12 @@ const struct standing *standings_of(struct page_builder *builder)
     struct report subset = *report;
     subset.checks =
         (struct check **)pool_alloc(builder->pool, report->check_count * sizeof(void *));
-    struct page_builder of_host = *builder;
-    of_host.report = &subset;
     for (size_t i = 0; i < report->device_count; i++) {
         const struct device *device = report->devices[i];
         if (i == 0 || !text_equal(device->host, report->devices[i - 1]->host))
             keep_checks_of_host(&subset, report, device->host);
-        standings[i].verdict = verdict_on(&of_host, device, &standings[i].why);
+        standings[i].verdict =
+            verdict_on(builder, device, count_checks(&subset, device), &standings[i].why);
     }
     return standings;
 }
