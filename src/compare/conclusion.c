@@ -15,9 +15,7 @@ struct pair {
     const char *text; /* the paragraph so far */
 };
 
-static void say(struct pair *pair, const char *format, ...) PRINTF_LIKE(2, 3);
-
-static void say(struct pair *pair, const char *format, ...)
+static void PRINTF_LIKE(2, 3) say(struct pair *pair, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

@@ -61,11 +61,11 @@ static void put_measurements(const struct sheet *sheet, const struct measurement
 }
 
 /* A row that is not a measurement has a prefix to its id, and no status. */
-static struct measurement *other_row(const struct sheet *sheet, const char *prefix, const char *id,
+static struct measurement *other_row(struct pool *pool, const char *prefix, const char *id,
                                      const char *unit)
 {
-    struct measurement *row = record_new(&measurement_record, sheet->pool);
-    row->id = pool_printf(sheet->pool, "%s.%s", prefix, id);
+    struct measurement *row = record_new(&measurement_record, pool);
+    row->id = pool_join(pool, prefix, ".", id);
     row->unit = unit;
     return row;
 }
@@ -74,7 +74,7 @@ static void put_peaks(const struct sheet *sheet, const struct device *device)
 {
     for (size_t i = 0; i < device->peak_count; i++) {
         const struct peak *peak = device->peaks[i];
-        struct measurement *row = other_row(sheet, "peak", peak->id, peak->unit);
+        struct measurement *row = other_row(sheet->pool, "peak", peak->id, peak->unit);
         row->peak = peak->value;
         put_row(sheet, row, NULL);
     }
@@ -84,7 +84,7 @@ static void put_medians(const struct sheet *sheet, const struct group *group)
 {
     for (size_t i = 0; i < group->distribution_count; i++) {
         const struct distribution *values = group->distributions[i];
-        struct measurement *row = other_row(sheet, "median", values->id, values->unit);
+        struct measurement *row = other_row(sheet->pool, "median", values->id, values->unit);
         row->value = values->median;
         row->spread = (values->upper_quartile - values->lower_quartile) / values->median;
         row->samples = values->count;
@@ -98,9 +98,7 @@ static void put_exported(const struct report *report, struct pool *pool, FILE *s
     struct exported_list list = exported_figures(pool, report, SIZE_MAX);
     for (size_t i = 0; i < list.count; i++) {
         const struct exported *figure = &list.items[i];
-        struct measurement *row = record_new(&measurement_record, pool);
-        row->id = figure->id;
-        row->unit = figure->unit;
+        struct measurement *row = other_row(pool, NULL, figure->id, figure->unit);
         row->value = figure->value;
         put_row(&(struct sheet){stream, pool, report->host, figure->device, figure->of, NULL}, row,
                 NULL);
