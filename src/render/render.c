@@ -11,6 +11,7 @@ struct format {
     page_drawer *draw; /* a format draws the page of its medium, or else writes the report itself */
     enum medium medium;
     report_writer *write;
+    bool shared; /* it is made to be sent to others */
 };
 
 static void write_json(const struct report *report, FILE *stream)
@@ -22,9 +23,9 @@ static const struct format formats[] = {
     {"text", {".txt"}, draw_text, .medium = MEDIUM_TERMINAL},
     {"json", {".json"}, .write = write_json},
     {"csv", {".csv"}, .write = write_csv},
-    {"markdown", {".md", ".markdown"}, draw_markdown, .medium = MEDIUM_POST},
+    {"markdown", {".md", ".markdown"}, draw_markdown, MEDIUM_POST, .shared = true},
     {"prometheus", {".prom"}, .write = write_prometheus},
-    {"html", {".html", ".htm"}, draw_html, .medium = MEDIUM_DOCUMENT},
+    {"html", {".html", ".htm"}, draw_html, MEDIUM_DOCUMENT, .shared = true},
     {"nodelist", {".nodelist"}, .write = write_nodelist},
 };
 
@@ -56,10 +57,9 @@ bool render(const struct report *report, const struct format *format,
 {
     /* A program that links the library may have chosen a locale with a decimal comma. */
     void *locale = c_locale_enter();
-    bool for_others = format->medium != MEDIUM_TERMINAL && !options->identify;
-    struct report *copy = options->anonymous ? anonymous_copy(report, false)
-                          : for_others       ? shareable_copy(report)
-                                             : NULL;
+    struct report *copy = options->anonymous                     ? anonymous_copy(report, false)
+                          : format->shared && !options->identify ? shareable_copy(report)
+                                                                 : NULL;
     if (report_type(report)->view == VIEW_BANDWIDTH_TEST &&
         (format->draw == draw_text || format->write == write_csv)) {
         write_bandwidth_test(report, format->write == write_csv, stream);

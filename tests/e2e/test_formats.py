@@ -445,3 +445,8 @@ def test_anonymous_comparison_keeps_its_columns_apart(gpugauge, tmp_path):
     assert text.startswith("run-1 run-2 GeForce GTX 1070")
     assert "run-1 and run-2 are the same device" in text
     assert "kim" not in text
+
+
+@pytest.mark.parametrize("name", ["bench", "topo"])
+def test_the_drawings_in_markdown_take_no_colour(gpugauge, name):
+    assert "\x1b" not in show(gpugauge, SAMPLES[name](), "markdown", "--color", "always")

@@ -320,7 +320,9 @@ struct page *layout_report(const struct report *report, const struct render_opti
     const struct report_type *type = report_type(report);
     struct pool *pool = pool_new();
     struct page *page = pool_alloc(pool, sizeof(*page));
-    *page = (struct page){.pool = pool, .units = options->units, .color = options->color};
+    *page = (struct page){.pool = pool,
+                          .units = options->units,
+                          .color = options->color && medium == MEDIUM_TERMINAL};
     bool document = medium == MEDIUM_DOCUMENT;
     struct report shown = *report;
     bool cut = !type->of_many_hosts && cut_to_size(page->pool, &shown);
