@@ -25,6 +25,12 @@ static void add_share(struct table *table, const char *label, double share, cons
     row_add_text(row, TONE_MUTED, meaning);
 }
 
+static const char *with_fact(struct page *page, const char *list, const char *label,
+                             const struct facts *facts, const char *id, const char *unit)
+{
+    return with_figure(page, list, label, facts_number(facts, id), unit);
+}
+
 static void add_pair(struct table *table, const char *label, const char *text)
 {
     if (text)
@@ -34,35 +40,29 @@ static void add_pair(struct table *table, const char *label, const char *text)
 static const char *both_ways(struct page *page, const struct facts *seen, const char *in,
                              const char *out)
 {
-    const char *inward = with_figure(page, NULL, "in", facts_number(seen, in), UNIT_BYTES_PER_S);
-    return with_figure(page, inward, "out", facts_number(seen, out), UNIT_BYTES_PER_S);
+    return with_fact(page, with_fact(page, NULL, "in", seen, in, UNIT_BYTES_PER_S), "out", seen,
+                     out, UNIT_BYTES_PER_S);
 }
 
 static void add_state(struct page *page, const struct device *device, const struct facts *seen)
 {
-    const char *clock =
-        with_figure(page, NULL, "", facts_number(seen, CONDITION_CLOCK_SAMPLED), UNIT_HZ);
-    const char *power =
-        with_figure(page, NULL, "", facts_number(seen, CONDITION_POWER), UNIT_WATTS);
+    const char *clock = with_fact(page, NULL, "", seen, CONDITION_CLOCK_SAMPLED, UNIT_HZ);
+    const char *power = with_fact(page, NULL, "", seen, CONDITION_POWER, UNIT_WATTS);
     const char *reasons = facts_text(seen, CONDITION_THROTTLE);
 
     struct table *table = page_add_table(page, TABLE_PAIRS, "ll", NULL);
     add_pair(table, "PCIe", both_ways(page, seen, CONDITION_PCIE_IN, CONDITION_PCIE_OUT));
     add_pair(table, "NVLink", both_ways(page, seen, CONDITION_NVLINK_IN, CONDITION_NVLINK_OUT));
-    add_pair(
-        table, "Clock at work",
-        clock ? with_figure(page, clock, "rated", facts_number(&device->facts, FACT_CLOCK), UNIT_HZ)
-              : NULL);
+    add_pair(table, "Clock at work",
+             clock ? with_fact(page, clock, "rated", &device->facts, FACT_CLOCK, UNIT_HZ) : NULL);
     add_pair(table, "Held down by", text_equal(reasons, THROTTLE_NONE) ? "nothing" : reasons);
     add_pair(table, "Power",
-             power ? with_figure(page, power, "limit",
-                                 facts_number(&device->facts, FACT_POWER_LIMIT), UNIT_WATTS)
+             power ? with_fact(page, power, "limit", &device->facts, FACT_POWER_LIMIT, UNIT_WATTS)
                    : NULL);
-    add_pair(
-        table, "Temperature",
-        with_figure(page, NULL, "up to", facts_number(seen, CONDITION_TEMPERATURE), UNIT_CELSIUS));
+    add_pair(table, "Temperature",
+             with_fact(page, NULL, "up to", seen, CONDITION_TEMPERATURE, UNIT_CELSIUS));
     add_pair(table, "Watched for",
-             with_figure(page, NULL, "", facts_number(seen, CONDITION_WATCHED), UNIT_SECONDS));
+             with_fact(page, NULL, "", seen, CONDITION_WATCHED, UNIT_SECONDS));
 }
 
 static const char *explanation(struct pool *pool, struct activity_answer answer)
