@@ -7,34 +7,38 @@
 /* From this release on, a driver also runs the later minor versions of its major one. */
 #define MINOR_VERSIONS_COMPATIBLE 1100
 
-/* Only some builds of the old releases have code for 3.5. */
-#define OLDEST_IN_EVERY_RELEASE 37
+/* A later branch may have brought a major version that the table lacks. */
+#define FIRST_UNKNOWN_BRANCH 620
 
-/* The branch that came with each release, from the toolkit's release notes. */
+/*
+ * The branch that came with each release, from the toolkit's release notes, which start at 7.0.
+ * There was no toolkit 12.7, but nvidia-smi says so under 565.
+ */
 static const struct {
     int branch, cuda;
 } drivers[] = {
-    {340, 605},  {346, 700},  {352, 705},  {367, 800},  {384, 900},  {390, 901},
-    {396, 902},  {410, 1000}, {418, 1001}, {440, 1002}, {450, 1100}, {455, 1101},
-    {460, 1102}, {465, 1103}, {470, 1104}, {495, 1105}, {510, 1106}, {515, 1107},
-    {520, 1108}, {525, 1200}, {530, 1201}, {535, 1202}, {545, 1203}, {550, 1204},
-    {555, 1205}, {560, 1206}, {570, 1208}, {575, 1209}, {580, 1300},
+    {340, 605},  {346, 700},  {352, 705},  {367, 800},  {384, 900},  {390, 901},  {396, 902},
+    {410, 1000}, {418, 1001}, {440, 1002}, {450, 1100}, {455, 1101}, {460, 1102}, {465, 1103},
+    {470, 1104}, {495, 1105}, {510, 1106}, {515, 1107}, {520, 1108}, {525, 1200}, {530, 1201},
+    {535, 1202}, {545, 1203}, {550, 1204}, {555, 1205}, {560, 1206}, {565, 1207}, {570, 1208},
+    {575, 1209}, {580, 1300}, {590, 1301}, {595, 1302}, {610, 1303},
 };
 
 /*
- * From TORCH_CUDA_ARCH_LIST in PyTorch's build scripts and the matrix of its RELEASE.md. Code for a
- * capability also runs on the later ones of its major. Of the rows that apply, the last counts.
+ * From TORCH_CUDA_ARCH_LIST in PyTorch's build scripts for Linux and the matrix of its RELEASE.md.
+ * Code for a capability also runs on the later ones of its major. Of the rows that apply, the last
+ * counts.
  */
 static const struct wheel {
     const char *name; /* NULL where it is not worth advising */
     int cuda_from, cuda_to, pytorch_from;
     int lowest, highest;
 } wheels[] = {
-    {"cu101", 1001, 1001, 104, 35, 79},  {"cu102", 1002, 1002, 105, 35, 79},
-    {NULL, 1100, 1107, 107, 35, 89},     {"cu118", 1108, 1108, 200, 37, 99},
+    {"cu101", 1001, 1001, 104, 37, 79},  {"cu102", 1002, 1002, 105, 37, 79},
+    {NULL, 1100, 1107, 107, 37, 89},     {"cu118", 1108, 1108, 200, 37, 99},
     {"cu126", 1201, 1206, 201, 50, 99},  {NULL, 1208, 1208, 207, 75, 129},
     {NULL, 1208, 1209, 208, 70, 129},    {"cu128", 1208, 1208, 211, 75, 129},
-    {"cu130", 1300, 1302, 209, 75, 129},
+    {"cu130", 1300, 1304, 209, 75, 129},
 };
 
 int version_number(const char *text)
@@ -54,8 +58,7 @@ int driver_cuda(const struct device *device)
     long branch = driver && !cuda ? strtol(driver, NULL, 10) : 0;
     for (size_t i = 0; i < ARRAY_SIZE(drivers) && drivers[i].branch <= branch; i++)
         cuda = drivers[i].cuda;
-    /* A branch far beyond the table may have brought a major version that it lacks. */
-    return branch >= drivers[ARRAY_SIZE(drivers) - 1].branch + 40 ? 0 : cuda;
+    return branch >= FIRST_UNKNOWN_BRANCH ? 0 : cuda;
 }
 
 bool driver_runs(int newest_cuda, int cuda)
@@ -107,8 +110,7 @@ const char *pytorch_wheel_for(int capability, int newest_cuda)
 {
     const char *name = NULL;
     for (const struct wheel *wheel = wheels; wheel < wheels + ARRAY_SIZE(wheels); wheel++)
-        if (wheel->name && capability >= wheel->lowest && capability >= OLDEST_IN_EVERY_RELEASE &&
-            capability <= wheel->highest &&
+        if (wheel->name && capability >= wheel->lowest && capability <= wheel->highest &&
             (!newest_cuda || driver_runs(newest_cuda, wheel->cuda_from)))
             name = wheel->name;
     return name;

@@ -99,6 +99,20 @@ def test_collect_env(gpugauge, fixtures, changes, severity, words):
     assert not found or words in found[0]["advice"]
 
 
+@pytest.mark.parametrize(("driver", "cuda"), [("560.35.03", "12.6"), ("565.57.01", "12.7")])
+def test_the_cuda_of_a_driver_branch(gpugauge, fixtures, driver, cuda):
+    changes = built("2.9.0+cu130", "13.0") | UNSEEN | {"GTX 1070": "RTX 4090", "580.65.06": driver}
+    (found,) = mismatches(explain(gpugauge, changed(fixtures, "collect-env.txt", changes)))
+    assert f"up to {cuda}." in found["evidence"]
+
+
+@pytest.mark.parametrize(("card", "count"), [("Tesla K40m", 1), ("Tesla K80", 0)])
+def test_wheels_start_at_capability_3_7(gpugauge, fixtures, card, count):
+    changes = built("1.12.1+cu113", "11.3") | {"GeForce GTX 1070": card, "12.4.131": "11.4.48"}
+    report = explain(gpugauge, changed(fixtures, "collect-env.txt", changes))
+    assert len(mismatches(report)) == count
+
+
 def install(folder, toolkit, pytorch, cuda):
     """The programs are empty, so running one would show."""
     name, text = toolkit
