@@ -191,8 +191,9 @@ static bool read_quantisation(struct llm_format *format, struct pool *pool, json
     else if (group >= 1 && bits >= 1) /* A group has a scale, and most have a zero point. */
         bits += (text_equal(text_of(weights, "type"), "float") ? 8 : 16 + bits) / group;
 
-    *format = (struct llm_format){pool_printf(pool, "%.40s", method ? method : "its own format"),
-                                  text_equal(method, "mxfp4") ? 16 : bits, bits, 16, 16};
+    *format =
+        (struct llm_format){pool_printf(pool, "%.40s", method ? method : "its own format"),
+                            text_equal(method, "mxfp4") ? 16 : bits, bits, 16, .output_bits = 16};
     return bits >= 1 && bits <= 32;
 }
 

@@ -15,13 +15,25 @@ static double cache_bytes(const struct llm *llm, double context)
            (llm->full_layers * context + llm->window_layers * fmin(context, llm->window));
 }
 
+static double extra_bits(const struct llm_format *format, struct llm_odd share)
+{
+    return share.down * format->odd_extra_bits.down + share.others * format->odd_extra_bits.others;
+}
+
 static double bytes_with(const struct llm *llm, double experts, double embedding)
 {
     const struct llm_format *format = &llm->format;
     /* A format that is meant for experts packs the layers of a model that has none. */
     double layer_bits = llm->experts ? format->layer_bits : format->expert_bits;
-    return round((llm->common * layer_bits + experts * format->expert_bits +
-                  llm->output * format->output_bits + embedding * format->embedding_bits) /
+    double common_bits = layer_bits + extra_bits(format, llm->odd_common);
+    double expert_bits = format->expert_bits + extra_bits(format, llm->odd_experts);
+    double output_bits = format->output_bits, embedding_bits = format->embedding_bits;
+    if (llm->has_odd_tables && format->odd_output_bits) {
+        output_bits = format->odd_output_bits;
+        embedding_bits += format->odd_extra_bits.others;
+    }
+    return round((llm->common * common_bits + experts * expert_bits + llm->output * output_bits +
+                  embedding * embedding_bits) /
                  8);
 }
 

@@ -25,10 +25,22 @@ struct llm_shape {
 extern const struct llm_shape language_models[];
 extern const size_t language_model_count;
 
+/*
+ * Most of llama.cpp's types pack a row in blocks of 256 weights. A matrix whose rows are no
+ * multiple of that is "odd", and gets a wider type. Mixed formats set down projections apart.
+ */
+#define LLM_BLOCK_WEIGHTS 256
+
+struct llm_odd {
+    double down, others;
+};
+
 /* The bits that a weight really takes, with its share of the scales. */
 struct llm_format {
     const char *name;
     double layer_bits, expert_bits, embedding_bits, output_bits;
+    struct llm_odd odd_extra_bits;
+    double odd_output_bits; /* 0 where it is as for any other */
 };
 
 struct llm {
@@ -39,6 +51,9 @@ struct llm {
     /* Parameters. Every token reads the common ones, the active experts and the output layer. */
     double common, experts, active_experts, output;
     double embedding; /* of which a token reads one row; 0 if it is the output layer */
+
+    struct llm_odd odd_common, odd_experts; /* as shares of those parameters */
+    bool has_odd_tables;                    /* the embeddings and the output layer */
 
     double cached_values; /* for each token and layer */
     double full_layers, window_layers, window, longest_context;

@@ -125,6 +125,8 @@ static struct llm of_size(struct pool *pool, const char *typed, double total, do
     llm.active_experts *= scale;
     llm.experts =
         sparse ? fmax(total - llm.common - llm.output - llm.embedding, llm.active_experts) : 0;
+    llm.odd_common = llm.odd_experts = (struct llm_odd){0};
+    llm.has_odd_tables = false;
     llm.longest_context = 0;
     llm.name = pool_printf(pool, "A model of %s", typed);
     llm.assumption = pool_printf(

@@ -76,11 +76,28 @@ def test_bad_input_is_named(gpugauge, typed, message):
         ("llama3.2-3b", "4", 1.87),
         ("qwen2.5-7b", "4", 4.36),
         ("gpt-oss-20b", "4", 11.27),
+        # As llama-bench prints them. These have rows that are no multiple of 256 weights.
+        ("qwen2.5-0.5b", "4", 373.71 / 1024),
+        ("gemma3-1b", "4", 762.49 / 1024),
+        ("deepseek-v2-lite", "4", 9.65),
     ],
 )
 def test_weights_are_as_large_as_the_published_files(gpugauge, name, bits, gib):
     size = fit(gpugauge, name, "4090", "--bits", bits)["llm_weights_bytes"]
     assert size == approx(gib * GIB, rel=0.015)
+
+
+# Of Llama 3.1 8B, from llama.cpp's tools/quantize/README.md.
+BITS = {"IQ1_S": 2.0042, "IQ2_XXS": 2.3824, "IQ3_XXS": 3.2548, "IQ4_XS": 4.4597, "Q2_K": 3.1593}
+BITS |= {"Q3_K_S": 3.6429, "Q3_K_M": 3.9960, "Q3_K_L": 4.2979, "Q4_K_S": 4.6672, "Q4_K_M": 4.8944}
+BITS |= {"Q5_K_S": 5.5704, "Q5_K_M": 5.7036, "Q6_K": 6.5633, "Q8_0": 8.5008}
+
+
+@pytest.mark.parametrize("form", BITS)
+def test_formats_have_their_published_bits(gpugauge, form):
+    model = fit(gpugauge, "llama3.1-8b", "4090", "--bits", form)
+    bits = 8 * model["llm_weights_bytes"] / model["llm_parameters"]
+    assert bits == approx(BITS[form], rel=0.012)
 
 
 # docs/performance.md names the sources.
