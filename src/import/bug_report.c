@@ -12,11 +12,20 @@
 #define RULE "____________________"
 #define START_WITHIN_BYTES 1024
 
+/* The sieve leaves the first line only of a report that lacks its last. */
+static void read_unfinished(struct parser *parser, const char *line)
+{
+    if (text_starts(line, START))
+        parser_break_off(parser, "the report has no end, so the text is cut or the script hung");
+}
+
 const struct log_reader bug_report_reader = {
     .tool = "nvidia-bug-report",
     .about =
         "Its kernel logs, nvidia-smi, lspci and /proc/driver/nvidia, as one machine. The state "
         "that it shows decides whether a logged fault still stands.",
+    .starts = PATTERNS(START),
+    .read = read_unfinished,
 };
 
 enum section { OUTSIDE, AWAITS_HEADING, PASSED_OVER, FOR_READERS, KERNEL_LOG, GPU_INFORMATION };
@@ -62,6 +71,7 @@ static bool read_command(struct sieve *sieve, const char *line)
                                                " nvlink -s$", " topo -m$", " topo --matrix$"))
                       : strstr(lspci, "vv") || strstr(lspci, " -v ");
     sieve->section = wanted ? FOR_READERS : PASSED_OVER;
+    sieve->log->lists_the_bus |= wanted && lspci;
     return true;
 }
 
@@ -83,6 +93,8 @@ static void read_kernel_line(struct kernel_log *log, const char *line)
     size_t boots_ago = 0;
     if (!scan(line, "journalctl -b -%u:", &boots_ago) && !scan(line, "/%*:$")) {
         kernel_log_read(log, (struct span){0}, line);
+        /* A boot with no word of the driver counts too, but not a log that could not be read. */
+        log->saw_gpu_driver |= *line == '[' || strstr(line, "Linux version");
         return;
     }
     kernel_log_end_source(log);
@@ -143,9 +155,10 @@ void bug_report_sift(struct lines *lines, struct kernel_log *log)
         if (kept && (start = strstr(line, START))) {
             prefixes =
                 pool_strndup(log->pool, line, min_size((size_t)(start - line), START_WITHIN_BYTES));
-            log->state_is_later = log->saw_gpu_driver = true;
+            log->state_is_later = true;
             sieve.section = PASSED_OVER;
-            kept = false;
+            kept = !memmem(line, (size_t)(end - line), END, strlen(END));
+            line = start;
         } else if (!kept && (start = after_prefixes(line, prefixes))) {
             line = start;
             kept = sift_line(&sieve, line);

@@ -29,6 +29,11 @@ FATAL = (
     "pcieport 0000:40:01.1: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"
 )
 CORRECTED = "nvidia 0000:41:00.0: PCIe Bus Error: severity=Corrected, type=Physical Layer"
+REGISTERS = "nvidia 0000:41:00.0: AER: aer_status: 0x00004000, aer_mask: 0x00000000"
+FATAL_BITS = "nvidia 0000:41:00.0: AER: aer_uncor_severity: "
+GONE = "NVRM: nvCheckOkFailedNoLog: Check failed: GPU lost from the bus [NV_ERR_GPU_IS_LOST] (0x0F)"
+STALLED = "nvidia-modeset: ERROR: GPU:0: Error while waiting for GPU progress: 0x0000c67d:0 2:0:8:4"
+CLEAN_UP = xid(45, "pid=1, name=trainer, Ch 00000001 caused by previous Xid 149")
 SWITCH = "nvidia-nvswitch0: SXid (PCI:0000:c1:00.0): "
 
 
@@ -113,6 +118,45 @@ def explain(gpugauge):
         ),
         ([AMD + "SMU: I'm not done with your previous command"], "kernel-event warn", "SMU"),
         ([AMD + "qcm fence wait loop timeout expired"], "kernel-event warn", "hung"),
+        ([xid(56, "CMDre 00000000")], "xid warn", "display engine"),
+        ([CLEAN_UP] * 3, "xid fail", "(Xid 149)"),
+        ([xid(149, "NETIR Nonfatal XC0 i0 Link 00"), CLEAN_UP], "xid warn", "not fatal"),
+        ([GONE] * 3, "device-lost fail", "off the bus"),
+        ([STALLED], "kernel-event warn", "in vain"),
+        ([LOST, GONE, STALLED], "xid fail", "Xid 79"),
+        ([LOST, LOADED] * 3, "xid warn", "3 messages"),
+        ([REGISTERS] * 2, "link-errors info", "2 messages"),
+        ([REGISTERS, FATAL_BITS + "0x00462030"], "link-errors warn", "neither"),
+        ([REGISTERS, FATAL_BITS + "0x00466030"], "link-errors fail", "fatal"),
+        ([REGISTERS, FATAL_BITS + "0x00466030", LOADED], "kernel-event info", "since cleared"),
+        (
+            [
+                "NVRM: API mismatch: the client 'trainer' (pid 7)",
+                "NVRM: has the version 570.1, but this kernel module has",
+                "NVRM: the version 575.2.  Please make sure that this",
+            ]
+            * 2,
+            "no-driver fail",
+            'version 570.1, but this kernel module has the version 575.2."',
+        ),
+        (
+            [AMD + "GPU reset succeeded, trying to resume", AMD + "GPU reset end with ret = -62"],
+            "kernel-event fail",
+            "could not reset",
+        ),
+        (
+            [
+                AMD + "GPU reset(3) succeeded!",
+                "amdgpu 0000:95:00.0: amdgpu: GPU reset(3) failed",
+                AMD + "GPU reset end with ret = -5",
+            ],
+            "kernel-event fail",
+            "0000:95:00.0",
+        ),
+        ([f"message repeated 500 times: [ {CORRECTED}]"], "link-errors warn", 'r". That is 500'),
+        ([AMD + "poison is consumed by client 12"], "kernel-event fail", "RAS"),
+        (["[drm:mes_poll [amdgpu]] *ERROR* MES failed to response"], "kernel-event warn", "hung"),
+        (["[ 12.500000] amdgpu: qcm fence wait loop timeout expired"], "kernel-event warn", "hung"),
         ([NO_BAR, LOADED], "bar-unassigned fail", "Above 4G"),
         ([NO_BAR, LOADED, LOADED], "kernel-event info", "since cleared"),
         ([CORRECTED], "link-errors info", "corrected"),
@@ -203,6 +247,68 @@ def test_an_older_bug_report_has_only_the_short_form_of_lspci(explain):
     )
     assert report["verdict"] == "fail"
     assert "bar-unassigned" in [finding["id"] for finding in report["findings"]]
+
+
+def bug_report(*sections, end="End of NVIDIA bug report log file."):
+    return f"\n{'_' * 44}\n".join(["Start of NVIDIA bug report log file.", *sections, end])
+
+
+def journal(*boots):
+    lines = (f"journalctl -b -{ago}:\n{text}" for ago, text in enumerate(boots))
+    return "\n".join(["Scanning kernel log files for NVIDIA kernel messages:", *lines])
+
+
+def on_the_bus(address, maker="NVIDIA Corporation GK210GL [Tesla K80]"):
+    return f"/usr/bin/lspci -nnDvvvxxxx\n{address}.0 3D controller: {maker} (rev a1)"
+
+
+def test_a_harmless_message_that_rsyslog_repeats(explain):
+    repeated = "message repeated 2 times: [ nvidia-modeset: ERROR: GPU:0: Failed reading an EDID]"
+    header = "Aug  1 15:00:00 node1 kernel: "
+    assert not explain(header + LOADED, header + repeated)["findings"]
+
+
+def test_the_last_hang_tells_whether_amdgpu_recovered(explain):
+    hang = AMD + "ring gfx_0.0.0 timeout, signaled seq=1, emitted seq=2"
+    cured = [hang, AMD + "Ring gfx_0.0.0 reset succeeded"]
+    assert "with success" in words(explain(*cured))
+    assert "with success" not in words(explain(*cured, hang))
+
+
+def test_failures_in_the_journals_earlier_boots_add_up(explain):
+    bus, files = on_the_bus("0000:41:00"), "\n".join(["/var/log/kern.log:", *[LOST, LOADED] * 2])
+    assert events(explain(bug_report(bus, journal(LOADED, LOST)))) == ["xid info"]
+    for text in (journal(LOADED, LOST, LOST), journal(LOADED, LOST, LOST) + "\n" + files):
+        report = explain(bug_report(bus, text))
+        assert events(report) == ["xid warn"]
+        assert "2 separate" in words(report) and "2 messages" in words(report)
+
+
+@pytest.mark.parametrize(("fault", "expected"), [(LOST, "device-lost warn"), (xid(31), "xid info")])
+def test_a_gpu_that_has_left_the_bus_is_not_listed(explain, fault, expected):
+    report = explain(bug_report(on_the_bus("0000:17:00"), journal(LOADED, fault)))
+    assert events(report) == [expected] and len(report["devices"]) == 1
+
+
+def test_a_bug_report_that_breaks_off_says_so(explain):
+    report = explain(bug_report("/proc/version", end=""))
+    assert [finding["id"] for finding in report["findings"]] == ["not-measured"]
+    assert check(report)["status"] == "not-checked"
+    assert events(explain(bug_report(journal(LOST), end=""))) == ["xid fail"]
+
+
+@pytest.mark.parametrize(
+    ("ring", "status"), [("", "not-checked"), ("[    1.000000] usb 1-1: new", "passed")]
+)
+def test_a_bug_report_without_kernel_lines_passes_no_log(explain, ring, status):
+    report = explain(bug_report(on_the_bus("0000:17:00"), f"dmesg:\n{ring}"))
+    assert check(report)["status"] == status
+
+
+def test_another_makers_gpu_does_not_get_nvidias_driver(explain):
+    radeon = on_the_bus("0000:6c:00", "Advanced Micro Devices, Inc. [AMD/ATI] Raphael")
+    (device,) = explain(bug_report(radeon, journal(LOADED)))["devices"]
+    assert "driver_version" not in facts(device)
 
 
 def test_a_comparison_names_the_side_that_fails(gpugauge, tmp_path):

@@ -69,6 +69,7 @@ static const struct {
     {"VRAM is lost", "VRAM lost", &reset},
     {"ASIC reset failed", "failed GPU reset", &failed_reset},
     {"GPU Recovery Failed", "failed GPU reset", &failed_reset},
+    {"poison is consumed", "uncorrectable error", &uncorrected},
     {"uncorrectable hardware error", "uncorrectable error", &uncorrected},
     {"correctable hardware error", "corrected error", &corrected},
     {"reaches threshold value", "too many bad pages", &worn_out},
@@ -96,13 +97,21 @@ bool amdgpu_read_message(struct kernel_log *log, const char *message)
         kernel_log_clear_vendor(log, VENDOR_AMD);
         return true;
     }
-    if (!scan(message, "amdgpu %r", &place) && !scan(message, "[drm:amdgpu"))
+    if (!scan(message, "amdgpu %r", &place) && !scan(message, "[drm:amdgpu") &&
+        !scan(message, "[drm:%* [amdgpu]]"))
         return false;
     struct kernel_device *gpu = kernel_log_device(log, pci_address_of(place), VENDOR_AMD);
 
-    if (scan(message, "*GPU reset(%u) failed", &count)) {
+    /* Of GPUs that are reset together, the first also logs the others' failure as the end. */
+    if (strstr(message, "GPU reset begin"))
+        gpu->reset_is_done = gpu->open.recovered = false;
+    gpu->reset_is_done |= scan(message, "*GPU reset(%u) succeeded", &count);
+
+    if (scan(message, "*GPU reset(%u) failed", &count) ||
+        (strstr(message, "GPU reset end with ret = -") && !gpu->reset_is_done)) {
         kernel_log_record(log, gpu, &failed_reset, "failed GPU reset", message);
     } else if (scan(message, "*GPU reset(%u) succeeded", &count) ||
+               scan(message, "*Ring %w reset succeeded", &(struct span){0}) ||
                strstr(message, "GPU reset succeeded")) {
         gpu->open.recovered = gpu->open.kind != NULL;
     } else if (scan(message, "*Ring %w reset failed", &(struct span){0})) {
@@ -117,6 +126,9 @@ bool amdgpu_read_message(struct kernel_log *log, const char *message)
         if (messages[i].kind == &reset)
             adopt_unplaced(log, gpu);
         kernel_log_record(log, gpu, messages[i].kind, messages[i].label, message);
+        /* An earlier success says nothing of this hang. */
+        if (messages[i].kind == &hang)
+            gpu->open.recovered = false;
     }
     return true;
 }

@@ -17,6 +17,15 @@ const struct log_reader kernel_log_reader = {
              "or does not start, amdgpu's hangs and RAS errors, and PCIe errors (AER).",
 };
 
+static const struct fault_kind not_back = {
+    FINDING_DEVICE_LOST,
+    SEVERITY_WARN,
+    FAULT_UNCLASSED,
+    OVER_NEVER,
+    .meaning = "a GPU that failed before a reboot and is now missing from its place",
+    "Unless it was taken out or its address has changed, switch the machine off, and check the "
+    "card's power, seating and riser."};
+
 static bool is_gpu(const struct kernel_device *entry)
 {
     return entry->vendor && !entry->is_switch && entry->address != PCI_NOWHERE;
@@ -107,7 +116,14 @@ static struct log_gpu *lone_partner(const struct kernel_log *log, const struct k
                                                                                         : NULL;
 }
 
-static void show_gpu(const struct kernel_log *log, const struct kernel_device *entry,
+/* Whether only past events are left of a GPU, as a list of the whole bus shows. */
+static bool has_left(const struct kernel_log *log, const struct kernel_device *entry)
+{
+    return log->lists_the_bus && text_equal(entry->vendor, VENDOR_NVIDIA) && !entry->name &&
+           !entry->history.standing.kind;
+}
+
+static void show_gpu(const struct kernel_log *log, struct kernel_device *entry,
                      struct gpu_list *list, bool has_other_tools)
 {
     struct log_gpu *gpu = NULL;
@@ -116,6 +132,12 @@ static void show_gpu(const struct kernel_log *log, const struct kernel_device *e
             gpu = &list->gpus[i];
     if (!gpu && has_other_tools && kernel_history_is_empty(&entry->history) && !entry->name)
         return;
+    if (!gpu && has_left(log, entry)) {
+        /* The reboot has not cured what did not come back. */
+        if (entry->history.hardware_relapses && entry->history.cleared.kind->proof != OVER_NEVER)
+            entry->history.cleared.kind = &not_back;
+        return;
+    }
     if (!gpu && !(has_other_tools && (gpu = lone_partner(log, entry, list)))) {
         gpu = gpu_list_add(list, text_equal(entry->vendor, VENDOR_NVIDIA) ? "cuda" : "opencl");
         gpu_set_text(gpu, FACT_VENDOR, entry->vendor);
@@ -155,6 +177,7 @@ bool kernel_log_join_paste(struct kernel_log *log, struct gpu_list *list, const 
                 ? report->incidents[incident_count].history->standing.kind
                 : NULL;
         if (log->driver_version && text_equal(gpu->backend, "cuda") &&
+            !gpu_made_by(gpu->device, VENDOR_AMD) && !gpu_made_by(gpu->device, VENDOR_INTEL) &&
             !(standing && standing->severity == SEVERITY_FAIL) &&
             !facts_text(&gpu->device->facts, FACT_DRIVER_VERSION))
             gpu_set_text(gpu, FACT_DRIVER_VERSION, log->driver_version);
@@ -197,7 +220,7 @@ static const char *start_of_run(const char *text, const char *before)
 static bool may_concern_gpus(const char *line)
 {
     return strstr(line, "NVRM") || strstr(line, "nvidia") || strstr(line, "amdgpu") ||
-           strstr(line, "AER") || strstr(line, "PCIe Bus Error");
+           strstr(line, "AER") || strstr(line, " aer_") || strstr(line, "PCIe Bus Error");
 }
 
 static void read_ring(struct kernel_log *log, char *text, const char *before)

@@ -113,7 +113,7 @@ void kernel_log_record(struct kernel_log *log, struct kernel_device *device,
 {
     absorb(log->pool, &device->open,
            &(struct kernel_event){kind, label, message, .labels = {label}});
-    device->open.message_count++;
+    device->open.message_count += max_size(log->repeats, 1);
     log->event_date_s = log->date_s;
 }
 
@@ -126,22 +126,32 @@ static void close_event(struct kernel_log *log, struct kernel_device *device,
     device->open_since_probe = false;
 }
 
+static void close_as_cleared(struct kernel_log *log, struct kernel_device *device)
+{
+    const struct fault_kind *kind = device->open.kind;
+    struct kernel_history *history = &device->history;
+    struct kernel_tally *tally =
+        log->period == OF_EARLIER_BOOT ? &device->of_earlier_boots : &device->of_source;
+    tally->relapses += kind && kind->class == FAULT_OF_HARDWARE && kind->severity == SEVERITY_FAIL;
+    tally->messages += device->open.message_count;
+    history->hardware_relapses = max_size(history->hardware_relapses, tally->relapses);
+    history->cleared.message_count = max_size(history->cleared.message_count, tally->messages);
+    close_event(log, device, &history->cleared);
+}
+
 void kernel_log_clear(struct kernel_log *log, struct kernel_device *device)
 {
     /* In `journalctl -r`, the boot that follows a fault in the text came before it. */
     double earlier_by_s = log->event_date_s - log->date_s;
-    const struct fault_kind *kind = device->open.kind;
-    if (!kind || log->period == OF_THIS_RUN ||
+    if (!device->open.kind || log->period == OF_THIS_RUN ||
         (log->date_s > 0 && earlier_by_s > 0 && earlier_by_s < HALF_A_YEAR_S))
         return;
-    device->relapses += kind->class == FAULT_OF_HARDWARE && kind->severity == SEVERITY_FAIL;
-    device->history.hardware_relapses =
-        max_size(device->history.hardware_relapses, device->relapses);
-    close_event(log, device, &device->history.cleared);
+    close_as_cleared(log, device);
 }
 
 void kernel_log_clear_vendor(struct kernel_log *log, const char *vendor)
 {
+    pcie_record_pending(log);
     for (size_t i = 0; i < log->device_count; i++)
         if (!vendor || text_equal(log->devices[i]->vendor, vendor))
             kernel_log_clear(log, log->devices[i]);
@@ -171,6 +181,7 @@ bool kernel_history_is_empty(const struct kernel_history *history)
 struct header {
     const char *message;
     double date_s, uptime_s; /* or 0 */
+    size_t repeats;
 };
 
 /* Syslog's dates have no year, so none is counted. */
@@ -202,6 +213,9 @@ static struct header header_of(const char *line)
         if (scan(at, "[ %n] %r", &uptime_s, &rest)) {
             header.uptime_s = uptime_s;
             at = rest;
+        } else if (scan(at, "message repeated %u times: [ %r", &number, &rest)) {
+            header.repeats = number;
+            at = rest;
         } else if (scan(at, "kernel: %r", &rest) || scan(at, "kernel - %r", &rest) ||
                    (scan(at, "%w kernel: %r", &word, &rest) && word.text[word.length - 1] != ':') ||
                    scan(at, "<%u>%r", &number, &rest) || scan(at, "kern :%*: %r", &rest) ||
@@ -217,16 +231,16 @@ static struct header header_of(const char *line)
 /* "NVRM:" is left out of some, since a word that starts every line of a paste is dropped. */
 static bool is_gpu_message(const char *message)
 {
-    return scan_any(message,
-                    PATTERNS("NVRM:", "Xid (", "SXid (",
-                             "GPU at PCI:", "GPU has fallen off the bus", "GPU at %x:%* fallen",
-                             "GPU %x:%x:%x.%x: GPU has fallen", "GPU %x:%x:%x.%x: RmInitAdapter",
-                             "API mismatch: the client", "this kernel module has the version",
-                             "The NVIDIA GPU %x:%x:", "fallen off the bus and is not",
-                             "BAR%u is %uM @", "loading NVIDIA UNIX", "nvidia-nvswitch%u:",
-                             "nvidia-nvlink: Nvlink Core", "nvidia-modeset: ", "nvidia-uvm: ",
-                             "nvidia %x:%x:", "[drm] Initialized nvidia-drm", "[drm] [nvidia-drm]",
-                             "amdgpu %x:%x:", "[drm:amdgpu", "[drm] amdgpu kernel modesetting"));
+    return scan_any(
+        message, PATTERNS("NVRM:", "Xid (", "SXid (", "GPU at PCI:", "GPU has fallen off the bus",
+                          "GPU at %x:%* fallen", "GPU %x:%x:%x.%x: GPU has fallen",
+                          "GPU %x:%x:%x.%x: RmInitAdapter", "API mismatch: the client",
+                          "this kernel module has the version", "The NVIDIA GPU %x:%x:",
+                          "fallen off the bus and is not", "BAR%u is %uM @", "loading NVIDIA UNIX",
+                          "nvidia-nvswitch%u:", "nvidia-nvlink: Nvlink Core", "nvidia-modeset: ",
+                          "nvidia-uvm: ", "nvidia %x:%x:", "[drm] Initialized nvidia-drm",
+                          "[drm] [nvidia-drm]", "amdgpu %x:%x:", "[drm:amdgpu", "[drm:%* [amdgpu]]",
+                          "amdgpu: qcm fence", "[drm] amdgpu kernel modesetting"));
 }
 
 static bool is_aer_message(const char *message)
@@ -234,7 +248,8 @@ static bool is_aer_message(const char *message)
     return scan(message, "%w %x:%x:%x.%x: ", &(struct span){0}, &(size_t){0}, &(size_t){0},
                 &(size_t){0}, &(size_t){0}) &&
            (strstr(message, "PCIe Bus Error") || strstr(message, " error received") ||
-            strstr(message, " error message received"));
+            strstr(message, " error message received") || strstr(message, " aer_status: ") ||
+            strstr(message, " aer_uncor_severity: "));
 }
 
 static bool is_boot(const char *message)
@@ -314,10 +329,13 @@ bool kernel_log_read(struct kernel_log *log, struct span stamp, const char *line
     char start[MESSAGE_MOST_BYTES + 1];
     *(char *)mempcpy(start, line, strnlen(line, MESSAGE_MOST_BYTES)) = '\0';
     struct header header = header_of(start);
+    if (header.repeats && start[strlen(start) - 1] == ']')
+        start[strlen(start) - 1] = '\0';
     bool known_start = is_gpu_message(header.message) || is_aer_message(header.message);
     const char *message = known_start ? header.message : embedded_message(header.message);
     if (read_held(log, message ? NULL : start))
         return true;
+    log->repeats = header.repeats;
 
     /* The journal's mark of a boot has no date, so the next line tells which way time runs. */
     bool booted = follow_time(log, stamp, header) || is_boot(header.message);
@@ -340,14 +358,17 @@ bool kernel_log_read(struct kernel_log *log, struct span stamp, const char *line
 void kernel_log_end_source(struct kernel_log *log)
 {
     read_held(log, NULL);
+    pcie_record_pending(log);
     for (size_t i = 0; i < log->device_count; i++) {
         struct kernel_device *device = log->devices[i];
         struct kernel_history *history = &device->history;
+        if (log->period == OF_EARLIER_BOOT) {
+            close_as_cleared(log, device);
+            continue;
+        }
         close_event(log, device,
-                    log->period == OF_EARLIER_BOOT ? &history->cleared
-                    : log->period == OF_THIS_RUN   ? &history->during_run
-                                                   : &history->standing);
-        device->relapses = 0;
+                    log->period == OF_THIS_RUN ? &history->during_run : &history->standing);
+        device->of_source = device->of_earlier_boots = (struct kernel_tally){0};
     }
     log->period = OF_THIS_BOOT;
     log->awaits_boot_date = false;

@@ -11,6 +11,11 @@
 #define PCI_NOWHERE UINT64_MAX
 #define MESSAGE_MOST_BYTES 400 /* the rest of a line is not read */
 
+/* What was cleared, in sources that do not repeat each other. */
+struct kernel_tally {
+    size_t messages, relapses;
+};
+
 struct kernel_device {
     uint64_t address;   /* domain << 16 | bus << 8 | slot << 3 | function, or PCI_NOWHERE */
     const char *vendor; /* of a GPU; NULL for what the log does not show to be one */
@@ -21,8 +26,9 @@ struct kernel_device {
 
     struct kernel_history history;
     struct kernel_event open; /* of the source being read, since it last cleared the device */
-    size_t relapses;          /* in that source */
-    bool open_since_probe;    /* NVIDIA's driver probes before it prints its banner */
+    struct kernel_tally of_source, of_earlier_boots;
+    bool reset_is_done;    /* amdgpu has finished its last reset, with success */
+    bool open_since_probe; /* NVIDIA's driver probes before it prints its banner */
 };
 
 struct kernel_log {
@@ -31,12 +37,17 @@ struct kernel_log {
     size_t device_count;
     const char *driver_version; /* NVIDIA's */
     bool saw_gpu_driver, state_is_later;
+    bool lists_the_bus; /* that later state shows every NVIDIA GPU that is on it */
 
     /* Where the source being read stands. */
     enum { OF_THIS_BOOT, OF_EARLIER_BOOT, OF_THIS_RUN } period;
     double date_s, event_date_s; /* into the year, of this line and of the last fault; or 0 */
     double uptime_s;
+    size_t repeats; /* how many messages this line stands for, if rsyslog says so; or 0 */
     struct kernel_device *last_named, *last_reporter;
+    struct kernel_device *aer_device; /* whose error the firmware reported, of a severity to come */
+    size_t aer_bits;
+    char aer_message[MESSAGE_MOST_BYTES + 1];
     bool awaits_aer_detail, awaits_boot_date;
     char held[MESSAGE_MOST_BYTES + 1]; /* a message that may go on in the next line */
 };
@@ -79,6 +90,7 @@ bool nvidia_read_message(struct kernel_log *log, const char *message);
 bool amdgpu_read_message(struct kernel_log *log, const char *message);
 bool pcie_read_message(struct kernel_log *log, const char *message);
 
+void pcie_record_pending(struct kernel_log *log);
 void nvidia_record_cut_xid(struct kernel_log *log, const char *message);
 void nvidia_set_uuid(struct kernel_log *log, struct kernel_device *gpu, const char *text);
 

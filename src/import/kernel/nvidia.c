@@ -10,6 +10,11 @@ static const struct fault_kind off_the_bus = {
     FINDING_DEVICE_LOST, SEVERITY_FAIL, FAULT_OF_HARDWARE, OVER_IF_ANSWERING,
     .meaning = "a GPU that has fallen off the bus",
     "Restart the machine. If it recurs, check the card's power supply, cables, seating and cooling."};
+static const struct fault_kind stalled = {
+    FINDING_KERNEL_EVENT, SEVERITY_WARN, FAULT_UNCLASSED, OVER_IF_ANSWERING,
+    .meaning = "a GPU that the display driver waited for in vain",
+    "Reboot. An Xid usually comes first and names the cause: `journalctl -k | grep Xid`.",
+    .follows = true};
 static const struct fault_kind no_start = {
     FINDING_NO_DRIVER, SEVERITY_FAIL, FAULT_UNCLASSED, OVER_IF_ANSWERING,
     .meaning = "a GPU that the driver could not start",
@@ -64,6 +69,14 @@ void nvidia_set_uuid(struct kernel_log *log, struct kernel_device *gpu, const ch
     gpu->uuid = pool_strndup(log->pool, text, UUID_LENGTH);
 }
 
+static bool has_label(const struct kernel_event *event, const char *label)
+{
+    for (size_t i = 0; i < EVENT_MOST_LABELS; i++)
+        if (text_equal(event->labels[i], label))
+            return true;
+    return false;
+}
+
 static void record_xid(struct kernel_log *log, const char *place, size_t number, const char *text,
                        const char *message)
 {
@@ -74,7 +87,14 @@ static void record_xid(struct kernel_log *log, const char *place, size_t number,
         kernel_log_clear(log, gpu);
         return;
     }
+    /* Thousands of clean-ups can push their cause out of the ring, but they name it. */
     char label[32];
+    size_t cause = number;
+    if (number == 45 && scan(text, "*caused by previous Xid %u", &code))
+        cause = code;
+    snprintf(label, sizeof(label), "Xid %zu", cause);
+    if (!has_label(&gpu->open, label) && !has_label(&gpu->history.standing, label))
+        number = cause;
     snprintf(label, sizeof(label), "Xid %zu", number);
     kernel_log_record(log, gpu, xid_kind(number, text), label, message);
     if (action.length && !(gpu->open.recovery_action && span_is(action, gpu->open.recovery_action)))
@@ -170,22 +190,50 @@ static bool read_bar(struct kernel_log *log, const char *text, const char *messa
     return true;
 }
 
-/* The kernel prints the two versions on two lines. */
+/* The kernel prints the two versions on two or three lines. */
 static bool read_mismatch(struct kernel_log *log, const char *text, const char *message)
 {
-    struct span version;
     if (scan(text, "API mismatch:")) {
         kernel_log_record(log, gpu_at(log, NULL), &mismatch, "API mismatch", message);
         return true;
     }
-    if (!scan(text, "this kernel module has the version %w", &version) &&
-        !scan(text, "but this kernel module has the version %w", &version))
+    if (!scan_any(text, PATTERNS("this kernel module has the version", "but this kernel module has",
+                                 "has the version %* but this kernel", "the version %*Please")))
         return false;
     struct kernel_event *event = &gpu_at(log, NULL)->open;
-    if (event->kind == &mismatch && !strstr(event->message, "module has"))
-        event->message = text_printable(
-            log->pool, pool_printf(log->pool, "%s %.*s", event->message,
-                                   (int)(version.text + version.length - text), text));
+    if (event->kind != &mismatch || strstr(event->message, "module has the version") ||
+        strlen(event->message) > MESSAGE_MOST_BYTES)
+        return true;
+    const char *end = strstr(text, " Please");
+    int length = (int)(end ? (size_t)(end - text) - (end[-1] == ' ') : strlen(text));
+    event->message =
+        text_printable(log->pool, pool_printf(log->pool, "%s %.*s", event->message, length, text));
+    return true;
+}
+
+static bool is_as_grave(const struct kernel_event *event, const struct fault_kind *kind)
+{
+    return event->kind && event->kind->severity >= kind->severity;
+}
+
+/*
+ * These name no address, and go on until they have pushed their cause out of the ring. They count
+ * only where no GPU has a fault that explains them.
+ */
+static bool read_aftermath(struct kernel_log *log, const char *text, const char *message)
+{
+    bool is_lost = strstr(text, "[NV_ERR_GPU_IS_LOST]");
+    if (!is_lost && !strstr(text, "Error while waiting for GPU progress"))
+        return false;
+    const struct fault_kind *kind = is_lost ? &off_the_bus : &stalled;
+    for (size_t i = 0; i < log->device_count; i++) {
+        const struct kernel_device *gpu = log->devices[i];
+        if (text_equal(gpu->vendor, VENDOR_NVIDIA) && gpu->address != PCI_NOWHERE &&
+            (is_as_grave(&gpu->open, kind) || is_as_grave(&gpu->history.standing, kind)))
+            return true;
+    }
+    kernel_log_record(log, gpu_at(log, NULL), kind, is_lost ? "lost from the bus" : "no progress",
+                      message);
     return true;
 }
 
@@ -243,7 +291,7 @@ bool nvidia_read_message(struct kernel_log *log, const char *message)
         kernel_log_record(log, gpu_at(log, scan(text, "GPU %r", &place) ? place : NULL), &no_start,
                           "RmInitAdapter failed", message);
     } else {
-        return false;
+        return read_aftermath(log, text, message);
     }
     return true;
 }

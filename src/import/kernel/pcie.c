@@ -28,18 +28,63 @@ static const struct fault_kind no_wake = {
     .follows = true};
 /* clang-format on */
 
-static void record_error(struct kernel_log *log, struct kernel_device *device, const char *message)
+static void record(struct kernel_log *log, struct kernel_device *device,
+                   const struct fault_kind *kind, const char *message)
 {
-    if (strstr(message, "(Fatal)"))
+    if (kind == &fatal)
         kernel_log_record(log, device, &fatal, "fatal PCIe error", message);
-    else if (strstr(message, "Uncorrect"))
+    else if (kind == &uncorrected)
         kernel_log_record(log, device, &uncorrected, "uncorrected PCIe error", message);
     else
         kernel_log_record(log, device,
-                          device->open.message_count + 1 < MANY_CORRECTED ? &corrected
-                                                                          : &many_corrected,
+                          device->open.message_count + max_size(log->repeats, 1) < MANY_CORRECTED
+                              ? &corrected
+                              : &many_corrected,
                           "corrected PCIe error", message);
     log->last_reporter = device;
+}
+
+static void record_error(struct kernel_log *log, struct kernel_device *device, const char *message)
+{
+    record(log, device,
+           strstr(message, "(Fatal)")     ? &fatal
+           : strstr(message, "Uncorrect") ? &uncorrected
+                                          : &corrected,
+           message);
+}
+
+static void record_pending_as(struct kernel_log *log, const struct fault_kind *kind)
+{
+    if (log->aer_device)
+        record(log, log->aer_device, kind, log->aer_message);
+    log->aer_device = NULL;
+}
+
+void pcie_record_pending(struct kernel_log *log)
+{
+    record_pending_as(log, &corrected);
+}
+
+/*
+ * Where the firmware handles errors first (APEI), as in most servers, the kernel prints registers.
+ * Only for an uncorrected error does a later line follow, with the bits that are fatal.
+ */
+static bool read_registers(struct kernel_log *log, uint64_t address, struct span driver,
+                           const char *vendor, const char *message)
+{
+    size_t status, mask, fatal_bits;
+    if (scan(message, "*aer_status: 0x%x, aer_mask: 0x%x", &status, &mask)) {
+        pcie_record_pending(log);
+        log->aer_device = kernel_log_device(log, address, vendor);
+        log->aer_device->is_port = span_is(driver, "pcieport");
+        log->aer_bits = status & ~mask;
+        snprintf(log->aer_message, sizeof(log->aer_message), "%s", message);
+    } else if (scan(message, "*aer_uncor_severity: 0x%x", &fatal_bits)) {
+        record_pending_as(log, log->aer_bits & fatal_bits ? &fatal : &uncorrected);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 /* The root port names the source, as an address or, in older kernels, as "id=0010". */
@@ -65,6 +110,8 @@ bool pcie_read_message(struct kernel_log *log, const char *message)
                          : span_is(driver, "amdgpu") ? VENDOR_AMD
                                                      : NULL;
     size_t first, last;
+    if (strstr(text, " aer_") && read_registers(log, address, driver, vendor, message))
+        return true;
     if (scan(text, " PCI bridge to [bus %x", &first)) {
         struct kernel_device *port = kernel_log_device(log, address, NULL);
         port->first_bus = first;

@@ -47,6 +47,8 @@ static const struct {
         DRIVER(WARN, "an error in a copy engine", RESTART_PROGRAM)},
     {NUMBERS(60, 68, 82, 83, 84, 86, 88, 89, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 139, 142),
         DRIVER(WARN, "an error in a video or image engine", RESTART_PROGRAM)},
+    {NUMBERS(56), DRIVER(WARN, "an error in the display engine",
+        "Reboot if the screen has frozen. If it recurs, undo any overclock, and try another driver.")},
     {NUMBERS(37, 38, 44, 66, 67, 141, 152, 153),
         DRIVER(INFO, "an error that the driver handled", ASK_IF_FREQUENT)},
     {NUMBERS(106, 107), DRIVER(INFO, "a test message of the management controller", "Nothing.")},
