@@ -47,24 +47,16 @@ void matrix_read(struct parser *parser, struct log_matrix *matrix, const char *l
         !read_cells(parser, rest, cells, &count))
         return;
 
+    size_t row = (size_t)number;
     matrix->columns = matrix->columns ? matrix->columns : count;
-    if (matrix->row_count && (size_t)number <= matrix->rows[matrix->row_count - 1].number) {
+    if (row < matrix->rows) {
         parser_reject(parser, "it is a row of a matrix whose title is missing");
     } else if (count > matrix->columns || (count < matrix->columns && !parser->on_last_line)) {
         parser_reject(parser, "it has %zu figures in a matrix of %zu columns", count,
                       matrix->columns);
     } else {
-        double *kept =
-            memcpy(pool_alloc(parser->pool, count * sizeof(*kept)), cells, count * sizeof(*kept));
-        POOL_PUSH(parser->pool, matrix->rows, matrix->row_count,
-                  (struct matrix_row){(size_t)number, kept, count});
+        memcpy(matrix->cells[row], cells, count * sizeof(*cells));
+        matrix->widths[row] = count;
+        matrix->rows = row + 1;
     }
-}
-
-double matrix_cell(const struct log_matrix *matrix, size_t row, size_t column)
-{
-    for (size_t i = 0; i < matrix->row_count; i++)
-        if (matrix->rows[i].number == row && column < matrix->rows[i].count)
-            return matrix->rows[i].cells[column];
-    return UNKNOWN;
 }

@@ -4,23 +4,15 @@
 
 #include "import/reader.h"
 
-struct matrix_row {
-    size_t number;
-    double *cells; /* UNKNOWN for "N/A" */
-    size_t count;
-};
-
-/* Starts zeroed. Its rows are in the run's pool. */
+/* Starts zeroed. A row that the text lacks has no cells. */
 struct log_matrix {
     size_t columns; /* 0 until the heading or a row shows it */
-    struct matrix_row *rows;
-    size_t row_count;
+    size_t rows;    /* one more than the last row's number */
+    size_t widths[MOST_GPUS];
+    double cells[MOST_GPUS][MOST_GPUS]; /* UNKNOWN for "N/A" */
 };
 
 /* Takes a line of column numbers or a row, and passes over any other. */
 void matrix_read(struct parser *parser, struct log_matrix *matrix, const char *line);
-
-/* UNKNOWN if there is no such cell. */
-double matrix_cell(const struct log_matrix *matrix, size_t row, size_t column);
 
 #endif

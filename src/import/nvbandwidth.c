@@ -125,14 +125,15 @@ void nvbandwidth_add_result(struct parser *parser, struct span name, const char 
         return;
     bool is_half = test->shape == BOTH_WAYS && !strstr(description, "Total");
 
-    for (const struct matrix_row *row = matrix->rows; row < matrix->rows + matrix->row_count;
-         row++) {
-        for (size_t column = 0; column < row->count; column++) {
-            double other_half = is_half ? matrix_cell(matrix, column, row->number) : 0;
+    for (size_t row = 0; row < matrix->rows; row++) {
+        for (size_t column = 0; column < matrix->widths[row]; column++) {
+            double cell = matrix->cells[row][column];
+            if (is_half)
+                cell += row < matrix->widths[column] ? matrix->cells[column][row] : UNKNOWN;
             if (test->shape == PER_GPU)
-                add_to_gpu(parser, test, column, row->cells[column]);
+                add_to_gpu(parser, test, column, cell);
             else
-                add_to_pair(parser, test, row->number, column, row->cells[column] + other_half);
+                add_to_pair(parser, test, row, column, cell);
         }
     }
 }

@@ -45,20 +45,19 @@ static void read_test(struct parser *parser, const json_t *test)
     size_t columns = json_array_size(json_array_get(rows, 0));
     struct log_matrix matrix = {.columns = min_size(columns, MOST_GPUS)};
     parser->run.omissions.unread += columns > MOST_GPUS;
-    size_t count = min_size(json_array_size(rows), matrix.columns);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *cells = json_array_get(rows, json_array_size(rows) - count + i);
-        struct matrix_row row = {i, pool_alloc(parser->pool, matrix.columns * sizeof(double)),
-                                 min_size(json_array_size(cells), matrix.columns)};
-        for (size_t column = 0; column < row.count; column++) {
+    matrix.rows = min_size(json_array_size(rows), matrix.columns);
+    for (size_t row = 0; row < matrix.rows; row++) {
+        const json_t *cells = json_array_get(rows, json_array_size(rows) - matrix.rows + row);
+        matrix.widths[row] = min_size(json_array_size(cells), matrix.columns);
+        for (size_t column = 0; column < matrix.widths[row]; column++) {
             const json_t *cell = json_array_get(cells, column);
-            row.cells[column] = json_is_string(cell) ? span_number(span_of(json_string_value(cell)))
-                                : json_is_number(cell) ? json_number_value(cell)
-                                                       : UNKNOWN;
+            matrix.cells[row][column] = json_is_string(cell)
+                                            ? span_number(span_of(json_string_value(cell)))
+                                        : json_is_number(cell) ? json_number_value(cell)
+                                                               : UNKNOWN;
         }
-        POOL_PUSH(parser->pool, matrix.rows, matrix.row_count, row);
     }
-    if (count)
+    if (matrix.rows)
         nvbandwidth_add_result(parser, name, text_at(test, "bandwidth_description"), &matrix);
 }
 

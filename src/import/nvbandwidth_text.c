@@ -143,11 +143,11 @@ static void report_failed_ranks(struct parser *parser)
 static void end_matrix(struct parser *parser)
 {
     struct nvb_text *state = parser->state;
-    if (state->matrix.row_count)
+    if (state->matrix.rows)
         make_ranks_gpus(parser);
-    if (state->matrix.row_count && state->test.length)
+    if (state->matrix.rows && state->test.length)
         nvbandwidth_add_result(parser, state->test, state->description, &state->matrix);
-    else if (state->matrix.row_count)
+    else if (state->matrix.rows)
         parser_reject(parser, "the matrix before it lacks the line that names its test");
     state->matrix = (struct log_matrix){0};
     state->description = NULL;

@@ -59,9 +59,9 @@ static void end_matrix(struct parser *parser)
 {
     struct p2p_run *state = parser->state;
     const struct log_matrix *matrix = &state->matrix;
-    for (size_t i = 0; i < matrix->row_count; i++)
-        for (size_t column = 0; column < matrix->rows[i].count; column++)
-            take_cell(parser, matrix->rows[i].number, column, matrix->rows[i].cells[column]);
+    for (size_t row = 0; row < matrix->rows; row++)
+        for (size_t column = 0; column < matrix->widths[row]; column++)
+            take_cell(parser, row, column, matrix->cells[row][column]);
     state->matrix = (struct log_matrix){0};
     state->title = NULL;
 }

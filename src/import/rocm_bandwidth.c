@@ -98,30 +98,30 @@ static void take_cell(struct parser *parser, struct rocm_agent from, struct rocm
 
 static bool is_whole(const struct rocm_run *run)
 {
-    size_t agent_count = 0;
-    for (size_t i = 0; i < MOST_GPUS; i++)
-        agent_count += run->agents[i].is_cpu || run->agents[i].gpu;
     const struct log_matrix *matrix = &run->matrix;
-    return matrix->rows && matrix->row_count >= agent_count &&
-           matrix->rows[matrix->row_count - 1].count >= agent_count;
+    size_t agent_count = 0, row_count = 0;
+    for (size_t i = 0; i < MOST_GPUS; i++) {
+        agent_count += run->agents[i].is_cpu || run->agents[i].gpu;
+        row_count += matrix->widths[i] > 0;
+    }
+    return row_count && row_count >= agent_count && matrix->widths[matrix->rows - 1] >= agent_count;
 }
 
 static void end_table(struct parser *parser)
 {
     struct rocm_run *run = parser->state;
     const struct log_matrix *matrix = &run->matrix;
-    if (matrix->row_count && !parser->run.count)
+    if (matrix->rows && !parser->run.count)
         parser_reject(parser,
                       "the list that tells rocm-bandwidth-test's CPUs from its GPUs is missing");
 
     /* A table that is cut short may lack the nearest CPU. */
     bool whole = is_whole(run);
-    for (const struct matrix_row *row = matrix->rows; row && row < matrix->rows + matrix->row_count;
-         row++)
-        for (size_t column = 0; column < row->count; column++)
-            if (whole || !(run->agents[row->number].is_cpu || run->agents[column].is_cpu))
-                take_cell(parser, run->agents[row->number], run->agents[column],
-                          row->cells[column]);
+    for (size_t row = 0; row < matrix->rows; row++)
+        for (size_t column = 0; column < matrix->widths[row]; column++)
+            if (whole || !(run->agents[row].is_cpu || run->agents[column].is_cpu))
+                take_cell(parser, run->agents[row], run->agents[column],
+                          matrix->cells[row][column]);
     if (run->rate > 0 && run->table != NO_TABLE)
         take_cell(parser, run->agents[run->source], run->agents[run->target], run->rate);
     run->matrix = (struct log_matrix){0};
