@@ -3,12 +3,6 @@
 
 #include "import/dcgmi.h"
 
-struct dcgm_json {
-    struct dcgm_run run;
-    char *text;
-    size_t length;
-};
-
 static enum claim claim(const char *line)
 {
     const char *key = line + strspn(line, "{ ");
@@ -109,21 +103,12 @@ static void read_document(struct parser *parser, struct dcgm_run *run, const jso
     dcgm_conclude(parser, run);
 }
 
-static void read_line(struct parser *parser, const char *line)
-{
-    struct dcgm_json *state = parser->state;
-    if (!state->length && *line != '{') /* the brace was on the line before */
-        POOL_PUSH(parser->pool, state->text, state->length, '{');
-    for (; *line; line++)
-        POOL_PUSH(parser->pool, state->text, state->length, *line);
-}
-
 static void finish(struct parser *parser)
 {
-    struct dcgm_json *state = parser->state;
+    struct gathered_json *state = parser->state;
     json_t *root = json_loadb(state->text, state->length, JSON_DISABLE_EOF_CHECK, NULL);
     if (root)
-        read_document(parser, &state->run, root);
+        read_document(parser, &(struct dcgm_run){0}, root);
     else
         parser_break_off(parser, "its JSON is damaged or cut short");
     json_decref(root);
@@ -132,8 +117,8 @@ static void finish(struct parser *parser)
 const struct log_reader dcgmi_json_reader = {
     .tool = "dcgmi diag",
     .numbering = BY_BUS,
-    .state_bytes = sizeof(struct dcgm_json),
+    .state_bytes = sizeof(struct gathered_json),
     .claim = claim,
-    .read = read_line,
+    .read = gather_json,
     .finish = finish,
 };

@@ -17,7 +17,7 @@
 
 static const char start_fabric[] = "Start nvidia-fabricmanager, of exactly the driver's version.";
 
-static const char *advice_for_code(size_t code)
+static const char *advice_for_code(size_t code, const char *otherwise)
 {
     switch (code) {
     case 35: /* cudaErrorInsufficientDriver */
@@ -30,7 +30,7 @@ static const char *advice_for_code(size_t code)
     case 802: /* cudaErrorSystemNotReady */
         return start_fabric;
     default:
-        return NULL;
+        return otherwise;
     }
 }
 
@@ -40,9 +40,9 @@ static const char *advice_for_no_driver(const char *line)
     size_t code;
     if (scan(line, "cudaGetDeviceCount returned %u", &code) ||
         scan(line, "cudaGetDeviceProperties returned %u", &code))
-        return advice_for_code(code) ? advice_for_code(code) : ADVICE_OTHER;
+        return advice_for_code(code, ADVICE_OTHER);
     if (scan(line, "CUDA error at %* code=%u", &code))
-        return advice_for_code(code);
+        return advice_for_code(code, NULL);
     if (scan(line, "Failed to initialize NVML:"))
         return strstr(line, "mismatch") ? ADVICE_MISMATCH : ADVICE_OTHER;
     if (scan(line, "cudaGetDeviceCount FAILED") ||

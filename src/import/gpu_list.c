@@ -144,17 +144,15 @@ static void infer_bus_numbers(struct gpu_list *run)
 /* Good matches are made first, so that a guess never takes a GPU from one. */
 static void pair_up(struct gpu_list *whole, const struct gpu_list *run, struct log_gpu **partners)
 {
-    static const enum likeness rounds[] = {SAME_ADDRESS, SAME_NUMBER, SAME_NUMBER_IN_OTHER_ORDER,
-                                           POSSIBLE};
     bool taken[MOST_GPUS] = {false};
-    for (size_t round = 0; round < ARRAY_SIZE(rounds); round++) {
+    for (enum likeness least = SAME_ADDRESS; least >= POSSIBLE; least--) {
         for (size_t i = 0; i < run->count; i++) {
             for (size_t j = 0; !partners[i] && j < whole->count; j++) {
-                if (taken[j] || likeness_of(&whole->gpus[j], &run->gpus[i]) < rounds[round])
+                if (taken[j] || likeness_of(&whole->gpus[j], &run->gpus[i]) < least)
                     continue;
                 /* With no name or number to go by, it could be any of several. */
                 bool nameless = !whole->gpus[j].device->name || !run->gpus[i].device->name;
-                if (rounds[round] == POSSIBLE && nameless && whole->count != run->count)
+                if (least == POSSIBLE && nameless && whole->count != run->count)
                     continue;
                 partners[i] = &whole->gpus[j];
                 taken[j] = true;

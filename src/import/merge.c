@@ -1,7 +1,5 @@
 #include "import/merge.h"
 
-#include "import/scan.h"
-
 #define MOST_REPEATS 64 /* with the extremes that are kept after REPEATS_KEPT_WHOLE */
 #define THROTTLES_MOST_BYTES 400
 
@@ -190,16 +188,10 @@ void merge_rows(struct measurements *to, const struct measurements *from,
         merge_row(to, from->items[i], omissions);
 }
 
-static size_t nvlinks_of(const char *path)
-{
-    size_t count;
-    return scan(path, "NV%u", &count) ? count : 0;
-}
-
 void merge_links(struct link *to, const struct link *from, struct omissions *omissions)
 {
     if (from->path && !text_equal(to->path, from->path) &&
-        (!to->path || nvlinks_of(from->path) <= nvlinks_of(to->path)))
+        (!to->path || link_nvlink_count(from) <= link_nvlink_count(to)))
         to->path = pool_strdup(to->facts.pool, from->path);
     if (from->peer_access != ANSWER_UNKNOWN && to->peer_access != ANSWER_NO)
         to->peer_access = from->peer_access;

@@ -3,11 +3,6 @@
 
 #include "import/nccl.h"
 
-struct nccl_json {
-    char *text;
-    size_t length;
-};
-
 /* The tool writes one line. A program that indents it gives each key a line. */
 static enum claim claim(const char *line)
 {
@@ -80,18 +75,9 @@ static void read_document(struct parser *parser, const json_t *root)
     nccl_conclude(parser, &run);
 }
 
-static void read_line(struct parser *parser, const char *line)
-{
-    struct nccl_json *state = parser->state;
-    if (!state->length && *line != '{')
-        POOL_PUSH(parser->pool, state->text, state->length, '{');
-    for (; *line; line++)
-        POOL_PUSH(parser->pool, state->text, state->length, *line);
-}
-
 static void finish(struct parser *parser)
 {
-    const struct nccl_json *state = parser->state;
+    const struct gathered_json *state = parser->state;
     for (size_t at = 0; at < state->length && state->text[at] == '{';) {
         json_error_t error;
         json_t *root =
@@ -109,8 +95,8 @@ static void finish(struct parser *parser)
 const struct log_reader nccl_json_reader = {
     .tool = "nccl-tests",
     .numbering = BY_CUDA,
-    .state_bytes = sizeof(struct nccl_json),
+    .state_bytes = sizeof(struct gathered_json),
     .claim = claim,
-    .read = read_line,
+    .read = gather_json,
     .finish = finish,
 };

@@ -4,6 +4,9 @@
 #include "import/nvbandwidth.h"
 
 #define MOST_MPI_RANKS 1024
+#define DESCRIPTIONS                                                                               \
+    "memcpy %*(column)", "memcpy %* bandwidth (GB/s)$", "multicast SM %* bandwidth (GB/s)$",       \
+        "memory latency SM", "Device to Device Latency SM"
 
 struct nvb_rank {
     size_t number;
@@ -26,17 +29,10 @@ static bool scan_test(const char *line, struct span *test)
            !memchr(test->text, ' ', test->length);
 }
 
-static bool is_description(const char *line)
-{
-    return scan(line, "memcpy %*(column)") || scan(line, "memcpy %* bandwidth (GB/s)$") ||
-           scan(line, "multicast SM %* bandwidth (GB/s)$") || scan(line, "memory latency SM") ||
-           scan(line, "Device to Device Latency SM");
-}
-
 static enum claim claim(const char *line)
 {
     struct span test;
-    return scan_test(line, &test) || is_description(line) ? CLAIM_LINE : CLAIM_NONE;
+    return scan_test(line, &test) ? CLAIM_LINE : CLAIM_NONE;
 }
 
 static struct nvb_rank *rank_numbered(struct parser *parser, size_t number, struct span host)
@@ -162,7 +158,7 @@ static void read_line(struct parser *parser, const char *line)
     if (scan_test(line, &word)) {
         end_matrix(parser);
         state->test = word;
-    } else if (is_description(line)) {
+    } else if (scan_any(line, PATTERNS(DESCRIPTIONS))) {
         end_matrix(parser);
         state->description = line;
     } else if (scan(line, "SUM %w %r", &word, &entry) && *entry) {
@@ -207,7 +203,8 @@ const struct log_reader nvbandwidth_reader = {
     .numbering = BY_CUDA,
     .state_bytes = sizeof(struct nvb_text),
     .starts = PATTERNS("nvbandwidth Version:"),
-    .marks = PATTERNS("Invalid value when checking the pattern", "Process %u (%*): device %u:"),
+    .marks = PATTERNS("Invalid value when checking the pattern",
+                      "Process %u (%*): device %u:", DESCRIPTIONS),
     .own_failures = PATTERNS("[CUDA_ERROR_%*, rank = %u"),
     .claim = claim,
     .lists_devices = true,

@@ -33,6 +33,15 @@ const char *parser_quote(struct parser *parser, struct span text)
     return shortened(parser->pool, text, QUOTE_MOST_BYTES);
 }
 
+void gather_json(struct parser *parser, const char *line)
+{
+    struct gathered_json *state = parser->state;
+    if (!state->length && *line != '{') /* the brace was on the line before */
+        POOL_PUSH(parser->pool, state->text, state->length, '{');
+    for (; *line; line++)
+        POOL_PUSH(parser->pool, state->text, state->length, *line);
+}
+
 struct log_gpu *parser_new_gpu(struct parser *parser, size_t number)
 {
     struct log_gpu *gpu = gpu_list_add(&parser->run, "cuda");

@@ -59,6 +59,13 @@ struct log_reader {
     void (*finish)(struct parser *parser); /* or NULL */
 };
 
+/* The state and the `read` of a reader that parses its JSON in `finish`. */
+struct gathered_json {
+    char *text;
+    size_t length;
+};
+void gather_json(struct parser *parser, const char *line);
+
 /* The GPU that the tool gives this number, added if it is new. NULL past the limit. */
 struct log_gpu *parser_gpu(struct parser *parser, size_t number);
 

@@ -5,11 +5,6 @@
 
 #define NUMBER_MOST_CHARACTERS 40
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static int lower(char c)
 {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;

@@ -6,6 +6,11 @@
 
 #define DIGITS "0123456789"
 
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 /* A piece of a line. */
 struct span {
     const char *text;
@@ -43,7 +48,7 @@ static inline bool scan_may_match(const char *line, const char *pattern)
 {
     const int case_bit = 'a' - 'A';
     if (*pattern == '%')
-        return pattern[1] != 'u' || (*line >= '0' && *line <= '9');
+        return pattern[1] != 'u' || is_digit(*line);
     return *pattern == '*' || (*line | case_bit) == (*pattern | case_bit);
 }
 

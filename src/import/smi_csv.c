@@ -180,7 +180,7 @@ static bool is_row(const char *line)
     size_t count = split(line, cells), telling = 0, figures = 0;
     for (size_t i = 0; i < count; i++) {
         const char *cell = cells[i].text;
-        bool is_figure = *cell >= '0' && *cell <= '9';
+        bool is_figure = is_digit(*cell);
         size_t digits = strspn(cell, DIGITS "ABCDEFx./: ");
         if (is_figure && cells[i].length > digits + strlen("MiB"))
             return false;

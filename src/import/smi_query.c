@@ -6,72 +6,64 @@
 
 #define ANY NULL /* heading */
 
+/* Counts add up to one fact. "Volatile" errors are those since the driver's start. */
+enum field_type { NUMBER, COUNT, VOLATILE_COUNT, FLAG };
+
 static const struct smi_field {
     const char *heading, *pattern, *fact;
+    enum field_type type;
     double scale;
 } fields[] = {
-    {"PCIe Generation", "Max : %n$", FACT_PCIE_GENERATION_MAX, 1},
-    {"PCIe Generation", "Current : %n$", FACT_PCIE_GENERATION, 1},
-    {"PCIe Generation", "Device Max : %n$", FACT_PCIE_GENERATION_CARD, 1},
-    {"PCIe Generation", "Host Max : %n$", FACT_PCIE_GENERATION_HOST, 1},
-    {"Link Width", "Max : %nx", FACT_PCIE_WIDTH_MAX, 1},
-    {"Link Width", "Current : %nx", FACT_PCIE_WIDTH, 1},
-    {ANY, "Replays Since Reset : %n", FACT_PCIE_REPLAYS, 1},
-    {ANY, "Performance State : P%n", FACT_PERFORMANCE_STATE, 1},
-    {ANY, "Power State : P%n", FACT_PERFORMANCE_STATE, 1},
-    {"FB Memory Usage", "Total : %n M", FACT_MEMORY_BYTES, MIB},
-    {"FB Memory Usage", "Used : %n M", FACT_MEMORY_USED_BYTES, MIB},
-    {"Memory Usage", "Total : %n M", FACT_MEMORY_BYTES, MIB},
-    {"Memory Usage", "Used : %n M", FACT_MEMORY_USED_BYTES, MIB},
-    {"Utilization", "GPU : %n %%", FACT_UTILIZATION, 0.01},
-    {"Temperature", "GPU : %n C", FACT_TEMPERATURE, 1},
-    {ANY, "GPU Current Temp : %n C", FACT_TEMPERATURE, 1},
-    {ANY, "GPU Slowdown Temp : %n C", FACT_TEMPERATURE_SLOWDOWN, 1},
-    {"Power Readings", "Power Draw : %n W", FACT_POWER, 1},
-    {"Power Readings", "Power Limit : %n W", FACT_POWER_LIMIT_SET, 1},
-    {"Power Readings", "Enforced Power Limit : %n W", FACT_POWER_LIMIT, 1},
-    {"Power Readings", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, 1},
-    {"GPU Power Readings", "Power Draw : %n W", FACT_POWER, 1},
-    {"GPU Power Readings", "Average Power Draw : %n W", FACT_POWER, 1},
-    {"GPU Power Readings", "Current Power Limit : %n W", FACT_POWER_LIMIT, 1},
-    {"GPU Power Readings", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, 1},
-    {"GPU Power Readings", "Requested Power Limit : %n W", FACT_POWER_LIMIT_SET, 1},
-    {"GPU Ceiling Power Limit", "Current Power Limit : %n W", FACT_POWER_LIMIT, 1},
-    {"GPU Ceiling Power Limit", "Requested Power Limit : %n W", FACT_POWER_LIMIT_SET, 1},
-    {"GPU Ceiling Power Limit", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, 1},
-    {"Clocks", "SM : %n MHz", FACT_CLOCK_NOW, 1e6},
-    {"Clocks", "Memory : %n MHz", FACT_MEMORY_CLOCK_NOW, 1e6},
-    {"Max Clocks", "SM : %n MHz", FACT_CLOCK_MAX, 1e6},
-};
-
-/* Counters that add up to one fact. "Volatile" errors are those since the driver's start. */
-static const struct smi_counter {
-    const char *heading, *pattern, *fact;
-    bool is_volatile;
-} counters[] = {
-    {"Volatile", "%*RAM Correctable : %n", FACT_ECC_CORRECTED, true},
-    {"Volatile", "%*RAM Uncorrectable%*: %n", FACT_ECC_UNCORRECTED, true},
-    {"Single Bit", "Total : %n", FACT_ECC_CORRECTED, true},
-    {"Double Bit", "Total : %n", FACT_ECC_UNCORRECTED, true},
-    {"Retired Pages", "%* Bit ECC : %n", FACT_RETIRED_PAGES, false},
-    {"Remapped Rows", "Correctable Error : %n", FACT_REMAPPED_ROWS, false},
-    {"Remapped Rows", "Uncorrectable Error : %n", FACT_REMAPPED_ROWS, false},
-};
-
-static const struct smi_flag {
-    const char *heading, *pattern, *fact;
-} flags[] = {
-    {ANY, "Display Active : %w", FACT_DISPLAY_ACTIVE},
-    {ANY, "MultiGPU Board : %w", FACT_MULTI_GPU_BOARD},
-    {"MIG Mode", "Current : %w", FACT_MIG_MODE},
-    {"ECC Mode", "Current : %w", FACT_ECC},
-    {"Retired Pages", "Pending%*: %w", FACT_REMAP_PENDING},
-    {"Remapped Rows", "Pending : %w", FACT_REMAP_PENDING},
-    {ANY, "Remapping Failure Occurred : %w", FACT_REMAP_FAILED},
-    {ANY, "Unrepairable Memory : %w", FACT_MEMORY_UNREPAIRABLE},
-    {ANY, "SRAM Threshold Exceeded : %w", FACT_SRAM_OVER_THRESHOLD},
-    {ANY, "Channel Repair Pending : %w", FACT_REPAIR_PENDING},
-    {ANY, "TPC Repair Pending : %w", FACT_REPAIR_PENDING},
+    {"PCIe Generation", "Max : %n$", FACT_PCIE_GENERATION_MAX, NUMBER, 1},
+    {"PCIe Generation", "Current : %n$", FACT_PCIE_GENERATION, NUMBER, 1},
+    {"PCIe Generation", "Device Max : %n$", FACT_PCIE_GENERATION_CARD, NUMBER, 1},
+    {"PCIe Generation", "Host Max : %n$", FACT_PCIE_GENERATION_HOST, NUMBER, 1},
+    {"Link Width", "Max : %nx", FACT_PCIE_WIDTH_MAX, NUMBER, 1},
+    {"Link Width", "Current : %nx", FACT_PCIE_WIDTH, NUMBER, 1},
+    {ANY, "Replays Since Reset : %n", FACT_PCIE_REPLAYS, NUMBER, 1},
+    {ANY, "Performance State : P%n", FACT_PERFORMANCE_STATE, NUMBER, 1},
+    {ANY, "Power State : P%n", FACT_PERFORMANCE_STATE, NUMBER, 1},
+    {"FB Memory Usage", "Total : %n M", FACT_MEMORY_BYTES, NUMBER, MIB},
+    {"FB Memory Usage", "Used : %n M", FACT_MEMORY_USED_BYTES, NUMBER, MIB},
+    {"Memory Usage", "Total : %n M", FACT_MEMORY_BYTES, NUMBER, MIB},
+    {"Memory Usage", "Used : %n M", FACT_MEMORY_USED_BYTES, NUMBER, MIB},
+    {"Utilization", "GPU : %n %%", FACT_UTILIZATION, NUMBER, 0.01},
+    {"Temperature", "GPU : %n C", FACT_TEMPERATURE, NUMBER, 1},
+    {ANY, "GPU Current Temp : %n C", FACT_TEMPERATURE, NUMBER, 1},
+    {ANY, "GPU Slowdown Temp : %n C", FACT_TEMPERATURE_SLOWDOWN, NUMBER, 1},
+    {"Power Readings", "Power Draw : %n W", FACT_POWER, NUMBER, 1},
+    {"Power Readings", "Power Limit : %n W", FACT_POWER_LIMIT_SET, NUMBER, 1},
+    {"Power Readings", "Enforced Power Limit : %n W", FACT_POWER_LIMIT, NUMBER, 1},
+    {"Power Readings", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, NUMBER, 1},
+    {"GPU Power Readings", "Power Draw : %n W", FACT_POWER, NUMBER, 1},
+    {"GPU Power Readings", "Average Power Draw : %n W", FACT_POWER, NUMBER, 1},
+    {"GPU Power Readings", "Current Power Limit : %n W", FACT_POWER_LIMIT, NUMBER, 1},
+    {"GPU Power Readings", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, NUMBER, 1},
+    {"GPU Power Readings", "Requested Power Limit : %n W", FACT_POWER_LIMIT_SET, NUMBER, 1},
+    {"GPU Ceiling Power Limit", "Current Power Limit : %n W", FACT_POWER_LIMIT, NUMBER, 1},
+    {"GPU Ceiling Power Limit", "Requested Power Limit : %n W", FACT_POWER_LIMIT_SET, NUMBER, 1},
+    {"GPU Ceiling Power Limit", "Default Power Limit : %n W", FACT_POWER_LIMIT_DEFAULT, NUMBER, 1},
+    {"Clocks", "SM : %n MHz", FACT_CLOCK_NOW, NUMBER, 1e6},
+    {"Clocks", "Memory : %n MHz", FACT_MEMORY_CLOCK_NOW, NUMBER, 1e6},
+    {"Max Clocks", "SM : %n MHz", FACT_CLOCK_MAX, NUMBER, 1e6},
+    {"Volatile", "%*RAM Correctable : %n", FACT_ECC_CORRECTED, VOLATILE_COUNT, 1},
+    {"Volatile", "%*RAM Uncorrectable%*: %n", FACT_ECC_UNCORRECTED, VOLATILE_COUNT, 1},
+    {"Single Bit", "Total : %n", FACT_ECC_CORRECTED, VOLATILE_COUNT, 1},
+    {"Double Bit", "Total : %n", FACT_ECC_UNCORRECTED, VOLATILE_COUNT, 1},
+    {"Retired Pages", "%* Bit ECC : %n", FACT_RETIRED_PAGES, COUNT, 1},
+    {"Remapped Rows", "Correctable Error : %n", FACT_REMAPPED_ROWS, COUNT, 1},
+    {"Remapped Rows", "Uncorrectable Error : %n", FACT_REMAPPED_ROWS, COUNT, 1},
+    {ANY, "Display Active : %w", FACT_DISPLAY_ACTIVE, FLAG, 0},
+    {ANY, "MultiGPU Board : %w", FACT_MULTI_GPU_BOARD, FLAG, 0},
+    {"MIG Mode", "Current : %w", FACT_MIG_MODE, FLAG, 0},
+    {"ECC Mode", "Current : %w", FACT_ECC, FLAG, 0},
+    {"Retired Pages", "Pending%*: %w", FACT_REMAP_PENDING, FLAG, 0},
+    {"Remapped Rows", "Pending : %w", FACT_REMAP_PENDING, FLAG, 0},
+    {ANY, "Remapping Failure Occurred : %w", FACT_REMAP_FAILED, FLAG, 0},
+    {ANY, "Unrepairable Memory : %w", FACT_MEMORY_UNREPAIRABLE, FLAG, 0},
+    {ANY, "SRAM Threshold Exceeded : %w", FACT_SRAM_OVER_THRESHOLD, FLAG, 0},
+    {ANY, "Channel Repair Pending : %w", FACT_REPAIR_PENDING, FLAG, 0},
+    {ANY, "TPC Repair Pending : %w", FACT_REPAIR_PENDING, FLAG, 0},
 };
 
 static const struct {
@@ -169,42 +161,27 @@ static struct log_gpu *gpu_for(struct parser *parser, const char *fact)
     return state->addressed || (state->gpu && !repeats) ? state->gpu : next_gpu(parser);
 }
 
-static bool read_number(struct parser *parser, const char *line)
+static bool read_field(struct parser *parser, const struct smi_field *field, const char *line)
 {
     const struct smi_run *state = parser->state;
     double value;
-    for (const struct smi_field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
-        if (scan(line, field->pattern, &value) && under(state, field->heading)) {
-            gpu_set_number(gpu_for(parser, field->fact), field->fact, value * field->scale);
-            return true;
-        }
-    }
-    for (const struct smi_counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
-         counter++) {
-        if (!under(state, counter->heading) || (counter->is_volatile && !state->in_volatile) ||
-            !scan(line, counter->pattern, &value))
-            continue;
-        gpu_add_to_number(gpu_for(parser, NULL), counter->fact, value);
-        return true;
-    }
-    return false;
-}
-
-static bool read_flag(struct parser *parser, const char *line)
-{
     struct span word;
-    for (const struct smi_flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++) {
-        if (!scan(line, flag->pattern, &word) || !under(parser->state, flag->heading))
-            continue;
+    if (!under(state, field->heading) || (field->type == VOLATILE_COUNT && !state->in_volatile) ||
+        !(field->type == FLAG ? scan(line, field->pattern, &word)
+                              : scan(line, field->pattern, &value)))
+        return false;
+
+    if (field->type == NUMBER) {
+        gpu_set_number(gpu_for(parser, field->fact), field->fact, value * field->scale);
+    } else if (field->type != FLAG) {
+        gpu_add_to_number(gpu_for(parser, NULL), field->fact, value);
+    } else {
         /* The second of two lines that give one fact is not the next GPU's. */
-        bool continues =
-            flag > flags && text_equal(flag[-1].fact, flag->fact) && flag->heading == ANY;
-        bool yes;
+        bool continues = field->heading == ANY && field[-1].fact == field->fact, yes;
         if (span_answer(word, &yes))
-            gpu_set_flag(gpu_for(parser, continues ? NULL : flag->fact), flag->fact, yes);
-        return true;
+            gpu_set_flag(gpu_for(parser, continues ? NULL : field->fact), field->fact, yes);
     }
-    return false;
+    return true;
 }
 
 /* A reason that is newer than the table is named by its own words. NULL if `key` is no reason. */
@@ -344,7 +321,10 @@ static void read_line(struct parser *parser, const char *line)
                                     parser_quote(parser, span_of(line)));
     } else if (scan(value, "Active$") || scan(value, "Not Active$")) {
         read_throttle(parser, key, scan(value, "Active"));
-    } else if (!scan(value, "N/A") && !read_number(parser, line) && !read_flag(parser, line)) {
+    } else if (!scan(value, "N/A")) {
+        for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+            if (read_field(parser, &fields[i], line))
+                return;
         read_text(parser, key, value);
     }
 }

@@ -24,16 +24,6 @@ static const struct {
 
 enum runs_on { ON_GPU, ON_CPU, ON_EITHER };
 
-/* Where an implementation runs. One that is not listed, such as Kokkos, does not say. */
-static const struct {
-    const char *name;
-    enum runs_on place;
-} models[] = {
-    {"CUDA", ON_GPU},     {"HIP", ON_GPU},    {"OpenCL", ON_GPU}, {"SYCL", ON_GPU},
-    {"AMDGPU", ON_GPU},   {"OpenMP", ON_CPU}, {"TBB", ON_CPU},    {"Serial", ON_CPU},
-    {"Threaded", ON_CPU}, {"Plain", ON_CPU},
-};
-
 struct stream_run {
     struct span name;
     const char *backend;
@@ -52,11 +42,14 @@ static double bytes_of_unit_in(const char *text)
     return 0;
 }
 
+/* An implementation that is not listed, such as Kokkos, does not say where it runs. */
 static enum runs_on place_of(const char *implementation)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(models); i++)
-        if (strcasestr(implementation, models[i].name))
-            return models[i].place;
+    if (scan_any(implementation, PATTERNS("%*CUDA", "%*HIP", "%*OpenCL", "%*SYCL", "%*AMDGPU")))
+        return ON_GPU;
+    if (scan_any(implementation,
+                 PATTERNS("%*OpenMP", "%*TBB", "%*Serial", "%*Threaded", "%*Plain")))
+        return ON_CPU;
     return ON_EITHER;
 }
 
@@ -206,13 +199,12 @@ static void report_failed_check(struct parser *parser, const char *line)
         return;
     }
 
-    const char *seen = parser_quote(parser, span_of(line));
     const char *remedy = state->place == ON_CPU
                              ? "Test the machine's memory, and the compiler's options."
                              : "`gpugauge stress` shows whether the card is at fault.";
     parser_fail(parser, (struct incident){.kind = INCIDENT_WRONG_RESULTS,
                                           .subject = "STREAM's arrays",
-                                          .seen = seen,
+                                          .seen = parser_quote(parser, span_of(line)),
                                           .remedy = remedy});
 }
 
