@@ -80,11 +80,11 @@ static bool is_later(const struct origin *origin, const struct origin *than)
            (!origin_is_newer(than, origin) && origin->file > than->file);
 }
 
-/* Each task of a node may call a different GPU "cuda:0", so the id is the last resort. */
 const char *const wear_facts[WEAR_COUNTS] = {
     FACT_ECC_CORRECTED,  FACT_REMAPPED_ROWS,    FACT_RETIRED_PAGES,    FACT_PCIE_REPLAYS,
     FACT_PCIE_CORRECTED, FACT_NVLINK_CORRECTED, FACT_NVLINK_RECOVERIES};
 
+/* Each task of a node may call a different GPU "cuda:0", so the id is the last resort. */
 static bool is_same_card(const struct fleet_card *card, const struct device *device)
 {
     const char *uuid = facts_text(&device->facts, FACT_UUID);
@@ -117,43 +117,39 @@ static void keep_text(struct pool *pool, const char **kept, const char *text, bo
         *kept = pool_strdup(pool, text);
 }
 
-static void keep_common_text(struct digest *digest, const char **kept, const char *text, bool later)
-{
-    if (text && (later || !*kept))
-        *kept = digest_text(digest, text);
-}
-
 static void describe_card(const struct intake *intake, struct fleet_card *card,
                           const struct device *device, struct card_group *group)
 {
     struct digest *digest = intake->digest;
     const struct facts *facts = &device->facts;
     bool later = is_later(intake->origin, card->origin);
-    keep_common_text(digest, &card->id, device->id ? device->id : "unknown", later);
-    keep_common_text(digest, &card->name, device->name, later);
-    card->vendor = vendor_of(device);
+    struct pcie_link link = pcie_link_of(device);
+    const char *link_text =
+        pool_printf(intake->scratch, "PCIe %.0f x%.0f", link.generation, link.width);
+    double limit_w = facts_number(facts, FACT_POWER_LIMIT);
+    const struct quantity_text limit = quantity(limit_w, UNIT_WATTS);
+    const struct {
+        const char **kept, *text;
+    } common[] = {
+        {&card->id, device->id ? device->id : "unknown"},
+        {&card->name, device->name},
+        {&card->pci_address, facts_text(facts, FACT_PCI_ADDRESS)},
+        {&card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION)},
+        {&card->traits[TRAIT_VBIOS], facts_text(facts, FACT_VBIOS)},
+        {&card->traits[TRAIT_NETWORK], facts_text(&intake->report->facts, FACT_NETWORK)},
+        {&card->traits[TRAIT_LINK], pcie_link_was_seen(link) ? link_text : NULL},
+        {&card->traits[TRAIT_POWER_LIMIT], known(limit_w) ? limit.text : NULL},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(common); i++)
+        if (common[i].text && (later || !*common[i].kept))
+            *common[i].kept = digest_text(digest, common[i].text);
     keep_text(digest->pool, &card->uuid, facts_text(facts, FACT_UUID), later);
     keep_text(digest->pool, &card->serial, facts_text(facts, FACT_SERIAL), later);
-    keep_common_text(digest, &card->pci_address, facts_text(facts, FACT_PCI_ADDRESS), later);
-    keep_common_text(digest, &card->traits[TRAIT_DRIVER], facts_text(facts, FACT_DRIVER_VERSION),
-                     later);
-    keep_common_text(digest, &card->traits[TRAIT_VBIOS], facts_text(facts, FACT_VBIOS), later);
-    keep_common_text(digest, &card->traits[TRAIT_NETWORK],
-                     facts_text(&intake->report->facts, FACT_NETWORK), later);
     for (size_t i = 0; i < WEAR_COUNTS; i++)
         if (later || !known(card->wear[i]))
             card->wear[i] = known_or(facts_number(facts, wear_facts[i]), card->wear[i]);
 
-    struct pcie_link link = pcie_link_of(device);
-    if (link.basis == PCIE_UNDER_LOAD || link.basis == PCIE_NEGOTIATED)
-        keep_common_text(
-            digest, &card->traits[TRAIT_LINK],
-            pool_printf(intake->scratch, "PCIe %.0f x%.0f", link.generation, link.width), later);
-    double limit_w = facts_number(facts, FACT_POWER_LIMIT);
-    if (known(limit_w))
-        keep_common_text(digest, &card->traits[TRAIT_POWER_LIMIT],
-                         quantity(limit_w, UNIT_WATTS).text, later);
-
+    card->vendor = vendor_of(device);
     if (group && (later || !card->group))
         card->group = group;
     if (later) {

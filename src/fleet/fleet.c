@@ -173,27 +173,6 @@ static void add_files(struct report *report, const struct fleet_files *files)
                         passed_over, report_quote_file(report, example));
 }
 
-static void conclude(const struct fleet_request *request, const struct fleet_files *files,
-                     const struct hostlist *expected, struct digest *digest, struct report *report)
-{
-    digest_settle(digest);
-    bool compared = false, counted = false;
-    for (size_t i = 0; i < digest->group_count; i++)
-        compared |= add_group(report, digest->groups[i]);
-
-    facts_set_number(&report->facts, FACT_HOST_COUNT, (double)digest->host_count, SOURCE_DERIVED);
-    add_files(report, files);
-    if (!report->partial) {
-        differences_in_hosts(digest, expected, report);
-        counted = differences_in_gpu_count(digest, request->expected_gpus, report);
-    }
-    add_hosts(report, digest);
-    pairs_judge(digest, report);
-    differences_in_traits(digest, report);
-    fleet_list_checks(digest, counted, compared, report);
-    verdict_conclude(report);
-}
-
 static bool judge_in(struct digest *digest, const struct fleet_request *request,
                      struct report *report, struct error *error)
 {
@@ -213,7 +192,23 @@ static bool judge_in(struct digest *digest, const struct fleet_request *request,
                     "there is no machine's report here; make them with "
                     "srun gpugauge -o 'results/%%h.json'");
     }
-    conclude(request, &files, &expected, digest, report);
+
+    digest_settle(digest);
+    bool compared = false, counted = false;
+    for (size_t i = 0; i < digest->group_count; i++)
+        compared |= add_group(report, digest->groups[i]);
+
+    facts_set_number(&report->facts, FACT_HOST_COUNT, (double)digest->host_count, SOURCE_DERIVED);
+    add_files(report, &files);
+    if (!report->partial) {
+        differences_in_hosts(digest, &expected, report);
+        counted = differences_in_gpu_count(digest, request->expected_gpus, report);
+    }
+    add_hosts(report, digest);
+    pairs_judge(digest, report);
+    differences_in_traits(digest, report);
+    fleet_list_checks(digest, counted, compared, report);
+    verdict_conclude(report);
     return true;
 }
 

@@ -1,10 +1,9 @@
 #include "fleet/hostlist.h"
 
-#include <stdlib.h>
+#include "import/scan.h"
 
 #define SEPARATORS ", \t\r\n"
-#define DIGITS "0123456789"
-#define MOST_DIGITS 9
+#define MOST_DIGITS 9 /* that scan takes */
 #define NAME_BYTES 256
 
 struct expansion {
@@ -18,14 +17,6 @@ static bool malformed(struct expansion *expansion, const char *at)
 {
     return fail(expansion->error, ERROR_INPUT,
                 "the host list is malformed at \"%.24s\"; write it as in gpu[01-16,20],login1", at);
-}
-
-/* Returns the end of a number, or NULL. */
-static const char *read_number(const char *at, long *number)
-{
-    size_t digits = strspn(at, DIGITS);
-    *number = strtol(at, NULL, 10);
-    return digits >= 1 && digits <= MOST_DIGITS ? at + digits : NULL;
 }
 
 /* Adds the names that start with the first `length` bytes of `name` and go on as `rest` says. */
@@ -51,17 +42,17 @@ static bool expand(struct expansion *expansion, size_t length, const char *rest,
 
     const char *close = memchr(open, ']', (size_t)(end - open));
     for (const char *at = open; at != close;) {
-        long first, last;
+        size_t first, last;
         int width = (int)strspn(at + 1, DIGITS);
-        at = read_number(at + 1, &first);
+        if (!close || !scan(at + 1, "%u%r", &first, &at))
+            return malformed(expansion, open);
         last = first;
-        if (at && *at == '-')
-            at = read_number(at + 1, &last);
-        if (!close || !at || (*at != ',' && at != close) || last < first)
+        if ((*at == '-' && !scan(at + 1, "%u%r", &last, &at)) || (*at != ',' && at != close) ||
+            last < first)
             return malformed(expansion, open);
 
-        for (long number = first; number <= last; number++) {
-            int added = snprintf(expansion->name + length, MOST_DIGITS + 1, "%0*ld", width, number);
+        for (size_t number = first; number <= last; number++) {
+            int added = snprintf(expansion->name + length, MOST_DIGITS + 1, "%0*zu", width, number);
             if (!expand(expansion, length + (size_t)added, close + 1, end))
                 return false;
         }

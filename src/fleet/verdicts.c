@@ -148,16 +148,6 @@ static void pass_figures(const struct intake *intake, const struct measurements 
     }
 }
 
-static void keep_old_pass(const struct intake *intake, struct fleet_card *const *cards)
-{
-    const struct report *report = intake->report;
-    for (size_t i = 0; i < report->device_count; i++)
-        pass_figures(intake, &report->devices[i]->measurements, cards[i]->outcomes);
-    for (size_t i = 0; i < report->link_count; i++)
-        pass_figures(intake, &report->links[i]->measurements,
-                     digest_host(intake, report->links[i]->host)->outcomes);
-}
-
 /* It is kept for each GPU, so that a run on one of them does not pass the rest. */
 static void keep_whether_judged(const struct intake *intake, struct fleet_card *const *cards)
 {
@@ -200,6 +190,11 @@ void digest_add_verdicts(const struct intake *intake, struct fleet_card *const *
     keep_unfinished_run(intake);
     if ((!keep_checks(intake, cards) || report->verdict != VERDICT_UNKNOWN) && !intake->only_pairs)
         keep_whether_judged(intake, cards);
-    if (report->check_count == 0 && report->verdict == VERDICT_OK)
-        keep_old_pass(intake, cards);
+    if (report->check_count || report->verdict != VERDICT_OK)
+        return;
+    for (size_t i = 0; i < report->device_count; i++)
+        pass_figures(intake, &report->devices[i]->measurements, cards[i]->outcomes);
+    for (size_t i = 0; i < report->link_count; i++)
+        pass_figures(intake, &report->links[i]->measurements,
+                     digest_host(intake, report->links[i]->host)->outcomes);
 }
