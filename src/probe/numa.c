@@ -6,6 +6,7 @@
 #include "os/thread.h"
 
 #define PAGES_SAMPLED 15
+#define THREAD_BY_NODE (HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET)
 
 struct numa_binding {
     hwloc_bitmap_t former_cpus; /* NULL if the thread was not moved */
@@ -48,15 +49,9 @@ static bool user_chose_memory_policy(void)
     hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
     hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
     if (nodes)
-        hwloc_get_membind(machine, nodes, &policy, HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
+        hwloc_get_membind(machine, nodes, &policy, THREAD_BY_NODE);
     hwloc_bitmap_free(nodes);
     return policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE;
-}
-
-static bool set_memory_policy(hwloc_const_bitmap_t nodes, hwloc_membind_policy_t policy)
-{
-    int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;
-    return hwloc_set_membind(machine, nodes, policy, flags) == 0;
 }
 
 /* Returns the CPUs that the thread had, or NULL if it stays on them. */
@@ -85,7 +80,8 @@ struct numa_binding *numa_bind_thread(double node)
 
     /* Containers often forbid memory policies. First touch from the right CPUs does as well. */
     binding->former_cpus = move_thread(target);
-    binding->memory_bound = set_memory_policy(target->nodeset, HWLOC_MEMBIND_BIND);
+    binding->memory_bound =
+        hwloc_set_membind(machine, target->nodeset, HWLOC_MEMBIND_BIND, THREAD_BY_NODE) == 0;
     if (binding->former_cpus || binding->memory_bound)
         return binding;
     free(binding);
@@ -97,7 +93,8 @@ void numa_unbind_thread(struct numa_binding *binding)
     if (!binding)
         return;
     if (binding->memory_bound)
-        set_memory_policy(hwloc_topology_get_topology_nodeset(machine), HWLOC_MEMBIND_DEFAULT);
+        hwloc_set_membind(machine, hwloc_topology_get_topology_nodeset(machine),
+                          HWLOC_MEMBIND_DEFAULT, THREAD_BY_NODE);
     if (binding->former_cpus)
         hwloc_set_cpubind(machine, binding->former_cpus, HWLOC_CPUBIND_THREAD);
     hwloc_bitmap_free(binding->former_cpus);

@@ -98,12 +98,10 @@ void pci_add_unseen_gpus(struct report *report)
             is_seen(scratch, report, &gpu))
             continue;
 
-        struct pci_names names = pci_names_of(scratch, gpu.vendor, gpu.device);
         const char *id = pool_printf(scratch, PCI_DEVICE_PREFIX "%zu", added++);
-        struct facts *facts = &report_add_device(report, id, names.product, report->host)->facts;
-        facts_set_text(facts, FACT_PCI_ADDRESS, gpu.address, SOURCE_SYSTEM);
-        facts_set_text(facts, FACT_VENDOR, names.vendor, SOURCE_SYSTEM);
-        facts_set_text(facts, FACT_CHIP, names.chip, SOURCE_SYSTEM);
+        struct device *device = report_add_device(report, id, NULL, report->host);
+        facts_set_text(&device->facts, FACT_PCI_ADDRESS, gpu.address, SOURCE_SYSTEM);
+        pci_name_device(device, gpu.vendor, gpu.device);
     }
     pool_free(scratch);
 }
@@ -176,7 +174,9 @@ static bool in_virtual_machine(struct pool *pool)
 
 const char *pci_link_end(struct pool *pool, const char *gpu)
 {
-    return in_virtual_machine(pool) ? NULL : pci_own_link_end(pool, gpu);
+    struct bridge_path path = pci_path_to(pool, gpu);
+    bool is_whole = path.count > 0 && path.count % 2 == 0;
+    return is_whole && !in_virtual_machine(pool) ? path.ends[path.count - 1] : NULL;
 }
 
 void pci_describe_devices(struct report *report)

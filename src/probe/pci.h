@@ -11,17 +11,10 @@ enum {
     PCI_VENDOR_INTEL = 0x8086
 };
 
-/* Each is NULL where it is not known. */
-struct pci_names {
-    const char *vendor;  /* "NVIDIA" */
-    const char *product; /* "NVIDIA GeForce GTX 1070" */
-    const char *chip;    /* "GP104" */
-};
-
 const char *pci_vendor_name(unsigned vendor); /* of the three large makers of GPUs, or NULL */
 
-/* Reads the system's pci.ids, which may be missing or older than the device. */
-struct pci_names pci_names_of(struct pool *pool, unsigned vendor, unsigned device);
+/* Sets its name, FACT_VENDOR and FACT_CHIP from pci.ids, which may be missing or older than it. */
+void pci_name_device(struct device *device, unsigned vendor, unsigned product);
 
 /*
  * Adds a device "pci:N" for each GPU on the bus whose address no device of the report has, in the

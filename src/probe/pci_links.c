@@ -19,22 +19,13 @@
 #define ACS_COMPLETION_REDIRECT 0x08
 
 /* A function that is powered down reads as all zeros or all ones. */
-static double read_width(struct pool *pool, const char *folder, const char *name)
-{
-    double width = sysfs_number(pool, folder, name);
-    return width >= 1 && width <= WIDEST_LINK ? width : UNKNOWN;
-}
-
-static double read_generation(struct pool *pool, const char *folder, const char *name)
-{
-    return pcie_generation_of(sysfs_number(pool, folder, name) * 1e9);
-}
-
-struct link_limit pci_link_limit(struct pool *pool, const char *address)
+struct link_end pci_read_link(struct pool *pool, const char *address, const char *which)
 {
     const char *folder = sysfs_pci_folder(pool, address);
-    return (struct link_limit){read_generation(pool, folder, "max_link_speed"),
-                               read_width(pool, folder, "max_link_width")};
+    double speed = sysfs_number(pool, folder, pool_printf(pool, "%s_link_speed", which));
+    double width = sysfs_number(pool, folder, pool_printf(pool, "%s_link_width", which));
+    return (struct link_end){pcie_generation_of(speed * 1e9),
+                             width >= 1 && width <= WIDEST_LINK ? width : UNKNOWN};
 }
 
 /* Unlike fmin, unknown if either is. */
@@ -58,11 +49,10 @@ double hop_rate(struct hop hop)
 
 struct hop pci_hop(struct pool *pool, const char *port, const char *lower_end, const char *gpu)
 {
-    struct link_limit upper = pci_link_limit(pool, port), lower = pci_link_limit(pool, lower_end);
-    const char *folder = sysfs_pci_folder(pool, lower_end);
-    struct hop hop = {read_generation(pool, folder, "current_link_speed"),
-                      read_width(pool, folder, "current_link_width"),
-                      lower_of_both(upper.width, lower.width)};
+    struct link_end upper = pci_read_link(pool, port, "max");
+    struct link_end lower = pci_read_link(pool, lower_end, "max");
+    struct link_end now = pci_read_link(pool, lower_end, "current");
+    struct hop hop = {now.generation, now.width, lower_of_both(upper.width, lower.width)};
     if (!gpu)
         return hop;
     hop.generation = lower_of_both(upper.generation, lower.generation);
@@ -140,12 +130,6 @@ static void describe_slowest_hop(struct facts *found, const struct bridge_path *
     facts_set_text(found, FACT_HOP_ADDRESS, address, SOURCE_SYSTEM);
 }
 
-const char *pci_own_link_end(struct pool *pool, const char *gpu)
-{
-    struct bridge_path path = pci_path_to(pool, gpu);
-    return path.count > 0 && path.count % 2 == 0 ? path.ends[path.count - 1] : NULL;
-}
-
 void pci_path_describe(struct facts *found, const char *gpu, double generation_limit)
 {
     struct pool *pool = found->pool;
@@ -158,9 +142,9 @@ void pci_path_describe(struct facts *found, const char *gpu, double generation_l
     if (generation_limit < own.generation)
         own.generation = generation_limit;
     facts_set_number(found, FACT_PCIE_GENERATION_MAX, own.generation, SOURCE_SYSTEM);
-    facts_set_number(found, FACT_PCIE_GENERATION_HOST, pci_link_limit(pool, port).generation,
+    facts_set_number(found, FACT_PCIE_GENERATION_HOST, pci_read_link(pool, port, "max").generation,
                      SOURCE_SYSTEM);
-    facts_set_number(found, FACT_PCIE_GENERATION_CARD, pci_link_limit(pool, card).generation,
+    facts_set_number(found, FACT_PCIE_GENERATION_CARD, pci_read_link(pool, card, "max").generation,
                      SOURCE_SYSTEM);
     facts_set_number(found, FACT_PCIE_WIDTH, own.width, SOURCE_SYSTEM);
     describe_slowest_hop(found, &path, own);

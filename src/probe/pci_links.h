@@ -4,12 +4,13 @@
 
 #include "model/report.h"
 
-/* The most that one end of a link is capable of. Each figure may be unknown. */
-struct link_limit {
+/* What one end of a link says of it. Each figure may be unknown. */
+struct link_end {
     double generation, width;
 };
 
-struct link_limit pci_link_limit(struct pool *pool, const char *address);
+/* `which` is "max" for the most that it is capable of, or "current". */
+struct link_end pci_read_link(struct pool *pool, const char *address, const char *which);
 
 /* The link from a port down to a switch or a card. Each figure may be unknown. */
 struct hop {
@@ -28,9 +29,6 @@ double hop_rate(struct hop hop);
 /* AMD's and Intel's GPUs have a switch on the chip, and the link behind it is made up. */
 bool pci_is_switch_on_chip(struct pool *pool, const char *upstream_port, const char *gpu);
 
-/* The address of the card's end of its link, above any switch on the chip; or NULL. */
-const char *pci_own_link_end(struct pool *pool, const char *gpu);
-
 /* Whether a port's ACS sends peer traffic upstream. Only root may read that. */
 enum answer pci_port_redirects(struct pool *pool, const char *address);
 
@@ -46,7 +44,7 @@ struct bridge_path {
     size_t count;
 };
 
-/* It is empty where the system hides the tree. */
+/* It ends above any switch on the chip, and is empty where the system hides the tree. */
 struct bridge_path pci_path_to(struct pool *pool, const char *gpu);
 
 #endif

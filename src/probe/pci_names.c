@@ -36,29 +36,28 @@ static const char *nvidia_chip(struct pool *pool, const char *entry)
     return letters && digits ? pool_strndup(pool, entry, letters + digits) : NULL;
 }
 
-struct pci_names pci_names_of(struct pool *pool, unsigned vendor, unsigned device)
+void pci_name_device(struct device *device, unsigned vendor, unsigned product)
 {
-    struct pci_names names = {.vendor = pci_vendor_name(vendor)};
+    struct pool *pool = device->pool;
+    const char *maker = NULL, *entry = NULL;
     FILE *file = NULL;
     for (size_t i = 0; !file && i < ARRAY_SIZE(databases); i++)
         file = fopen(databases[i], "re");
-    if (!file)
-        return names;
-    const char *maker = find_entry(pool, file, pool_printf(pool, "%04x  ", vendor));
-    const char *entry = find_entry(pool, file, pool_printf(pool, "\t%04x  ", device));
-    fclose(file);
-
-    if (!names.vendor)
-        names.vendor = maker;
-    if (!maker || !entry)
-        return names;
+    if (file) {
+        maker = find_entry(pool, file, pool_printf(pool, "%04x  ", vendor));
+        entry = maker ? find_entry(pool, file, pool_printf(pool, "\t%04x  ", product)) : NULL;
+        fclose(file);
+    }
+    maker = pci_vendor_name(vendor) ? pci_vendor_name(vendor) : maker;
+    facts_set_text(&device->facts, FACT_VENDOR, maker, SOURCE_SYSTEM);
+    if (!entry)
+        return;
 
     /* "GP104 [GeForce GTX 1070]" */
     const char *bracket = strchr(entry, '[');
-    names.product =
-        pool_printf(pool, "%s %s", names.vendor,
+    device->name =
+        pool_printf(pool, "%s %s", maker,
                     bracket ? pool_strndup(pool, bracket + 1, strcspn(bracket + 1, "]")) : entry);
     if (vendor == PCI_VENDOR_NVIDIA)
-        names.chip = nvidia_chip(pool, entry);
-    return names;
+        facts_set_text(&device->facts, FACT_CHIP, nvidia_chip(pool, entry), SOURCE_SYSTEM);
 }

@@ -35,14 +35,13 @@ static void find_gpus(struct wiring *wiring)
 static struct pcie_link link_by_driver(const struct device *device)
 {
     struct pcie_link link = pcie_link_of(device);
-    bool seen = link.basis == PCIE_UNDER_LOAD || link.basis == PCIE_NEGOTIATED;
-    return seen ? link : (struct pcie_link){UNKNOWN, UNKNOWN, PCIE_UNKNOWN};
+    return pcie_link_was_seen(link) ? link : (struct pcie_link){UNKNOWN, UNKNOWN, PCIE_UNKNOWN};
 }
 
 /* A hop is marked only if it holds the GPU back: where all are alike, none is the narrowest. */
 static void mark_narrowest(const struct wiring *wiring, const struct wired_gpu *gpu)
 {
-    struct link_limit card = pci_link_limit(wiring->pool, gpu->part->lower_end);
+    struct link_end card = pci_read_link(wiring->pool, gpu->part->lower_end, "max");
     double lanes = fmin(card.width, facts_number(&gpu->device->facts, FACT_PCIE_WIDTH_CARD));
     double best = pcie_rate(card.generation, lanes);
     struct part *narrowest = NULL;
@@ -241,8 +240,8 @@ static void follow_path(struct wiring *wiring, struct link *link, const struct p
     const struct part *ends[] = {from, to}, *junction = junction_of(from, to), *narrowest = from;
     bool all_known = true;
     for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-        for (const struct part *hop = ends[i]; hop != junction && hop->kind != PART_ROOT_PORT;
-             hop = hop->parent) {
+        for (const struct part *hop = ends[i];
+             hop && hop != junction && hop->kind != PART_ROOT_PORT; hop = hop->parent) {
             all_known = all_known && known(hop_rate(hop->link));
             if (hop_rate(hop->link) < hop_rate(narrowest->link))
                 narrowest = hop;
@@ -252,8 +251,6 @@ static void follow_path(struct wiring *wiring, struct link *link, const struct p
             wiring->acs_unread |= redirects == ANSWER_UNKNOWN;
             if (redirects == ANSWER_YES)
                 facts_add_word(&link->facts, FACT_ACS_REDIRECT, hop->port, SOURCE_SYSTEM);
-            if (!hop->parent)
-                break;
         }
     }
     if (!all_known)

@@ -98,8 +98,8 @@ static void add_endpoint(struct pci_walk *walk, hwloc_obj_t function, struct par
 static void fold_switch_on_chip(struct pci_walk *walk, struct part *part)
 {
     struct part *last = walk->tree.parts[walk->tree.count - 1];
-    if (last->kind != PART_GPU || walk->tree.count < 2 ||
-        walk->tree.parts[walk->tree.count - 2] != part || last->parent != part ||
+    if (last->kind != PART_GPU || last->parent != part ||
+        walk->tree.parts[walk->tree.count - 2] != part ||
         !pci_is_switch_on_chip(walk->pool, part->address, last->address))
         return;
 
