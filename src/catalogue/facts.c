@@ -74,8 +74,7 @@ static void add_card_facts(struct device *device, const struct card *card)
     if (!other_memory)
         add_listed_text(device, FACT_MEMORY_TYPE, card->memory_type);
 
-    bool is_nvidia = text_equal(card->vendor, VENDOR_NVIDIA);
-    if (is_nvidia && !card_is_integrated(card))
+    if (text_equal(card->vendor, VENDOR_NVIDIA) && !card_is_integrated(card))
         add_listed_number(device, FACT_MEMORY_CLOCK, round(card->pin_gbps * 1e3) * 1e6 / 2);
     else
         add_listed_number(device, FACT_MEMORY_PIN_RATE, round(card->pin_gbps * 1e3) * 1e6);

@@ -474,19 +474,14 @@ const struct card *card_from_typed(const char *typed, struct error *error)
     }
 
     const struct choices *choices = whole.count ? &whole : partial.count ? &partial : &by_driver;
-    if (choices->count == 1)
-        return choices->first;
     if (choices->count > 1) {
         fail(error, ERROR_INPUT, "'%.60s' names several cards; choose one of: %s", typed,
              choices->names);
-        return NULL;
+    } else if (choices->count == 0 && error) {
+        struct choices nearest = nearest_cards(typed);
+        fail(error, ERROR_INPUT,
+             "no card in the catalogue is named '%.60s'; %s%s%s'gpugauge spec --list' shows all",
+             typed, nearest.count ? "did you mean " : "", nearest.names, nearest.count ? "? " : "");
     }
-
-    if (!error)
-        return NULL;
-    struct choices nearest = nearest_cards(typed);
-    fail(error, ERROR_INPUT,
-         "no card in the catalogue is named '%.60s'; %s%s%s'gpugauge spec --list' shows all", typed,
-         nearest.count ? "did you mean " : "", nearest.names, nearest.count ? "? " : "");
-    return NULL;
+    return choices->count == 1 ? choices->first : NULL;
 }

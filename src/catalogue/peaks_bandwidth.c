@@ -38,29 +38,18 @@ static bool note_versions(const struct subject *subject)
     return bandwidth_differs;
 }
 
-/* For integrated GPUs, whose drivers give false clocks and widths, and for other vendors. */
-static void add_listed_memory_peak(const struct subject *subject)
-{
-    const struct card *card = subject->card;
-    struct peak *peak = device_set_peak(
-        subject->device, PEAK_MEMORY, card_bandwidth(card), UNIT_BYTES_PER_S, SOURCE_CATALOGUE,
-        "%s Gbps x %.0f bit / 8", grouped(card->pin_gbps, 3).text, card->bus_bits);
-    peak->unconfirmed = note_versions(subject) || card_doubts(card, "pin_gbps") ||
-                        card_doubts(card, "bus_bits") || card_is(card, TRAIT_VARIES);
-}
-
-/* For a kernel driver that gives the top rate. A partition's share of the bus is not known. */
-static void add_reported_memory_peak(const struct subject *subject)
+/* A partition's share of the bus is not known, so a row's width comes first. */
+static void add_pin_rate_peak(const struct subject *subject, double pin_rate, const char *source,
+                              bool unconfirmed)
 {
     struct device *device = subject->device;
-    double pin_rate = device_positive(device, FACT_MEMORY_PIN_RATE);
     double bits =
         subject->card ? subject->card->bus_bits : device_positive(device, FACT_MEMORY_BUS_BITS);
     struct peak *peak =
-        device_set_peak(device, PEAK_MEMORY, pin_rate * bits / 8, UNIT_BYTES_PER_S, SOURCE_DERIVED,
+        device_set_peak(device, PEAK_MEMORY, pin_rate * bits / 8, UNIT_BYTES_PER_S, source,
                         "%s Gbps x %.0f bit / 8", grouped(pin_rate / 1e9, 3).text, bits);
     if (peak)
-        peak->unconfirmed = !subject->card;
+        peak->unconfirmed = unconfirmed;
 }
 
 /* For a slice whose driver gave no width, or the whole card's: "3g.20gb" of 40 GB has half. */
@@ -102,18 +91,23 @@ static void add_nvidia_memory_peak(const struct subject *subject)
 void subject_add_memory_peak(const struct subject *subject)
 {
     struct device *device = subject->device;
+    const struct card *card = subject->card;
     bool integrated = facts_true(&device->facts, FACT_INTEGRATED);
 
+    /* Other vendors' kernel drivers may give the top rate. An integrated GPU's gives false ones. */
     subject_forget_notes(subject, VERSIONS_NOTE);
     if (!integrated && device_may_be_nvidia(device))
         add_nvidia_memory_peak(subject);
     else if (!integrated && device_reports(device, FACT_MEMORY_PIN_RATE))
-        add_reported_memory_peak(subject);
-    else if (subject->card)
-        add_listed_memory_peak(subject);
+        add_pin_rate_peak(subject, device_positive(device, FACT_MEMORY_PIN_RATE), SOURCE_DERIVED,
+                          !card);
+    else if (card)
+        add_pin_rate_peak(subject, card->pin_gbps * 1e9, SOURCE_CATALOGUE,
+                          note_versions(subject) || card_doubts(card, "pin_gbps") ||
+                              card_doubts(card, "bus_bits") || card_is(card, TRAIT_VARIES));
 
     if (integrated && device_reports(device, FACT_MEMORY_CLOCK))
-        subject_note(subject, subject->card
+        subject_note(subject, card
                                   ? "The driver of an integrated GPU gives no true memory clock or "
                                     "width, so the memory peak is the catalogue's."
                                   : "The driver of an integrated GPU gives no true memory clock or "
@@ -132,8 +126,7 @@ void subject_add_link_peak(const struct subject *subject)
         return;
     }
 
-    static const char *const bases[] = {[PCIE_UNKNOWN] = "",
-                                        [PCIE_UNDER_LOAD] = "during a copy",
+    static const char *const bases[] = {[PCIE_UNDER_LOAD] = "during a copy",
                                         [PCIE_NEGOTIATED] = "as negotiated",
                                         [PCIE_CARD_BEST] = "the card's best"};
     struct pcie_link link = pcie_link_of(device);

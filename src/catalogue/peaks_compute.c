@@ -124,16 +124,13 @@ static void add_fp64_peak(const struct subject *subject)
 }
 
 /* Ampere and later skip two zeros in four. The B300's faster FP4 is for dense products alone. */
-static void add_sparse_rate(const struct subject *subject, struct rate dense)
+static void add_sparse_rate(const struct subject *subject, struct rate rate)
 {
-    const char *id =
-        pool_printf(subject->device->pool, "tensor.sparse%s", strchr(dense.peak_id, '.'));
-    struct rate sparse = dense;
-    sparse.peak_id = id;
-    sparse.operations = 2;
-    if (text_equal(dense.peak_id, PEAK_TENSOR_FP4))
-        sparse.per_clock = fmin(dense.per_clock, 2 * subject->architecture->tensor_fp8);
-    add_rate(subject, sparse);
+    if (text_equal(rate.peak_id, PEAK_TENSOR_FP4))
+        rate.per_clock = fmin(rate.per_clock, 2 * subject->architecture->tensor_fp8);
+    rate.peak_id = pool_printf(subject->device->pool, "tensor.sparse%s", strchr(rate.peak_id, '.'));
+    rate.operations = 2;
+    add_rate(subject, rate);
 }
 
 static void add_tensor_peaks(const struct subject *subject)
