@@ -1,4 +1,5 @@
-#include "fleet/checks.h"
+/* The fleet's list of checks, which stays short however many hosts are healthy. */
+#include "fleet/digest.h"
 
 struct check_outcome *outcomes_copy(struct pool *pool, const struct check_outcome *outcomes)
 {

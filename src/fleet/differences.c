@@ -140,15 +140,6 @@ void differences_in_traits(const struct digest *digest, struct report *report)
     }
 }
 
-static struct finding *add_host_finding(struct report *report, const char *id,
-                                        enum severity severity, const char *host,
-                                        const char *summary)
-{
-    struct finding *finding = report_add_finding(report, id, severity, NULL, "%s", summary);
-    finding->host = pool_strdup(report->pool, host);
-    return finding;
-}
-
 static const char *missing_gpu_advice(struct pool *pool, const struct host *host)
 {
     const struct vendor *vendor = host->first_gpu ? host->first_gpu->vendor : &generic_vendor;
@@ -184,10 +175,11 @@ static bool compare_gpu_counts(struct pool *pool, const struct card_group *group
             with_more++;
         if (2 * gpus <= usual && 3 * with_more < 2 * count)
             continue;
-        struct finding *finding = add_host_finding(
-            report, FINDING_GPU_COUNT_DIFFERS, SEVERITY_WARN, hosts[i]->name,
-            pool_printf(pool, "This host shows %zu GPU%s, where its like show %zu.", gpus,
-                        gpus == 1 ? "" : "s", usual));
+        struct finding *finding =
+            report_add_finding(report, FINDING_GPU_COUNT_DIFFERS, SEVERITY_WARN, NULL,
+                               "This host shows %zu GPU%s, where its like show %zu.", gpus,
+                               gpus == 1 ? "" : "s", usual);
+        finding->host = pool_strdup(report->pool, hosts[i]->name);
         finding->evidence =
             pool_printf(report->pool, "%zu of the %zu hosts with %s cards have more.", with_more,
                         count, group->name);
@@ -208,10 +200,10 @@ bool differences_in_gpu_count(const struct digest *digest, double expected_gpus,
         if (!((double)host->gpu_count < expected_gpus) ||
             host_has_finding(host, FINDING_GPU_MISSING))
             continue;
-        struct finding *finding = add_host_finding(
-            report, FINDING_GPU_MISSING, SEVERITY_FAIL, host->name,
-            pool_printf(digest->pool, "This host shows %zu of the %.0f GPUs expected.",
-                        host->gpu_count, expected_gpus));
+        struct finding *finding = report_add_finding(
+            report, FINDING_GPU_MISSING, SEVERITY_FAIL, NULL,
+            "This host shows %zu of the %.0f GPUs expected.", host->gpu_count, expected_gpus);
+        finding->host = pool_strdup(report->pool, host->name);
         finding->evidence = "The GPUs of all its files were counted, each once.";
         finding->advice = missing_gpu_advice(report->pool, host);
     }
@@ -251,11 +243,11 @@ static void name_stale_hosts(const struct digest *digest, const struct hostlist 
         if (!digest_is_stale(digest, host->newest))
             continue;
         bool wanted = is_expected(pool, expected, host->name);
-        struct finding *finding = add_host_finding(
-            report, FINDING_STALE_REPORT, wanted ? SEVERITY_FAIL : SEVERITY_WARN, host->name,
-            pool_printf(pool, "The report of %s is from %s, and the median host's from %s.",
-                        host->name, day_of(pool, host->newest->created_s),
-                        day_of(pool, digest->median_s)));
+        struct finding *finding = report_add_finding(
+            report, FINDING_STALE_REPORT, wanted ? SEVERITY_FAIL : SEVERITY_WARN, NULL,
+            "The report of %s is from %s, and the median host's from %s.", host->name,
+            day_of(pool, host->newest->created_s), day_of(pool, digest->median_s));
+        finding->host = pool_strdup(report->pool, host->name);
         finding->evidence =
             pool_printf(report->pool, "That is over %d days behind%s.", STALE_AFTER_DAYS,
                         wanted ? ", so it does not count for --expect-hosts" : "");
@@ -280,8 +272,9 @@ void differences_in_hosts(const struct digest *digest, const struct hostlist *ex
             continue;
         json_object_set_new_nocheck(accounted_for, name, json_true());
         struct finding *finding =
-            add_host_finding(report, FINDING_HOST_SILENT, SEVERITY_FAIL, name,
-                             "This host was expected, and no readable report came from it.");
+            report_add_finding(report, FINDING_HOST_SILENT, SEVERITY_FAIL, NULL,
+                               "This host was expected, and no readable report came from it.");
+        finding->host = pool_strdup(report->pool, name);
         finding->evidence = "It is in --expect-hosts.";
         finding->advice = "Look in the scheduler's log for why its task did not run or end.";
     }

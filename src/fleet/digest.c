@@ -6,7 +6,6 @@
 #include "base/stats.h"
 #include "base/units.h"
 #include "catalogue/pcie.h"
-#include "fleet/checks.h"
 #include "fleet/pairs.h"
 #include "model/kinds.h"
 #include "os/clock.h"

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "catalogue/apply.h"
 #include "diagnose/diagnose.h"
-#include "fleet/checks.h"
 #include "fleet/differences.h"
 #include "fleet/files.h"
 #include "fleet/pairs.h"

@@ -6,7 +6,6 @@
 #include "diagnose/figure.h"
 #include "diagnose/floors.h"
 #include "diagnose/wording.h"
-#include "fleet/checks.h"
 
 #define FLOOR_OF_GOOD_PAIRS 0.90
 #define MOST_PAIRS_QUOTED 4

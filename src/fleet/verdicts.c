@@ -1,6 +1,6 @@
 /* What a host's own report concludes: its findings, checks and verdict. */
 #include "diagnose/figure.h"
-#include "fleet/checks.h"
+#include "fleet/digest.h"
 
 /* The card that a finding or a check is about, or NULL. */
 static struct fleet_card *card_named(const struct report *report, struct fleet_card *const *cards,
