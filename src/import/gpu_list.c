@@ -230,14 +230,15 @@ bool gpu_list_conflicts(const struct gpu_list *whole, size_t count, const struct
             if (device_is_cpu(a->device) || device_is_cpu(b->device))
                 continue;
             enum likeness place = likeness_by_place(a, b);
+            bool differ = are_two_cards(a, b) || are_unlike(a, b);
             bool same_bus_number =
                 a->numbers[BY_BUS] != NO_NUMBER && a->numbers[BY_BUS] == b->numbers[BY_BUS];
             if (same_fact(a, b, FACT_DRIVER_VERSION) == ANSWER_NO ||
-                (place == SAME_ADDRESS && (are_two_cards(a, b) || are_unlike(a, b))) ||
+                (place == SAME_ADDRESS && differ) ||
                 (same_bus_number && (place == DIFFERENT || are_two_cards(a, b))))
                 return true;
-            has_like |= !are_unlike(a, b) && !are_two_cards(a, b);
-            has_unlike |= are_unlike(a, b) || are_two_cards(a, b);
+            has_like |= !differ;
+            has_unlike |= differ;
         }
         if (has_unlike && !has_like)
             return true;

@@ -8,20 +8,7 @@
 #define BUSY 0.5
 #define FIELD_CHARACTERS "abcdefghijklmnopqrstuvwxyz._" DIGITS
 
-enum cell_type {
-    NUMBER,
-    COUNT,
-    FLAG,
-    TEXT,
-    INDEX,
-    NAME,
-    ADDRESS,
-    DEVICE_ID,
-    STATE,
-    TIME,
-    DRIVER,
-    MODEL
-};
+enum cell_type { NUMBER, COUNT, FLAG, TEXT, INDEX, NAME, ADDRESS, DEVICE_ID, STATE, TIME, MODEL };
 
 /* Headings are as the tool prints them, whichever alias was asked for. Units never vary. */
 static const struct csv_field {
@@ -37,7 +24,7 @@ static const struct csv_field {
     {"pci.bus_id", ADDRESS, NULL, 0},
     {"gpu_bus_id", ADDRESS, NULL, 0},
     {"pci.device_id", DEVICE_ID, FACT_PCI_ID, 0},
-    {"driver_version", DRIVER, NULL, 0},
+    {"driver_version", TEXT, FACT_DRIVER_VERSION, 0},
     {"pstate", STATE, FACT_PERFORMANCE_STATE, 0},
     {"uuid", TEXT, FACT_UUID, 0},
     {"gpu_uuid", TEXT, FACT_UUID, 0},
@@ -234,8 +221,6 @@ static void read_cell(struct csv_sample *sample, const struct csv_field *field, 
         gpu_set_text(gpu, field->fact, cell);
     else if (field->type == MODEL)
         gpu_set_driver_model(gpu, span_of(cell));
-    else if (field->type == DRIVER)
-        gpu_set_text(gpu, FACT_DRIVER_VERSION, cell);
     else if (field->type == INDEX && scan(cell, "%u", &id))
         gpu->numbers[BY_BUS] = id;
     else if (field->type == NAME)

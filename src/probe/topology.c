@@ -55,13 +55,6 @@ static void mark_narrowest(const struct wiring *wiring, const struct wired_gpu *
         narrowest->narrowest = true;
 }
 
-static const struct part *top_of(const struct part *part)
-{
-    while (part->parent)
-        part = part->parent;
-    return part;
-}
-
 static void describe_gpu(const struct wiring *wiring, const struct wired_gpu *gpu)
 {
     struct facts *facts = &gpu->device->facts;
@@ -82,8 +75,9 @@ static void describe_gpu(const struct wiring *wiring, const struct wired_gpu *gp
     if (wiring->is_virtual)
         return;
 
-    if (top_of(part)->kind == PART_ROOT_PORT)
-        facts_set_text(facts, FACT_UPLINK, top_of(part)->address, SOURCE_SYSTEM);
+    for (const struct part *above = part; above; above = above->parent)
+        if (above->kind == PART_ROOT_PORT)
+            facts_set_text(facts, FACT_UPLINK, above->address, SOURCE_SYSTEM);
     mark_narrowest(wiring, gpu);
 }
 
