@@ -164,8 +164,8 @@ static struct log_gpu *gpu_for(struct parser *parser, const char *fact)
 static bool read_field(struct parser *parser, const struct smi_field *field, const char *line)
 {
     const struct smi_run *state = parser->state;
-    double value;
-    struct span word;
+    double value = UNKNOWN;
+    struct span word = {0};
     if (!under(state, field->heading) || (field->type == VOLATILE_COUNT && !state->in_volatile) ||
         !(field->type == FLAG ? scan(line, field->pattern, &word)
                               : scan(line, field->pattern, &value)))
