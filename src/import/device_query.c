@@ -47,10 +47,11 @@ static const struct {
     {"Device has ECC support enabled: %w", FACT_ECC},
 };
 
+/* In a journal, mtp-probe writes a path in the same form. */
 static bool scan_heading(const char *line, size_t *number, struct span *name)
 {
     const char *rest;
-    return strchr(line, '"') && scan(line, "*Device %u: \"%r", number, &rest) &&
+    return strchr(line, '"') && scan(line, "*Device %u: \"%r", number, &rest) && *rest != '/' &&
            scan(rest, "%s\"$", name);
 }
 

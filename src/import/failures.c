@@ -46,6 +46,7 @@ static const char *advice_for_no_driver(const char *line)
     if (scan(line, "Failed to initialize NVML:"))
         return strstr(line, "mismatch") ? ADVICE_MISMATCH : ADVICE_OTHER;
     if (scan(line, "cudaGetDeviceCount FAILED") ||
+        scan(line, "NVIDIA-SMI couldn't find libnvidia-ml") ||
         scan(line, "Cuda failure %*driver version is insufficient") ||
         scan(line, "[CUDA_ERROR_%* in expression cuInit"))
         return ADVICE_NOT_VISIBLE;

@@ -80,6 +80,8 @@ static void identify(struct parser *parser, struct log_gpu *gpu, const char *tex
     const char *unnamed = strstr(name, "Device "), *revision = strstr(name, "(rev ");
     size_t number;
     gpu_set_text(gpu, FACT_VENDOR, maker);
+    if (vendor != PCI_VENDOR_NVIDIA)
+        gpu->backend = "opencl";
     if ((id && scan(id + strlen("10de:"), "%x", &number)) ||
         (unnamed && scan(unnamed, "Device %x", &number)))
         gpu_set_text(gpu, FACT_PCI_ID, pool_printf(parser->pool, "%04x:%04zx", vendor, number));

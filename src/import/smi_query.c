@@ -177,7 +177,7 @@ static bool read_field(struct parser *parser, const struct smi_field *field, con
         gpu_add_to_number(gpu_for(parser, NULL), field->fact, value);
     } else {
         /* The second of two lines that give one fact is not the next GPU's. */
-        bool continues = field->heading == ANY && field[-1].fact == field->fact, yes;
+        bool continues = field->heading == ANY && text_equal(field[-1].fact, field->fact), yes;
         if (span_answer(word, &yes))
             gpu_set_flag(gpu_for(parser, continues ? NULL : field->fact), field->fact, yes);
     }

@@ -308,7 +308,23 @@ def test_a_bug_report_without_kernel_lines_passes_no_log(explain, ring, status):
 def test_another_makers_gpu_does_not_get_nvidias_driver(explain):
     radeon = on_the_bus("0000:6c:00", "Advanced Micro Devices, Inc. [AMD/ATI] Raphael")
     (device,) = explain(bug_report(radeon, journal(LOADED)))["devices"]
-    assert "driver_version" not in facts(device)
+    assert "driver_version" not in facts(device) and device["id"] == "opencl:0"
+
+
+def test_a_whole_journal_makes_up_no_gpu_and_no_host(explain):
+    report = explain(
+        "Jan 06 14:17:18 archlinux kernel: [drm] amdgpu kernel modesetting enabled.",
+        'Jan 06 14:17:29 desk mtp-probe[951]: checking bus 5, device 2: "/sys/devices/usb5/5-1"',
+        f"Jan 06 14:20:00 desk kernel: {AMD}ring gfx_0.0.0 timeout, signaled seq=1, emitted seq=2",
+    )
+    assert [finding["id"] for finding in report["findings"]] == ["kernel-event"]
+    assert len(report["devices"]) == 1
+
+
+def test_a_missing_library_in_a_bug_report_is_a_missing_driver(explain):
+    smi = "/usr/bin/nvidia-smi --query\nNVIDIA-SMI couldn't find libnvidia-ml.so library in your"
+    report = explain(bug_report(on_the_bus("0000:17:00"), smi))
+    assert (report["verdict"], report["findings"][0]["id"]) == ("fail", "no-driver")
 
 
 def test_a_comparison_names_the_side_that_fails(gpugauge, tmp_path):

@@ -177,7 +177,6 @@ bool kernel_log_join_paste(struct kernel_log *log, struct gpu_list *list, const 
                 ? report->incidents[incident_count].history->standing.kind
                 : NULL;
         if (log->driver_version && text_equal(gpu->backend, "cuda") &&
-            !gpu_made_by(gpu->device, VENDOR_AMD) && !gpu_made_by(gpu->device, VENDOR_INTEL) &&
             !(standing && standing->severity == SEVERITY_FAIL) &&
             !facts_text(&gpu->device->facts, FACT_DRIVER_VERSION))
             gpu_set_text(gpu, FACT_DRIVER_VERSION, log->driver_version);
