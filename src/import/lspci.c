@@ -88,7 +88,9 @@ static void identify(struct parser *parser, struct log_gpu *gpu, const char *tex
     if (revision && scan(revision, "(rev %x)", &number) && number != 0xff)
         gpu_set_text(gpu, FACT_PCI_REVISION, pool_printf(parser->pool, "%02zx", number));
 
-    for (const char *at = strchr(name, '['); at; at = strchr(at + 1, '[')) {
+    const char *interface = strstr(name, "(prog-if"); /* whose name is in brackets too */
+    for (const char *at = strchr(name, '['); at && !(interface && at > interface);
+         at = strchr(at + 1, '[')) {
         struct span product = {at + 1, strcspn(at + 1, "[]")};
         bool whole = product.text[product.length] == ']'; /* mail wraps long lines */
         if (whole && !text_starts(product.text, "AMD") && product.text != id && !gpu->bus_name)

@@ -311,6 +311,12 @@ def test_another_makers_gpu_does_not_get_nvidias_driver(explain):
     assert "driver_version" not in facts(device) and device["id"] == "opencl:0"
 
 
+def test_a_card_newer_than_lspci_goes_by_its_id(explain):
+    line = "1a:00.0 VGA compatible controller: NVIDIA Corporation Device 1e04 (rev a1)"
+    (device,) = explain(line + " (prog-if 00 [VGA controller])")["devices"]
+    assert device["name"] == "NVIDIA GeForce RTX 2080 Ti"
+
+
 def test_a_whole_journal_makes_up_no_gpu_and_no_host(explain):
     report = explain(
         "Jan 06 14:17:18 archlinux kernel: [drm] amdgpu kernel modesetting enabled.",
