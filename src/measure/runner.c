@@ -16,6 +16,7 @@
 #include "probe/topology.h"
 
 #define DISPLACED_SHARE 0.1
+#define HOST_AGAIN_MULTIPLE 16 /* a host's other guests slow its copies for moments */
 
 struct runner {
     struct job *job;
@@ -84,6 +85,8 @@ static bool measure(struct runner *runner, const struct benchmark *benchmark,
     if (!suits(benchmark, runner->device))
         return fail(error, ERROR_UNSUPPORTED, "this is measured on %s only",
                     benchmark->traits & GPU_ONLY ? "GPUs" : "CPUs");
+    bool longer = runner->job->request->again && benchmark->traits & USES_HOST;
+    runner->bench.effort.sample_s = full_effort.sample_s * (longer ? HOST_AGAIN_MULTIPLE : 1);
     return may_go_on(runner->job, error) &&
            benchmark_measure(benchmark, &runner->bench, row, error);
 }

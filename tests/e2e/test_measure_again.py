@@ -58,6 +58,14 @@ def test_a_lasting_fault_keeps_its_better_attempt(gpugauge, play):
     assert "memory" in kernels and "compute" not in kernels
 
 
+def test_a_slow_host_is_watched_for_longer_the_second_time(gpugauge, play):
+    folder = play(Machine([H100.but(rates=H100.rates | {"to_gpu": 30e9})]))
+    assert gpugauge.json("bench", "transfer.h2d.pinned")["verdict"] == "warn"
+    copies = [call.name for call in calls_in(folder)].count("cuMemcpyHtoDAsync_v2")
+    again = second_session(folder).count("cuMemcpyHtoDAsync_v2")
+    assert again > 5 * (copies - again)
+
+
 def test_a_power_brake_outlives_its_attempt(gpugauge, play):
     play(Machine([H100.but(first={"rates": SLOW.rates, "throttle": POWER_BRAKE})]))
     report = gpugauge.json(*READ, code=1)
