@@ -9,7 +9,7 @@ endif()
 # Coverage of the rest, or of each comparison, would slow every test of this build down.
 set(coverage -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
 set(fuzzed_sources ${core_sources})
-list(FILTER fuzzed_sources INCLUDE REGEX "/src/(base|diagnose|fleet|import|llm|model|render|spec)/")
+list(FILTER fuzzed_sources INCLUDE REGEX "/src/(base|diagnose|fleet|import|llm|model|render|catalogue)/")
 set_source_files_properties(${fuzzed_sources} TARGET_DIRECTORY gpugauge_core
                             PROPERTIES COMPILE_OPTIONS "${coverage}")
 
