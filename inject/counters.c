@@ -114,7 +114,7 @@ void counters_start(uint32_t ordinal)
         return;
     }
 
-    cupti_load_counter_libraries();
+    cupti_load_counter_library();
     unsigned status = start(sampler, ordinal);
     sampler->running = status == PTI_SUCCESS;
     sampler_count += sampler->running;

@@ -115,17 +115,19 @@ bool cupti_load(int driver_version)
     return can_trace;
 }
 
-/* CUPTI asks the loader for these by name, and might be given those of another release. */
-void cupti_load_counter_libraries(void)
+/*
+ * CUPTI asks the loader for this by name, and might be given that of another release. It never asks
+ * for libnvperf_target, a part of the same code that takes 100 MiB more just by being loaded.
+ */
+void cupti_load_counter_library(void)
 {
-    static const char *const names[] = {"libnvperf_host.so", "libnvperf_target.so"};
     Dl_info own;
     const char *slash =
         dladdr((void *)cupti.cuptiGetTimestamp, &own) ? strrchr(own.dli_fname, '/') : NULL;
-    for (size_t i = 0; slash && i < ARRAY_SIZE(names); i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof(path), "%.*s/%s", (int)(slash - own.dli_fname), own.dli_fname,
-                 names[i]);
-        open_library(path);
-    }
+    if (!slash)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof(path), "%.*s/libnvperf_host.so", (int)(slash - own.dli_fname),
+             own.dli_fname);
+    open_library(path);
 }

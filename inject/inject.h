@@ -16,7 +16,7 @@
 extern struct cupti_api cupti;
 extern bool cupti_has_counters;
 bool cupti_load(int driver_version);
-void cupti_load_counter_libraries(void);
+void cupti_load_counter_library(void);
 enum framework framework_loaded(void);
 
 /* channel.c: any thread may call these. */

@@ -234,6 +234,13 @@ def test_counters_go_on_after_their_buffer_has_overflowed(replay):
     assert profile["kernels"][0]["memory_rate"] == pytest.approx(2e12, rel=0.01)
 
 
+def test_of_the_libraries_for_counters_only_the_needed_one_is_loaded(replay, tmp_path):
+    program = ["env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={tmp_path}/loader", replay.program]
+    replay([kernel(100, 200)], program=program)
+    loaded = "".join(path.read_text() for path in tmp_path.glob("loader.*"))
+    assert "cupti/libnvperf_host.so" in loaded and "libnvperf_target" not in loaded
+
+
 def test_recorded_training_step(replay, fixtures):
     lines = recorded(fixtures, "training")
     kernels = replay(lines, gpus=[H200], words=[0.1])["profile"]["kernels"]
