@@ -379,6 +379,16 @@ static bool read_lines(struct paste *paste, const char *text, size_t length, con
     return is_text;
 }
 
+/* A file may be named after one of the hosts in it, which its other lines need not be from. */
+static const char *unlabelled_host(struct pool *pool, const struct host_texts *hosts,
+                                   const char *host)
+{
+    for (size_t i = 0; i < hosts->count; i++)
+        if (text_equal(hosts->items[i]->name, host))
+            return pool_printf(pool, "%s (unlabelled)", host);
+    return host;
+}
+
 bool import_log(struct report *report, const char *host, const char *text, size_t length,
                 const char *encoding, struct error *error)
 {
@@ -397,7 +407,7 @@ bool import_log(struct report *report, const char *host, const char *text, size_
         paste.parser.rank_hosts = rank_hosts_new();
         for (size_t i = 0; i < hosts.count; i++) {
             const char *name = hosts.items[i]->name;
-            begin_host(&paste, name ? name : host);
+            begin_host(&paste, name ? name : unlabelled_host(pool, &hosts, host));
             read_host(&paste, hosts.items[i]);
             usable |= end_host(&paste, name);
         }

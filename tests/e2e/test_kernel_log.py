@@ -359,6 +359,17 @@ def test_hosts_of_a_syslog_stay_apart(explain):
     ]
 
 
+def test_a_file_that_is_named_after_one_of_its_hosts(gpugauge, tmp_path):
+    lines = [xid(31), *(f"Aug  1 15:00:00 node{n} kernel: {LOST}" for n in (1, 2))]
+    (tmp_path / "node1").write_text("\n".join(lines) + "\n")
+    report = gpugauge.json("explain", "node1", code=1)
+    assert {(f["host"], f["severity"]) for f in logged(report)} == {
+        ("node1 (unlabelled)", "info"),
+        ("node1", "fail"),
+        ("node2", "fail"),
+    }
+
+
 def test_the_order_of_boots_comes_from_the_dates(explain):
     def syslog(*entries):
         return events(explain(*(f"Aug  {day} 15:00:00 n1 kernel: {text}" for day, text in entries)))
