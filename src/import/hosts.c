@@ -170,6 +170,22 @@ static bool peel_to_output(const struct split *split, struct peeled *line, uint6
     return shows_output(split, line->rest);
 }
 
+static bool is_default_name(struct span host)
+{
+    return text_starts(host.text, "localhost") || span_is(host, "archlinux");
+}
+
+/*
+ * Any machine goes by a default name early in its boot. One that still does when a GPU fails at
+ * work is a host of its own, whose fault another host's boot must not clear.
+ */
+static bool names_journal_host(const struct peeled *line)
+{
+    return line->journal_host.length &&
+           (!is_default_name(line->journal_host) ||
+            scan_any(line->rest, PATTERNS("%*Xid (", "%*fallen off the bus", "%*GPU reset")));
+}
+
 static bool may_teach(const struct split *split, const char *text)
 {
     struct peeled line = {.rest = text};
@@ -179,7 +195,7 @@ static bool may_teach(const struct split *split, const char *text)
             return true;
         take_off(&line, &prefix);
     }
-    return (line.journal_host.length && !is_among(split->journal_hosts, line.journal_host)) ||
+    return (names_journal_host(&line) && !is_among(split->journal_hosts, line.journal_host)) ||
            (line.journal_program.length &&
             !is_among(split->journal_programs, line.journal_program));
 }
@@ -194,7 +210,8 @@ static void find_labels(struct split *split, const struct lines *lines)
         for (size_t i = 0; i < MOST_LABELS; i++)
             if (stems[i])
                 remember(split->stems, key_of(&stems[i]));
-        remember(split->journal_hosts, line.journal_host);
+        if (names_journal_host(&line))
+            remember(split->journal_hosts, line.journal_host);
         remember(split->journal_programs, line.journal_program);
     }
 }
@@ -403,6 +420,8 @@ bool hosts_split(struct host_texts *hosts, struct pool *pool, struct lines *line
     find_labels(&split, lines);
     sort_lines(&split, lines);
     const char *journal_host = json_object_iter_key(json_object_iter(split.journal_hosts));
+    if (journal_host && is_default_name(span_of(journal_host)))
+        journal_host = NULL;
     hosts->lone_name = hosts->count == 2 ? hosts->items[1]->name : pool_strdup(pool, journal_host);
     json_decref(split.stems);
     json_decref(split.journal_hosts);

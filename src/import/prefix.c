@@ -163,8 +163,7 @@ static const char *take_stamped(const char *line, struct prefix *prefix)
         return rest;
     size_t host_length = prefix_name_length(next);
     rest = take_program(take(next + host_length, " "), take_month(line), prefix);
-    /* A machine goes by one of these until it has read its own name. */
-    if (rest && !text_starts(next, "localhost") && !text_starts(next, "archlinux "))
+    if (rest)
         prefix->host = (struct span){next, host_length};
     return either(rest, end);
 }

@@ -359,6 +359,18 @@ def test_hosts_of_a_syslog_stay_apart(explain):
     ]
 
 
+@pytest.mark.parametrize("default", ["localhost", "localhost.localdomain", "archlinux"])
+def test_a_default_host_name_is_a_host_only_if_its_gpu_fails(explain, default):
+    def log(failing, booting):
+        return explain(
+            f"Aug  1 15:00:00 {failing} kernel: {LOST}",
+            f"Aug  1 15:10:00 {booting} kernel: {LOADED}",
+        )
+
+    assert events(log(default, "node2")) == ["xid fail"]
+    assert events(log("node2", default)) == events(log(default, default)) == ["xid info"]
+
+
 def test_a_file_that_is_named_after_one_of_its_hosts(gpugauge, tmp_path):
     lines = [xid(31), *(f"Aug  1 15:00:00 node{n} kernel: {LOST}" for n in (1, 2))]
     (tmp_path / "node1").write_text("\n".join(lines) + "\n")
