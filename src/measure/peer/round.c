@@ -66,21 +66,30 @@ static bool measure_pairs(const struct endpoint_set *set, struct error *error)
     return true;
 }
 
-bool peer_round_job(struct job *job, struct error *error)
+static bool any_link_is_marked(const struct report *report)
 {
-    bool wanted = !job->request->again && topology_job(job, error);
-    for (size_t i = 0; i < job->report->link_count; i++)
-        wanted |= again_any_wanted(&job->report->links[i]->measurements);
-    if (!wanted)
-        return true;
-    if (!job->request->again && reach_among(job->device_count) < job->device_count / 2)
-        report_add_note(job->report,
-                        "Each GPU exchanged data with %zu of the others. `gpugauge topo --measure` "
-                        "tries every pair.",
-                        2 * reach_among(job->device_count));
+    for (size_t i = 0; i < report->link_count; i++)
+        if (again_any_wanted(&report->links[i]->measurements))
+            return true;
+    return false;
+}
 
+static bool measure_round(struct job *job, struct error *error)
+{
     struct endpoint_set set;
     bool finished = endpoint_set_open(&set, job, error) && measure_pairs(&set, error);
     endpoint_set_close(&set);
     return finished;
+}
+
+bool peer_round_job(struct job *job, struct error *error)
+{
+    if (job->request->again)
+        return !any_link_is_marked(job->report) || measure_round(job, error);
+    if (reach_among(job->device_count) < job->device_count / 2)
+        report_add_note(job->report,
+                        "Each GPU exchanged data with %zu of the others. `gpugauge topo --measure` "
+                        "tries every pair.",
+                        2 * reach_among(job->device_count));
+    return topology_job(job, error) && measure_round(job, error);
 }
