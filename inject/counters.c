@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "metrics.h"
-
 #define INTERVAL_NS 200000
 #define INTERVAL_CYCLES 300000 /* about as long, for chips before GA10x, which have no timer */
 #define HARDWARE_BUFFER_BYTES (16 * MIB)
@@ -21,9 +19,7 @@ static size_t sampler_count;
 static struct sampler {
     bool tried, running;
     void *host, *object;
-    const struct metric_set *set;
-    const char *names[COUNTER_COUNT];
-    size_t name_count;
+    struct metrics metrics;
     uint8_t *config, *image;
     size_t config_bytes, image_bytes;
 } samplers[MOST_GPUS];
@@ -42,17 +38,16 @@ static unsigned configure(struct sampler *sampler, uint32_t ordinal)
 {
     struct pti_chip chip = {PTI_SIZE(pti_chip, name), .device = ordinal};
     TRY(cupti.cuptiDeviceGetChipName(&chip));
-    sampler->set = metrics_of(chip.name ? chip.name : "");
-    for (size_t i = 0; i < COUNTER_COUNT; i++)
-        if (sampler->set->names[i])
-            sampler->names[sampler->name_count++] = sampler->set->names[i];
-
     struct pti_host host = {PTI_SIZE(pti_host, host), .type = PTI_PM_SAMPLING, .chip = chip.name};
     TRY(cupti.cuptiProfilerHostInitialize(&host));
     sampler->host = host.host;
+
+    sampler->metrics =
+        metrics_choose(host.host, chip.name ? chip.name : "", trace_memory_bus_bits(ordinal));
     /* Each call of this would take a pass of its own. */
-    TRY(cupti.cuptiProfilerHostConfigAddMetrics(&(struct pti_metrics){
-        PTI_SIZE(pti_metrics, count), NULL, host.host, sampler->names, sampler->name_count}));
+    TRY(cupti.cuptiProfilerHostConfigAddMetrics(
+        &(struct pti_metrics){PTI_SIZE(pti_metrics, count), NULL, host.host, sampler->metrics.names,
+                              sampler->metrics.count}));
 
     struct pti_config config = {PTI_SIZE(pti_config, bytes), .host = host.host};
     TRY(cupti.cuptiProfilerHostGetConfigImageSize(&config));
@@ -70,7 +65,8 @@ static unsigned start(struct sampler *sampler, uint32_t ordinal)
     sampler->object = enable.sampler;
     TRY(configure(sampler, ordinal));
 
-    struct pti_setup setup = {PTI_SIZE(pti_setup, append_mode),
+    /* CUPTI 12.6 refuses the size of later releases, which have one member more. */
+    struct pti_setup setup = {PTI_SIZE(pti_setup, trigger),
                               .sampler = sampler->object,
                               .config_bytes = sampler->config_bytes,
                               .config = sampler->config,
@@ -84,7 +80,7 @@ static unsigned start(struct sampler *sampler, uint32_t ordinal)
     }
 
     struct pti_image_size size = {PTI_SIZE(pti_image_size, bytes), .sampler = sampler->object,
-                                  .names = sampler->names, .count = sampler->name_count,
+                                  .names = sampler->metrics.names, .count = sampler->metrics.count,
                                   .samples = IMAGE_SAMPLES};
     TRY(cupti.cuptiPmSamplingGetCounterDataSize(&size));
     sampler->image_bytes = size.bytes;
@@ -133,17 +129,12 @@ static unsigned put_sample(const struct sampler *sampler, size_t index)
     TRY(cupti.cuptiPmSamplingCounterDataGetSampleInfo(&times));
     TRY(cupti.cuptiProfilerHostEvaluateToGpuValues(&(struct pti_evaluate){
         PTI_SIZE(pti_evaluate, values), NULL, sampler->host, sampler->image, sampler->image_bytes,
-        index, sampler->names, sampler->name_count, values}));
+        index, sampler->metrics.names, sampler->metrics.count, values}));
 
     struct sample_record sample = {HEAD_OF(sample_record, RECORD_SAMPLE, sampler - samplers),
                                    .start_ns = from_cupti_ns(times.start),
                                    .end_ns = from_cupti_ns(times.end)};
-    double cycles = values[sampler->name_count - 1];
-    for (size_t i = 0, given = 0; i < COUNTER_COUNT; i++) {
-        double value = sampler->set->names[i] ? values[given++] : UNKNOWN;
-        bool is_percent = i != COUNTER_MEMORY && i != COUNTER_CYCLES;
-        sample.amounts[i] = (float)(is_percent ? value / 100 * cycles : value);
-    }
+    metrics_to_amounts(&sampler->metrics, values, sample.amounts);
     channel_put(&sample);
     return PTI_SUCCESS;
 }

@@ -56,6 +56,8 @@ struct pti_plain { PTI_HEAD; };
 struct pti_object { PTI_HEAD; void *object; };
 struct pti_chip { PTI_HEAD; size_t device; const char *name; };
 struct pti_host { PTI_HEAD; unsigned type; const char *chip; const uint8_t *availability; void *host; };
+struct pti_metric { PTI_HEAD; void *host; const char *name, *description, *unit, *dimension;
+                    unsigned type; };
 struct pti_metrics { PTI_HEAD; void *host; const char *const *names; size_t count; };
 struct pti_config { PTI_HEAD; void *host; size_t bytes; uint8_t *image; };
 struct pti_enable { PTI_HEAD; size_t device; void *sampler; };
@@ -96,6 +98,7 @@ typedef void pti_buffer_full(void *context, uint32_t stream, uint8_t *buffer, si
     X(cuptiDeviceGetChipName, struct pti_chip *call)                                               \
     X(cuptiProfilerHostInitialize, struct pti_host *call)                                          \
     X(cuptiProfilerHostDeinitialize, struct pti_object *call)                                      \
+    X(cuptiProfilerHostGetMetricProperties, struct pti_metric *call)                               \
     X(cuptiProfilerHostConfigAddMetrics, struct pti_metrics *call)                                 \
     X(cuptiProfilerHostGetConfigImageSize, struct pti_config *call)                                \
     X(cuptiProfilerHostGetConfigImage, struct pti_config *call)                                    \

@@ -45,10 +45,10 @@ static void wind_up(void)
     unsubscribe();
     if (ending == INJECT_STEPPED_ASIDE || !channel_is_open())
         trace_stop();
-    cupti.cuptiActivityFlushAll(PTI_FLUSH_FORCED);
+    bool was_taken_over = trace_finish();
     channel_flush();
     counters_stop();
-    channel_put_status(ending, trace_was_taken_over());
+    channel_put_status(ending, was_taken_over);
 }
 
 /* The thread does the work, so that a driver that hangs cannot hold the program for long. */

@@ -37,9 +37,21 @@ uint64_t from_cupti_ns(uint64_t cupti_ns);
 /* trace.c */
 unsigned trace_start(void); /* returns CUPTI's status */
 void trace_stop(void);
-bool trace_was_taken_over(void); /* after a forced flush: somebody else was given our buffers */
+bool trace_finish(void); /* passes the rest on, and returns whether somebody else has our buffers */
 void trace_describe_gpu(uint32_t ordinal);
 bool trace_has_described(uint32_t ordinal);
+int32_t trace_memory_bus_bits(uint32_t ordinal); /* 0 if the driver does not say */
+
+/* metrics.c: those of a chip that this CUPTI offers. The memory's is first and the cycles last. */
+struct metrics {
+    const char *names[COUNTER_COUNT];
+    enum counter counters[COUNTER_COUNT];
+    size_t count;
+    double memory_unit_bytes;
+};
+struct metrics metrics_choose(void *host, const char *chip, int32_t memory_bus_bits);
+void metrics_to_amounts(const struct metrics *metrics, const double *values,
+                        float amounts[COUNTER_COUNT]);
 
 /* counters.c: one thread at a time may call these. */
 extern bool counters_wanted;

@@ -18,6 +18,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* keeps a symbol befor
 static uint64_t sent_symbols[REMEMBERED_SYMBOLS];
 static atomic_bool described[MOST_GPUS];
 static atomic_int buffers_out;
+static atomic_bool is_finishing; /* work that is still running has no times, and is not lost */
 static struct cuda_api driver;
 
 static int32_t attribute(int device, unsigned id)
@@ -52,6 +53,14 @@ void trace_describe_gpu(uint32_t ordinal)
 bool trace_has_described(uint32_t ordinal)
 {
     return described[ordinal];
+}
+
+int32_t trace_memory_bus_bits(uint32_t ordinal)
+{
+    int device;
+    return driver.cuDeviceGet(&device, (int)ordinal) == DRV_SUCCESS
+               ? attribute(device, DRV_GLOBAL_MEMORY_BUS_WIDTH)
+               : 0;
 }
 
 /* Returns the symbol's hash, which is FNV-1a. */
@@ -140,36 +149,41 @@ static void give_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
     buffers_out += *buffer != NULL;
 }
 
-/* Work that had not ended at a forced flush has no times. */
-static bool is_timed(uint64_t start, uint64_t end)
+/* Returns whether it has its times, which it lacks if CUPTI found no room for them on the GPU. */
+static bool put_work(const void *record)
 {
-    return start && end >= start;
+    const struct pti_kernel *kernel = record;
+    const struct pti_copy *copy = record;
+    if (kernel->kind == PTI_KIND_CONCURRENT_KERNEL) {
+        if (!kernel->start || kernel->end < kernel->start)
+            return false;
+        put_kernel(kernel);
+    } else if (copy->kind == PTI_KIND_MEMCPY || copy->kind == PTI_KIND_MEMCPY2 ||
+               copy->kind == PTI_KIND_MEMSET) {
+        if (!copy->start || copy->end < copy->start)
+            return false;
+        put_copy(copy);
+    }
+    return true;
 }
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t bytes,
                         size_t valid_bytes)
 {
     (void)bytes;
+    size_t untimed = 0, dropped = 0;
     pthread_mutex_lock(&lock);
     for (void *record = NULL; valid_bytes && cupti.cuptiActivityGetNextRecord(
-                                                 buffer, valid_bytes, &record) == PTI_SUCCESS;) {
-        const struct pti_kernel *kernel = record;
-        const struct pti_copy *copy = record;
-        if (kernel->kind == PTI_KIND_CONCURRENT_KERNEL && is_timed(kernel->start, kernel->end))
-            put_kernel(kernel);
-        else if ((copy->kind == PTI_KIND_MEMCPY || copy->kind == PTI_KIND_MEMCPY2 ||
-                  copy->kind == PTI_KIND_MEMSET) &&
-                 is_timed(copy->start, copy->end))
-            put_copy(copy);
-    }
+                                                 buffer, valid_bytes, &record) == PTI_SUCCESS;)
+        untimed += !put_work(record);
     pthread_mutex_unlock(&lock);
     buffers_out -= buffer != NULL;
     free(buffer);
 
-    size_t dropped = 0;
-    if (cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == PTI_SUCCESS &&
-        dropped)
-        channel_put_status(INJECT_DROPPED, (uint32_t)dropped);
+    cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+    size_t lost = dropped + (is_finishing ? 0 : untimed);
+    if (lost)
+        channel_put_status(INJECT_LOST, (uint32_t)lost);
 }
 
 unsigned trace_start(void)
@@ -190,7 +204,10 @@ void trace_stop(void)
         cupti.cuptiActivityDisable(kinds[i]);
 }
 
-bool trace_was_taken_over(void)
+bool trace_finish(void)
 {
+    cupti.cuptiActivityFlushAll(0);
+    is_finishing = true;
+    cupti.cuptiActivityFlushAll(PTI_FLUSH_FORCED);
     return buffers_out > 0;
 }

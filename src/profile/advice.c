@@ -252,7 +252,7 @@ void add_advice_items(struct conclusion *conclusion)
     struct profile *profile = conclusion->profile;
     double waiting_s = conclusion->cause_s[TIME_WAITING_FOR_HOST];
     double exchanging_s = conclusion->cause_s[TIME_COMMUNICATION];
-    if (matters(conclusion, waiting_s) && !conclusion->shared)
+    if (matters(conclusion, waiting_s) && !conclusion->shared && !conclusion->misses_work)
         advise(conclusion, STARVED, waiting_s, "For %s the GPU had nothing to do.",
                SECONDS(waiting_s));
     if (matters(conclusion, exchanging_s))

@@ -60,6 +60,11 @@ static const char *of_active_time(const struct conclusion *conclusion)
                            "Kernels ran %s of the time, in turn with another program's. What looks "
                            "like waiting may be its turns.",
                            PERCENT(cause_s[TIME_KERNELS] / active_s));
+    if (conclusion->misses_work && conclusion->profile->bottleneck == BOUND_UNKNOWN)
+        return pool_printf(pool,
+                           "Kernels were seen for %s of the time. What looks like waiting may be "
+                           "work that could not be traced.",
+                           PERCENT(cause_s[TIME_KERNELS] / active_s));
     switch (conclusion->profile->bottleneck) {
     case BOUND_HOST:
         return pool_printf(pool, "The GPU waited for the host %s of the time. %s",
@@ -183,10 +188,10 @@ void explain_limits(struct conclusion *conclusion)
             "A process did not exit in the ordinary way, so its last kernels may be missing.");
     if (profile->tier != TIER_SENSORS &&
         (tally->said[INJECT_NO_CUPTI] || tally->said[INJECT_TRACE_REFUSED]))
-        report_add_note(report, "A process could not be traced, so its work counts as waiting.");
-    if (tally->said[INJECT_DROPPED])
-        report_add_note(report, "CUPTI dropped %s records, whose work counts as waiting.",
-                        grouped(tally->details[INJECT_DROPPED], 0).text);
+        report_add_note(report, "A process could not be traced, so its work is missing.");
+    if (tally->lost_launches > 0)
+        report_add_note(report, "CUPTI lost the times of %s kernels and copies.",
+                        grouped(tally->lost_launches, 0).text);
 
     for (size_t i = 0; profile->tier != TIER_SENSORS && i < tally->gpu_count; i++) {
         const struct gpu_tally *gpu = tally->gpus[i];

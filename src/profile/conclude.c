@@ -10,6 +10,7 @@
 #define EARLY 0.15 /* of all the GPU's work */
 #define UNUSUAL 4  /* times the longest of the later waits */
 #define FEW_LAUNCHES 3
+#define HARMLESS_LOSS 0.01 /* of the launches */
 
 /*
  * Libraries load and compilers run between a program's first kernels. So start-up also has the
@@ -49,6 +50,22 @@ static void account_by_trace(struct conclusion *conclusion)
     cause_s[TIME_WAITING_FOR_HOST] = fmax(cause_s[TIME_WAITING_FOR_HOST] - warming_s, 0);
 }
 
+static bool has_lost_many(const struct tally *tally)
+{
+    double launches = 0;
+    for (size_t i = 0; i < tally->work_count; i++)
+        launches += tally->works[i]->launches;
+    return tally->lost_launches > HARMLESS_LOSS * launches;
+}
+
+/* A lone process that was taken over leaves no gaps, since the trace ends with it. */
+static bool misses_work(const struct tally *tally)
+{
+    return has_lost_many(tally) || tally->said[INJECT_NO_CUPTI] ||
+           tally->said[INJECT_TRACE_REFUSED] ||
+           (tally->taken_over_count && tally->process_count > 1);
+}
+
 static enum bound longest_of(const double *bound_s)
 {
     enum bound longest = BOUND_UNKNOWN;
@@ -72,7 +89,7 @@ static enum bound bottleneck_by_trace(const struct conclusion *conclusion)
         [BOUND_COMMUNICATION] = cause_s[TIME_COMMUNICATION],
     };
     enum bound bound = longest_of(parts_s);
-    if (bound == BOUND_HOST && conclusion->shared)
+    if (bound == BOUND_HOST && (conclusion->shared || conclusion->misses_work))
         return BOUND_UNKNOWN;
     if (bound == BOUND_UNKNOWN)
         bound = longest_of(kernels_s);
@@ -234,7 +251,7 @@ static void answer_by_sensors(struct conclusion *conclusion)
     struct profile *profile = conclusion->profile;
     const struct device *busiest = busiest_by_sensors(report);
     if (!busiest) {
-        profile->answer = conclusion->tally->taken_over_count
+        profile->answer = conclusion->tally->taken_over_count || conclusion->misses_work
                               ? "Too little of the run was seen to say what limits it."
                               : "No work of this program was seen on a GPU.";
         return;
@@ -274,8 +291,9 @@ void conclude(struct conclusion *conclusion)
         profile->tier = TIER_TRACE;
         for (size_t i = 0; i < tally->gpu_count; i++)
             profile->tier = tally->gpus[i]->fit ? TIER_COUNTERS : profile->tier;
+        conclusion->misses_work = misses_work(tally);
         account_by_trace(conclusion);
-        close_account(conclusion, !tally->taken_over_count);
+        close_account(conclusion, !tally->taken_over_count && !conclusion->misses_work);
         add_kernels(conclusion);
         add_traced_gpus(conclusion);
     } else {

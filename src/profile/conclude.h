@@ -23,6 +23,7 @@ struct conclusion {
     struct judged_kernel *kernels;           /* in the profile's order */
     double bound_s[BOUND_COMMUNICATION + 1]; /* of the kernels' part of the account */
     bool shared;                             /* a GPU was, so a gap may be another program's turn */
+    bool misses_work;                        /* of the program's own, which a gap may be too */
 };
 
 /* Set the first five members. The profile has its `wall_s`, and the report has been diagnosed. */

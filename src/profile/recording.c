@@ -71,8 +71,8 @@ static void take_status(struct tally *tally, struct sender *sender,
     if (status >= INJECT_STATUS_COUNT)
         return;
     tally->said[status] = true;
-    tally->details[status] =
-        record->detail + (status == INJECT_DROPPED ? tally->details[status] : 0);
+    tally->details[status] = record->detail;
+    tally->lost_launches += status == INJECT_LOST ? record->detail : 0;
     tally->process_count += status <= INJECT_TRACE_REFUSED;
 
     if (status == INJECT_TRACING) {

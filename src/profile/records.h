@@ -38,7 +38,7 @@ enum inject_status {
     INJECT_COUNTERS_UNWANTED,
     INJECT_COUNTERS_TOO_OLD,
     INJECT_COUNTERS_REFUSED, /* with CUPTI's status */
-    INJECT_DROPPED,          /* with the number of records */
+    INJECT_LOST,             /* with the number of kernels and copies */
     INJECT_STEPPED_ASIDE,    /* for the program's own profiler */
     INJECT_FINISHED,
     INJECT_STATUS_COUNT,

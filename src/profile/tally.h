@@ -71,7 +71,8 @@ struct tally {
     size_t process_count, unfinished_count, taken_over_count;
     enum framework framework;
     bool said[INJECT_STATUS_COUNT];
-    unsigned details[INJECT_STATUS_COUNT]; /* the last of each, and the sum of those dropped */
+    unsigned details[INJECT_STATUS_COUNT]; /* the last of each */
+    double lost_launches;                  /* of kernels and copies, which CUPTI did not time */
 };
 
 #endif

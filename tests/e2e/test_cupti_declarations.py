@@ -1,5 +1,6 @@
 """inject/'s declarations and metrics against NVIDIA's own CUPTI, which needs no GPU for this."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-PLACES = [Path(sysconfig.get_path("purelib"), "nvidia/cu13"), Path("/usr/local/cuda")]
+WHEELS = Path(sysconfig.get_path("purelib"), "nvidia")
 
 # Ours, NVIDIA's, and our members with their names for them. A member that is not listed is unused.
 HEAD = "size=structSize reserved=pPriv "
@@ -36,6 +37,7 @@ CALLS = {
     "Device_GetChipName": HEAD + "device=deviceIndex name=pChipName",
     "Profiler_Host_Initialize": HEAD + "type=profilerType chip=pChipName host=pHostObject",
     "Profiler_Host_Deinitialize": HEAD + "object=pHostObject",
+    "Profiler_Host_GetMetricProperties": HOST + "name=pMetricName type=metricType",
     "Profiler_Host_ConfigAddMetrics": HOST + METRICS,
     "Profiler_Host_GetConfigImageSize": HOST + "bytes=configImageSize",
     "Profiler_Host_GetConfigImage": HOST + "bytes=configImageSize image=pConfigImage",
@@ -81,23 +83,27 @@ HEADERS = """
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
 #include "cupti_api.h"
-#include "metrics.h"
+#include "profile/records.h"
 #define SAME(a, x, b, y) _Static_assert(offsetof(a, x) == offsetof(b, y) && \\
     sizeof(((a *)0)->x) == sizeof(((b *)0)->y), #b " " #y);
 """
 
 PRINT_PASSES = """
+#include <cupti_profiler_host.h>
+#include "metrics.c"
+
+struct cupti_api cupti = {
+    .cuptiProfilerHostGetMetricProperties = (void *)cuptiProfilerHostGetMetricProperties};
+
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
-        const char *names[COUNTER_COUNT];
-        size_t count = 0;
-        for (int counter = 0; counter < COUNTER_COUNT; counter++)
-            count += (names[count] = metrics_of(argv[i])->names[counter]) != NULL;
         struct pti_host host = {PTI_SIZE(pti_host, host), 0, PTI_PM_SAMPLING, argv[i]};
         unsigned status = cuptiProfilerHostInitialize((void *)&host);
-        struct pti_metrics metrics = {PTI_SIZE(pti_metrics, count), 0, host.host, names, count};
-        status |= cuptiProfilerHostConfigAddMetrics((void *)&metrics);
+        struct metrics chosen = metrics_choose(host.host, argv[i], 256);
+        size_t count = chosen.count;
+        status |= cuptiProfilerHostConfigAddMetrics((void *)&(struct pti_metrics){
+            PTI_SIZE(pti_metrics, count), 0, host.host, chosen.names, count});
         static uint8_t image[1 << 20];
         struct pti_config config = {PTI_SIZE(pti_config, bytes), 0, host.host, 0, image};
         status |= cuptiProfilerHostGetConfigImageSize((void *)&config);
@@ -126,22 +132,49 @@ def assertions(declarations):
         yield f'_Static_assert((int){ours} == (int)CUPTI_{theirs}, "{ours}");'
 
 
-def test_declarations_fit_and_each_chip_takes_one_pass(source_dir, tmp_path):
-    libraries = [each for place in PLACES for each in place.glob("lib*/libcupti.so.13")]
-    if not libraries:
-        pytest.skip("CUPTI 13 is not installed")
-    place = libraries[0].parents[1]
+@pytest.fixture
+def compile_with(source_dir, tmp_path):
+    """Builds a.out from the text, against the CUPTI of that wheel."""
+
+    def run(text, wheel):
+        libraries = list(WHEELS.glob(f"{wheel}/lib/libcupti.so.*"))
+        if not libraries:
+            pytest.skip(f"nvidia/{wheel} has no CUPTI")
+        (tmp_path / "string").touch()  # one header includes this of C++, and uses nothing of it
+        (tmp_path / "check.c").write_text(text)
+        folders = [tmp_path, WHEELS / wheel / "include", WHEELS / "cu13/include"]
+        folders += [source_dir / "inject", source_dir / "src"]
+        words = [shutil.which("cc"), "-D_GNU_SOURCE", "-Werror=incompatible-pointer-types"]
+        words += ["check.c", libraries[0], *(f"-I{each}" for each in folders)]
+        subprocess.run(words, cwd=tmp_path, check=True)
+        return tmp_path / "a.out"
+
+    return run
+
+
+def test_declarations_fit(source_dir, compile_with):
     declarations = (source_dir / "inject/cupti_api.h").read_text()
     assert declarations.partition("CUPTI_COUNTER_FUNCTIONS")[2].count(" X(") == len(CALLS)
+    text = "\n".join([HEADERS, *assertions(declarations), "int main(void) {}"])
+    assert compile_with(text, "cu13").exists()
 
-    (tmp_path / "string").touch()  # one header includes this of C++, and uses nothing of it
-    (tmp_path / "check.c").write_text(HEADERS + "\n".join(assertions(declarations)) + PRINT_PASSES)
-    folders = (tmp_path, place / "include", source_dir / "inject", source_dir / "src")
-    words = [shutil.which("cc"), "-D_GNU_SOURCE", "-Werror=incompatible-pointer-types", "check.c"]
-    words += [libraries[0], f"-Wl,-rpath,{libraries[0].parent}"]
-    subprocess.run(words + [f"-I{each}" for each in folders], cwd=tmp_path, check=True)
 
-    counters = {"TU104": 4, "TU116": 4, "GA100": 5, "GA102": 5, "GA107": 5, "AD102": 5, "AD104": 5}
-    counters |= {"GH100": 6, "GB100": 6, "GB110": 5, "GB202": 5, "GB206": 5}
-    printed = subprocess.check_output([tmp_path / "a.out", *counters], text=True)
+BEFORE_BLACKWELL = {"TU104": 4, "TU116": 4, "GA100": 5, "GA102": 5, "GA107": 5}
+BEFORE_BLACKWELL |= {"AD102": 5, "AD104": 5, "GH100": 6}
+
+
+@pytest.mark.parametrize(
+    ("wheel", "blackwell"),
+    [
+        ("cu13", {"GB100": 6, "GB110": 5, "GB202": 5, "GB206": 5}),
+        ("cuda_cupti", {"GB100": 6, "GB202": 4}),
+    ],
+    ids=["13.0", "12.8"],
+)
+def test_each_chip_takes_one_pass(compile_with, wheel, blackwell):
+    counters = BEFORE_BLACKWELL | blackwell
+    # CUPTI opens its table of metrics by name, and must not be given a toolkit's.
+    own_libraries = os.environ | {"LD_LIBRARY_PATH": str(WHEELS / wheel / "lib")}
+    words = [compile_with(PRINT_PASSES, wheel), *counters]
+    printed = subprocess.check_output(words, text=True, env=own_libraries)
     assert printed.splitlines() == [f"{chip} 0 1 {count}" for chip, count in counters.items()]

@@ -147,10 +147,11 @@ def test_declared_work(replay):
     assert "No kernel matches 'mul'" in replay.text
 
 
-def test_kernel_far_from_its_only_ceiling(replay):
+@pytest.mark.parametrize("release", [{}, {"STANDIN_CUPTI_12_6": 1}])
+def test_kernel_far_from_its_only_ceiling(replay, release):
     lines = every(1000, lambda at: kernel(at, 1000))
     lines += every(200, lambda at: f"s {at} 200 0 2.4e8 1 10 0 45 396000")
-    profile = replay(lines)["profile"]
+    profile = replay(lines, env=release)["profile"]
     assert (profile["bottleneck"], advice(profile)) == ("memory", ["memory-latency"])
     assert profile["kernels"][0]["memory_rate"] == pytest.approx(1.2e12, rel=1e-3)
     assert profile["kernels"][0]["gain_s"] == pytest.approx(0.04 * (1 - 1.2 / 3.2), rel=0.03)
@@ -213,6 +214,40 @@ def test_neighbours_turns_are_not_blamed_on_the_host(replay):
     profile = replay(lines, gpus=[H100.but(neighbour="busy")])["profile"]
     assert (profile["bottleneck"], advice(profile)) == ("unknown", [])
     assert "see gpu-busy" in profile["answer"]
+
+
+def untimed(line):
+    return "u" + line[1:]
+
+
+def test_work_without_times_is_not_blamed_on_the_host(replay):
+    lines = every(1000, lambda at: kernel(at, 990), until_us=100_000)
+    lines[20:90] = map(untimed, lines[20:90])
+    profile = replay(lines, words=[0.15])["profile"]
+    assert (profile["bottleneck"], advice(profile)) == ("unknown", [])
+    assert "may be work that could not be traced" in profile["answer"]
+    assert "CUPTI lost the times of" in replay.text
+
+
+def test_end_without_times_is_not_the_exit(replay):
+    lines = every(1000, lambda at: kernel(at, 990), until_us=200_000)
+    lines[20:] = map(untimed, lines[20:])
+    seconds = account(replay(lines, words=[0.25])["profile"])
+    assert seconds["not-seen"] > 0.18 and "exit" not in seconds
+
+
+def test_few_lost_times_leave_the_answer(replay):
+    lines = every(200, lambda at: kernel(at, 40))
+    lines[50] = untimed(lines[50])
+    assert replay(lines, words=[0.15])["profile"]["bottleneck"] == "host"
+
+
+def test_untraced_process_is_not_blamed_on_the_host(replay):
+    script = 'GPUGAUGE_CUPTI=/no/such.so "$0" 0; "$0" $1'
+    lines = every(1000, lambda at: kernel(at, 220), until_us=500_000)
+    profile = replay(lines, program=["sh", "-c", script, replay.program], words=[0.5])["profile"]
+    assert (profile["bottleneck"], advice(profile)) == ("unknown", [])
+    assert "A process could not be traced" in replay.text
 
 
 def test_recorded_addition_between_other_kernels(replay, fixtures):

@@ -1,7 +1,8 @@
 /*
  * A libcupti.so.13 that replays the file that STANDIN_TRACE names, from the first context on and in
  * real time. README.md has the format. STANDIN_REFUSAL is the status for counters, if any, and
- * STANDIN_OVERFLOW has their buffer overflow at the first reading.
+ * STANDIN_OVERFLOW has their buffer overflow at the first reading. With STANDIN_CUPTI_12_6 it
+ * answers as that release did on an H100.
  */
 #include <pthread.h>
 #include <stdbool.h>
@@ -17,7 +18,8 @@ CUPTI_TRACE_FUNCTIONS(DECLARE)
 CUPTI_COUNTER_FUNCTIONS(DECLARE)
 DECLARE(standin_create_context, void)
 
-enum { MAX_LIMIT_REACHED = 12, MULTIPLE_SUBSCRIBERS = 39, UNKNOWN_ERROR = 999 };
+enum { INVALID_PARAMETER = 1, MAX_LIMIT_REACHED = 12, INVALID_METRIC_NAME = 17 };
+enum { MULTIPLE_SUBSCRIBERS = 39, UNKNOWN_ERROR = 999, H100_MEMORY_CYCLE_BYTES = 1280 };
 enum { MOST_DEVICES = 8, METRICS = 6, IMAGE_SAMPLES = 64, END_OF_RECORDS = 2 };
 
 struct line {
@@ -77,7 +79,9 @@ static void read_line(char *text, uint64_t origin)
              end = start + (uint64_t)(numbers[1] * 1e3 + 0.5);
     struct line line = {start, end, .device = (size_t)numbers[2]};
 
-    if (kind == 'k')
+    if (kind == 'u')
+        start = end = 0;
+    if (kind == 'k' || kind == 'u')
         line.kernel = (struct pti_kernel){PTI_KIND_CONCURRENT_KERNEL,
                                           .start = start,
                                           .end = end,
@@ -232,16 +236,43 @@ unsigned cuptiPmSamplingCounterDataGetSampleInfo(struct pti_sample *call)
     return PTI_SUCCESS;
 }
 
+static bool is_missing(const char *metric)
+{
+    return getenv("STANDIN_CUPTI_12_6") && strstr(metric, "dram__bytes");
+}
+
+unsigned cuptiProfilerHostGetMetricProperties(struct pti_metric *call)
+{
+    return is_missing(call->name) ? INVALID_METRIC_NAME : PTI_SUCCESS;
+}
+
+unsigned cuptiProfilerHostConfigAddMetrics(struct pti_metrics *call)
+{
+    for (size_t i = 0; i < call->count; i++)
+        if (is_missing(call->names[i]))
+            return INVALID_PARAMETER;
+    return PTI_SUCCESS;
+}
+
+unsigned cuptiPmSamplingSetConfig(struct pti_setup *call)
+{
+    bool is_too_new = getenv("STANDIN_CUPTI_12_6") && call->size != PTI_SIZE(pti_setup, trigger);
+    return is_too_new ? INVALID_PARAMETER : PTI_SUCCESS;
+}
+
 unsigned cuptiProfilerHostEvaluateToGpuValues(struct pti_evaluate *call)
 {
     static const char *const parts[METRICS] = {
         "dram__bytes",   "pipe_tensor", "pipe_fma", "pipe_fp64", "inst_executed_realtime",
         "cycles_elapsed"};
     const struct line *line = &((const struct image *)call->image)->lines[call->index];
-    for (size_t i = 0; i < call->count; i++)
+    for (size_t i = 0; i < call->count; i++) {
         for (size_t part = 0; part < METRICS; part++)
             if (strstr(call->names[i], parts[part]))
                 call->values[i] = line->values[part];
+        if (strcmp(call->names[i], "dram__cycles_active.avg") == 0)
+            call->values[i] = line->values[0] / H100_MEMORY_CYCLE_BYTES;
+    }
     return PTI_SUCCESS;
 }
 
@@ -255,11 +286,9 @@ SUCCEED(cuptiProfilerInitialize, , struct pti_plain *call)
 SUCCEED(cuptiDeviceGetChipName, call->name = "GH100", struct pti_chip *call)
 SUCCEED(cuptiProfilerHostInitialize, call->host = &work, struct pti_host *call)
 SUCCEED(cuptiProfilerHostDeinitialize, , struct pti_object *call)
-SUCCEED(cuptiProfilerHostConfigAddMetrics, , struct pti_metrics *call)
 SUCCEED(cuptiProfilerHostGetConfigImageSize, call->bytes = 1, struct pti_config *call)
 SUCCEED(cuptiProfilerHostGetConfigImage, , struct pti_config *call)
 SUCCEED(cuptiPmSamplingDisable, , struct pti_object *call)
-SUCCEED(cuptiPmSamplingSetConfig, , struct pti_setup *call)
 SUCCEED(cuptiPmSamplingStop, ((struct lines *)call->object)->stopped = true, struct pti_object *call)
 SUCCEED(cuptiPmSamplingGetCounterDataSize, call->bytes = sizeof(struct image), struct pti_image_size *call)
 SUCCEED(cuptiPmSamplingCounterDataImageInitialize, , struct pti_image *call)
