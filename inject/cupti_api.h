@@ -23,7 +23,7 @@ enum {
     PTI_COPY_HTOH = 9,
     PTI_COPY_PTOP
 };
-enum { PTI_MEMORY_PAGEABLE = 1, PTI_FLUSH_FORCED = 1 };
+enum { PTI_MEMORY_PAGEABLE = 1, PTI_FLUSH_FORCED = 1, PTI_TIMES_IN_HOST_MEMORY = 8 };
 enum { PTI_DOMAIN_RESOURCE = 3, PTI_CONTEXT_CREATED = 1 };
 enum { PTI_PM_SAMPLING = 1, PTI_TRIGGER_CYCLES = 0, PTI_TRIGGER_TIME = 1, PTI_IMAGE_FULL = 1 };
 
@@ -33,7 +33,7 @@ struct pti_kernel {
     uint64_t unused_1, start, end, unused_2;
     uint32_t device, context, stream;
     int32_t grid[3], block[3], static_shared, dynamic_shared;
-    uint32_t unused_3[5];
+    uint32_t unused_3[2], correlation, unused_4[2];
     const char *name;
 };
 
@@ -86,6 +86,7 @@ typedef void pti_buffer_full(void *context, uint32_t stream, uint8_t *buffer, si
     X(cuptiUnsubscribe, void *subscriber)                                                          \
     X(cuptiEnableCallback, uint32_t enable, void *subscriber, unsigned domain, uint32_t id)        \
     X(cuptiActivityRegisterCallbacks, pti_buffer_wanted *wanted, pti_buffer_full *full)            \
+    X(cuptiActivitySetAttribute, unsigned attribute, size_t *bytes, void *value)                   \
     X(cuptiActivityEnable, unsigned kind)                                                          \
     X(cuptiActivityDisable, unsigned kind)                                                         \
     X(cuptiActivityFlushAll, uint32_t flag)                                                        \

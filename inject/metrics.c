@@ -4,6 +4,8 @@
 #define PERCENT_OF(metric) metric ".avg.pct_of_peak_sustained_elapsed"
 #define TRIAGE(metric) PERCENT_OF("TPC.TriageCompute." metric)
 
+#define HBM_STACK_BITS 1024
+
 #define MEMORY_BYTES "dram__bytes.sum"
 #define MEMORY_BUSY_CYCLES "dram__cycles_active.avg"
 #define SM_CYCLES "sm__cycles_elapsed.avg"
@@ -41,16 +43,25 @@ static void add(struct metrics *metrics, enum counter counter, const char *name)
     metrics->names[metrics->count++] = name;
 }
 
+/* A busy cycle moves the bus's width twice. The driver says 6,016 bits of an H200's six stacks. */
+static double memory_cycle_bytes(int32_t bus_bits)
+{
+    double bits = bus_bits > 0 ? bus_bits : UNKNOWN;
+    if (bits > HBM_STACK_BITS)
+        bits = ceil(bits / HBM_STACK_BITS) * HBM_STACK_BITS;
+    return 2 * bits / 8;
+}
+
 struct metrics metrics_choose(void *host, const char *chip, int32_t memory_bus_bits)
 {
     const struct metric_set *set = metric_sets;
     while (!text_starts(chip, set->chips))
         set++;
 
-    /* CUPTI counts bytes from 12.9 on. A busy cycle moves the bus's width twice, on any memory. */
+    /* CUPTI counts bytes from 12.9 on. */
     bool counts_bytes = is_offered(host, MEMORY_BYTES);
-    double cycle_bytes = memory_bus_bits > 0 ? 2.0 * memory_bus_bits / 8 : UNKNOWN;
-    struct metrics metrics = {.memory_unit_bytes = counts_bytes ? 1 : cycle_bytes};
+    struct metrics metrics = {.memory_unit_bytes =
+                                  counts_bytes ? 1 : memory_cycle_bytes(memory_bus_bits)};
     add(&metrics, COUNTER_MEMORY, counts_bytes ? MEMORY_BYTES : MEMORY_BUSY_CYCLES);
     for (enum counter pipe = COUNTER_TENSOR; pipe <= COUNTER_ISSUE; pipe++)
         if (is_offered(host, set->pipes[pipe - COUNTER_TENSOR]))

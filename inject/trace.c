@@ -96,6 +96,7 @@ static void put_kernel(const struct pti_kernel *kernel)
         .symbol_hash = put_symbol(kernel->name ? kernel->name : ""),
         .blocks = (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2],
         .stream = kernel->stream,
+        .call = kernel->correlation,
         .threads_per_block = (uint32_t)(kernel->block[0] * kernel->block[1] * kernel->block[2]),
         .registers = kernel->registers,
         .shared_bytes = (uint32_t)(kernel->static_shared + kernel->dynamic_shared),
@@ -149,7 +150,7 @@ static void give_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
     buffers_out += *buffer != NULL;
 }
 
-/* Returns whether it has its times, which it lacks if CUPTI found no room for them on the GPU. */
+/* Returns whether it has its times, which it lacks if CUPTI found no room for them. */
 static bool put_work(const void *record)
 {
     const struct pti_kernel *kernel = record;
@@ -192,6 +193,11 @@ unsigned trace_start(void)
 #define FIND(name, ...) driver.name = dlsym(library, #name);
     CUDA_FUNCTIONS(FIND, FIND)
 
+    /*
+     * Times in the GPU's memory take it from the program, and CUPTI cannot fetch them while graphs
+     * fill the driver's queue. Its records then pile up. Confidential computing refuses this.
+     */
+    cupti.cuptiActivitySetAttribute(PTI_TIMES_IN_HOST_MEMORY, &(size_t){1}, &(uint8_t){1});
     unsigned status = cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
     for (size_t i = 0; i < ARRAY_SIZE(kinds) && status == PTI_SUCCESS; i++)
         status = cupti.cuptiActivityEnable(kinds[i]);

@@ -73,6 +73,18 @@ static double now_s()
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+static cudaGraphExec_t graph_of_increments(float *a)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < 500; i++)
+        increment<<<1, 32, 0, cudaStreamPerThread>>>(a);
+    check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    check(cudaGraphInstantiateWithFlags(&ready, graph, 0));
+    return ready;
+}
+
 int main(int argc, char **argv)
 {
     const size_t bytes = size_t(1) << 30, part_bytes = 32 << 20;
@@ -87,6 +99,12 @@ int main(int argc, char **argv)
         add<<<length / 16 / 256, 256>>>((float4 *)(arrays[0] + at), (float4 *)(arrays[1] + at), (float4 *)(arrays[2] + at));
         added_bytes = 3 * length;
     };
+    cudaGraphExec_t graph = nullptr;
+    auto replay_graph = [&] {
+        if (!graph)
+            graph = graph_of_increments(arrays[0]);
+        check(cudaGraphLaunch(graph, 0));
+    };
     std::vector<char> pageable;
     double launches = 0, start_s = 0;
 
@@ -98,6 +116,11 @@ int main(int argc, char **argv)
         {"launches", [&] {
              for (int i = 0; i < 1000; i++, launches++)
                  increment<<<1, 32>>>(arrays[0]);
+         }},
+        {"graph", replay_graph},
+        {"flood", [&] { // graphs, as fast as the driver takes them
+             for (int i = 0; i < 10000; i++, launches += 500)
+                 replay_graph();
          }},
         {"starved", [&] {
              usleep(4000);

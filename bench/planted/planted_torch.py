@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from itertools import pairwise
 
 import torch  # type: ignore[import-not-found]
 
@@ -91,6 +92,16 @@ def profiler() -> Step:
     return step
 
 
+def queued_step_s(step: Step, count: int) -> float:
+    """The GPU's own time from step to step, in a loop that never waits for it."""
+    marks = [torch.cuda.Event(enable_timing=True) for _ in range(count)]
+    for mark in marks:
+        step()
+        mark.record()
+    torch.cuda.synchronize()
+    return float(statistics.median(a.elapsed_time(b) for a, b in pairwise(marks))) / 1e3
+
+
 def main() -> None:
     makers = (memory, tensor, fp32, launches, one_block, starved, pageable, train, profiler)
     step = {maker.__name__: maker for maker in makers}[sys.argv[1].replace("-", "_")]()
@@ -101,7 +112,10 @@ def main() -> None:
         step()
         torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
-    print(json.dumps({"step_s": statistics.median(times)}))
+    figures = {"step_s": statistics.median(times)}
+    if sys.argv[1] == "train":
+        figures["queued_step_s"] = queued_step_s(step, len(times))
+    print(json.dumps(figures))
 
 
 main()

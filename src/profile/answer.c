@@ -190,7 +190,7 @@ void explain_limits(struct conclusion *conclusion)
         (tally->said[INJECT_NO_CUPTI] || tally->said[INJECT_TRACE_REFUSED]))
         report_add_note(report, "A process could not be traced, so its work is missing.");
     if (tally->lost_launches > 0)
-        report_add_note(report, "CUPTI lost the times of %s kernels and copies.",
+        report_add_note(report, "CUPTI lost the times of %s kernels and copies, or more.",
                         grouped(tally->lost_launches, 0).text);
 
     for (size_t i = 0; profile->tier != TIER_SENSORS && i < tally->gpu_count; i++) {

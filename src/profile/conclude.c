@@ -10,7 +10,6 @@
 #define EARLY 0.15 /* of all the GPU's work */
 #define UNUSUAL 4  /* times the longest of the later waits */
 #define FEW_LAUNCHES 3
-#define HARMLESS_LOSS 0.01 /* of the launches */
 
 /*
  * Libraries load and compilers run between a program's first kernels. So start-up also has the
@@ -50,18 +49,13 @@ static void account_by_trace(struct conclusion *conclusion)
     cause_s[TIME_WAITING_FOR_HOST] = fmax(cause_s[TIME_WAITING_FOR_HOST] - warming_s, 0);
 }
 
-static bool has_lost_many(const struct tally *tally)
-{
-    double launches = 0;
-    for (size_t i = 0; i < tally->work_count; i++)
-        launches += tally->works[i]->launches;
-    return tally->lost_launches > HARMLESS_LOSS * launches;
-}
-
-/* A lone process that was taken over leaves no gaps, since the trace ends with it. */
+/*
+ * Any loss counts, since CUPTI leaves out the kernels of a graph without counting them. A lone
+ * process that was taken over leaves no gaps: the trace ends with it.
+ */
 static bool misses_work(const struct tally *tally)
 {
-    return has_lost_many(tally) || tally->said[INJECT_NO_CUPTI] ||
+    return tally->lost_launches > 0 || tally->said[INJECT_NO_CUPTI] ||
            tally->said[INJECT_TRACE_REFUSED] ||
            (tally->taken_over_count && tally->process_count > 1);
 }

@@ -162,7 +162,8 @@ static bool place(const struct recording *recording, uint64_t start_ns, uint64_t
     return span->start_s >= 0 && span->end_s > span->start_s && span->end_s <= recording->latest_s;
 }
 
-static void add_launch(struct recording *recording, struct work_tally *work, struct span *span)
+static void add_launch(struct recording *recording, struct work_tally *work, uint32_t call,
+                       struct span *span)
 {
     static const enum span_kind kinds[TIME_CAUSE_COUNT] = {
         [TIME_KERNELS] = SPAN_KERNEL,
@@ -182,7 +183,7 @@ static void add_launch(struct recording *recording, struct work_tally *work, str
     if (term->seconds == 0)
         term->column = min_size(work->gpu->column_count++, FIT_MOST_COLUMNS);
     term->seconds += seconds;
-    sweep_add_work(recording->sweep, work, term->column, span->start_s, span->end_s);
+    sweep_add_work(recording->sweep, work, term->column, call, span->start_s, span->end_s);
 
     span->kind = kinds[work->cause];
     span->name = work->name;
@@ -218,12 +219,13 @@ static void take_work(struct recording *recording, struct gpu_tally *gpu, int pr
                                       kernel->registers, kernel->shared_bytes},
                        span.end_s - span.start_s);
         span.stream = kernel->stream;
-        add_launch(recording, work, &span);
+        add_launch(recording, work, kernel->call, &span);
     } else if (head->kind == RECORD_COPY && copy->route < ROUTE_COUNT &&
                place(recording, copy->start_ns, copy->end_ns, &span)) {
         span.stream = copy->stream;
         span.bytes = (double)copy->bytes;
-        add_launch(recording, work_of(recording, &recording->routes[copy->route], gpu), &span);
+        add_launch(recording, work_of(recording, &recording->routes[copy->route], gpu), NO_CALL,
+                   &span);
     } else if (head->kind == RECORD_SAMPLE &&
                place(recording, sample->start_ns, sample->end_ns, &span) &&
                span.end_s - span.start_s <= LONGEST_SAMPLE_S &&

@@ -84,6 +84,7 @@ struct kernel_record {
     struct record_head head;
     uint64_t start_ns, end_ns, symbol_hash, blocks;
     uint32_t stream, threads_per_block, registers, shared_bytes;
+    uint32_t call, unused; /* the kernels of one launch of a graph share their call */
 };
 
 enum route {

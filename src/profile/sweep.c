@@ -9,10 +9,14 @@
 /* A launch from Python, or a launch and a synchronisation, leaves a gap of 5 to 40 µs. */
 #define LONGEST_LAUNCH_GAP_S 50e-6
 
+/* What CUPTI adds to the launch of a graph for each kernel: 0.8 to 1 µs on an H100 and an H200. */
+#define TRACED_NODE_S 1e-6
+
 struct event {
     double start_s, end_s;
     struct work_tally *work; /* NULL for a sample */
     uint16_t gpu, column;
+    uint32_t call;
     float amounts[COUNTER_COUNT];
 };
 
@@ -33,6 +37,7 @@ struct sweep {
     double now_s, idle_since_s, working_s;
     bool has_worked;
     double waits;
+    uint32_t last_call;
     struct event running[MOST_RUNNING];
     size_t running_count;
     struct open_sample samples[MOST_GPUS];
@@ -170,13 +175,38 @@ static void keep_if_long(struct tally *tally, struct wait wait)
         *shortest = wait;
 }
 
+/* What tracing has added to the gap before `first`, if a graph begins there. */
+static double graph_cost_s(const struct sweep *sweep, const struct event *first)
+{
+    const struct event *end = sweep->waiting + sweep->waiting_count;
+    uint32_t call = NO_CALL;
+    double nodes = 0, busy_until_s = first->start_s;
+    for (const struct event *event = first;
+         event < end && event->start_s <= busy_until_s + LONGEST_LAUNCH_GAP_S; event++) {
+        busy_until_s = event->work ? fmax(busy_until_s, event->end_s) : busy_until_s;
+        if (event->call == NO_CALL)
+            continue;
+        if (event->call == sweep->last_call || (call != NO_CALL && event->call != call))
+            break;
+        call = event->call;
+        nodes++;
+    }
+    return nodes > 1 ? nodes * TRACED_NODE_S : 0;
+}
+
 static void start_work(struct sweep *sweep, const struct event *event)
 {
     double *cause_s = sweep->tally->cause_s, gap_s = sweep->now_s - sweep->idle_since_s;
+    if (sweep->has_worked && gap_s > LONGEST_LAUNCH_GAP_S) {
+        double tracing_s = fmin(graph_cost_s(sweep, event), gap_s);
+        cause_s[TIME_LAUNCH_OVERHEAD] += tracing_s;
+        gap_s -= tracing_s;
+    }
     enum time_cause cause = !sweep->has_worked              ? TIME_START_UP
                             : gap_s <= LONGEST_LAUNCH_GAP_S ? TIME_LAUNCH_OVERHEAD
                                                             : TIME_WAITING_FOR_HOST;
     cause_s[cause] += gap_s;
+    sweep->last_call = event->call == NO_CALL ? sweep->last_call : event->call;
     sweep->has_worked = true;
     sweep->idle_since_s = sweep->now_s;
     sweep->waits += cause == TIME_WAITING_FOR_HOST;
@@ -238,11 +268,11 @@ static struct event *new_event(struct sweep *sweep)
     return &sweep->waiting[sweep->waiting_count++];
 }
 
-void sweep_add_work(struct sweep *sweep, struct work_tally *work, size_t column, double start_s,
-                    double end_s)
+void sweep_add_work(struct sweep *sweep, struct work_tally *work, size_t column, uint32_t call,
+                    double start_s, double end_s)
 {
-    *new_event(sweep) = (struct event){start_s, end_s, work, (uint16_t)work->gpu->index,
-                                       .column = (uint16_t)column};
+    *new_event(sweep) = (struct event){
+        start_s, end_s, work, (uint16_t)work->gpu->index, .column = (uint16_t)column, .call = call};
     sweep->latest_work_s = fmax(sweep->latest_work_s, end_s);
 }
 

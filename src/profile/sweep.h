@@ -11,9 +11,11 @@ struct sweep;
 
 struct sweep *sweep_new(struct tally *tally); /* in its pool */
 
-/* Times count from the program's start. */
-void sweep_add_work(struct sweep *sweep, struct work_tally *work, size_t column, double start_s,
-                    double end_s);
+#define NO_CALL 0
+
+/* Times count from the program's start. `call` is that of a kernel's record. */
+void sweep_add_work(struct sweep *sweep, struct work_tally *work, size_t column, uint32_t call,
+                    double start_s, double end_s);
 void sweep_add_sample(struct sweep *sweep, struct gpu_tally *gpu, const float *amounts,
                       double start_s, double end_s);
 

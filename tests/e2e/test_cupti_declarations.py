@@ -23,6 +23,7 @@ RECORDS = [
         "kernel",
         "ActivityKernel4 ActivityKernel9 ActivityKernel10",
         WORK + "registers=registersPerThread grid[0]=gridX grid[2]=gridZ block[0]=blockX name=name "
+        "correlation=correlationId "
         "block[2]=blockZ static_shared=staticSharedMemory dynamic_shared=dynamicSharedMemory",
     ),
     (
@@ -69,6 +70,7 @@ CONSTANTS = """PTI_SUCCESS=SUCCESS PTI_OUT_OF_MEMORY=ERROR_OUT_OF_MEMORY
     PTI_TRIGGER_CYCLES=PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
     PTI_TRIGGER_TIME=PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
     PTI_IMAGE_FULL=PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL
+    PTI_TIMES_IN_HOST_MEMORY=ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED
     REFUSED_BUSY=ERROR_HARDWARE_BUSY REFUSED_PRIVILEGES=ERROR_INSUFFICIENT_PRIVILEGES
     REFUSED_VIRTUAL_PRIVILEGES=ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES""".split()
 CONSTANTS += [
@@ -145,7 +147,7 @@ def compile_with(source_dir, tmp_path):
         folders = [tmp_path, WHEELS / wheel / "include", WHEELS / "cu13/include"]
         folders += [source_dir / "inject", source_dir / "src"]
         words = [shutil.which("cc"), "-D_GNU_SOURCE", "-Werror=incompatible-pointer-types"]
-        words += ["check.c", libraries[0], *(f"-I{each}" for each in folders)]
+        words += ["check.c", libraries[0], "-lm", *(f"-I{each}" for each in folders)]
         subprocess.run(words, cwd=tmp_path, check=True)
         return tmp_path / "a.out"
 

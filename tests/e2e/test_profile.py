@@ -147,14 +147,43 @@ def test_declared_work(replay):
     assert "No kernel matches 'mul'" in replay.text
 
 
-@pytest.mark.parametrize("release", [{}, {"STANDIN_CUPTI_12_6": 1}])
-def test_kernel_far_from_its_only_ceiling(replay, release):
+def test_kernel_far_from_its_only_ceiling(replay):
     lines = every(1000, lambda at: kernel(at, 1000))
     lines += every(200, lambda at: f"s {at} 200 0 2.4e8 1 10 0 45 396000")
-    profile = replay(lines, env=release)["profile"]
+    profile = replay(lines)["profile"]
     assert (profile["bottleneck"], advice(profile)) == ("memory", ["memory-latency"])
     assert profile["kernels"][0]["memory_rate"] == pytest.approx(1.2e12, rel=1e-3)
     assert profile["kernels"][0]["gain_s"] == pytest.approx(0.04 * (1 - 1.2 / 3.2), rel=0.03)
+
+
+def test_memory_rate_from_a_cupti_that_counts_no_bytes(replay):
+    lines = every(1000, lambda at: kernel(at, 1000))
+    lines += every(200, lambda at: f"s {at} 200 0 8e8 0 1 0 5 396000")
+    profile = replay(lines, gpus=[H200], env={"STANDIN_CUPTI_12_6": 1})["profile"]
+    assert profile["kernels"][0]["memory_rate"] == pytest.approx(4e12, rel=1e-3)
+
+
+def graph(start_us, nodes=500):
+    first, *rest = (kernel(start_us + node, 0.9) for node in range(nodes))
+    return [first, *("g" + line[1:] for line in rest)]
+
+
+@pytest.mark.parametrize(
+    ("gap_us", "bottleneck", "waiting_us"), [(540, "launch", 0), (3000, "host", 2500)]
+)
+def test_cost_of_tracing_a_graph_is_no_wait_for_the_host(replay, gap_us, bottleneck, waiting_us):
+    lines = [line for turn in range(20) for line in graph(100 + turn * (500 + gap_us))]
+    profile = replay(lines, words=[0.1])["profile"]
+    assert profile["bottleneck"] == bottleneck
+    waiting_s = account(profile).get("waiting-for-host", 0)
+    assert waiting_s == pytest.approx(19 * waiting_us * 1e-6, rel=0.01)
+
+
+def test_only_the_next_graph_explains_a_gap(replay):
+    starts = [100 + batch * 8000 + turn * 500 for batch in range(5) for turn in range(10)]
+    lines = [line for start in starts for line in graph(start)]
+    seconds = account(replay(lines)["profile"])
+    assert seconds["waiting-for-host"] == pytest.approx(4 * 2500e-6, rel=0.01)
 
 
 def test_child_processes_on_gpus_that_they_count_otherwise(replay):
@@ -234,12 +263,6 @@ def test_end_without_times_is_not_the_exit(replay):
     lines[20:] = map(untimed, lines[20:])
     seconds = account(replay(lines, words=[0.25])["profile"])
     assert seconds["not-seen"] > 0.18 and "exit" not in seconds
-
-
-def test_few_lost_times_leave_the_answer(replay):
-    lines = every(200, lambda at: kernel(at, 40))
-    lines[50] = untimed(lines[50])
-    assert replay(lines, words=[0.15])["profile"]["bottleneck"] == "host"
 
 
 def test_untraced_process_is_not_blamed_on_the_host(replay):

@@ -2,7 +2,7 @@
  * A libcupti.so.13 that replays the file that STANDIN_TRACE names, from the first context on and in
  * real time. README.md has the format. STANDIN_REFUSAL is the status for counters, if any, and
  * STANDIN_OVERFLOW has their buffer overflow at the first reading. With STANDIN_CUPTI_12_6 it
- * answers as that release did on an H100.
+ * answers as that release did on an H200.
  */
 #include <pthread.h>
 #include <stdbool.h>
@@ -19,7 +19,7 @@ CUPTI_COUNTER_FUNCTIONS(DECLARE)
 DECLARE(standin_create_context, void)
 
 enum { INVALID_PARAMETER = 1, MAX_LIMIT_REACHED = 12, INVALID_METRIC_NAME = 17 };
-enum { MULTIPLE_SUBSCRIBERS = 39, UNKNOWN_ERROR = 999, H100_MEMORY_CYCLE_BYTES = 1280 };
+enum { MULTIPLE_SUBSCRIBERS = 39, UNKNOWN_ERROR = 999, H200_MEMORY_CYCLE_BYTES = 1536 };
 enum { MOST_DEVICES = 8, METRICS = 6, IMAGE_SAMPLES = 64, END_OF_RECORDS = 2 };
 
 struct line {
@@ -81,7 +81,9 @@ static void read_line(char *text, uint64_t origin)
 
     if (kind == 'u')
         start = end = 0;
-    if (kind == 'k' || kind == 'u')
+    static uint32_t calls;
+    calls += kind != 'g';
+    if (strchr("kgu", kind))
         line.kernel = (struct pti_kernel){PTI_KIND_CONCURRENT_KERNEL,
                                           .start = start,
                                           .end = end,
@@ -90,6 +92,7 @@ static void read_line(char *text, uint64_t origin)
                                           .block = {(int)own[1], 1, 1},
                                           .registers = (uint16_t)own[2],
                                           .dynamic_shared = (int)own[3],
+                                          .correlation = calls,
                                           .name = strndup(text + 1, strcspn(text + 1, "\n"))};
     else if (kind == 'c')
         line.copy = (struct pti_copy){own[0] ? PTI_KIND_MEMCPY : PTI_KIND_MEMSET,
@@ -271,7 +274,7 @@ unsigned cuptiProfilerHostEvaluateToGpuValues(struct pti_evaluate *call)
             if (strstr(call->names[i], parts[part]))
                 call->values[i] = line->values[part];
         if (strcmp(call->names[i], "dram__cycles_active.avg") == 0)
-            call->values[i] = line->values[0] / H100_MEMORY_CYCLE_BYTES;
+            call->values[i] = line->values[0] / H200_MEMORY_CYCLE_BYTES;
     }
     return PTI_SUCCESS;
 }
@@ -282,6 +285,7 @@ SUCCEED(cuptiUnsubscribe, subscriber = NULL, void *handle)
 SUCCEED(cuptiGetDeviceId, *device = 0, void *context, uint32_t *device)
 SUCCEED(cuptiEnableCallback, , uint32_t enable, void *handle, unsigned domain, uint32_t id)
 SUCCEED(cuptiActivityGetNumDroppedRecords, *dropped = 0, void *context, uint32_t stream, size_t *dropped)
+SUCCEED(cuptiActivitySetAttribute, , unsigned attribute, size_t *bytes, void *value)
 SUCCEED(cuptiProfilerInitialize, , struct pti_plain *call)
 SUCCEED(cuptiDeviceGetChipName, call->name = "GH100", struct pti_chip *call)
 SUCCEED(cuptiProfilerHostInitialize, call->host = &work, struct pti_host *call)

@@ -38,7 +38,7 @@ static double play(struct rig *rig, const struct planted *kernels, size_t count,
         now_s = start_s + kernels[i].seconds * (1 + jitter * wobble(rig));
         rig->works[i].gpu = &rig->gpu;
         rig->works[i].cause = TIME_KERNELS;
-        sweep_add_work(sweep, &rig->works[i], i, start_s, now_s);
+        sweep_add_work(sweep, &rig->works[i], i, NO_CALL, start_s, now_s);
         for (;; sample++) {
             double from_s = sample * SAMPLE_S, to_s = (sample + 1) * SAMPLE_S;
             bytes += kernels[i].rate * fmax(fmin(now_s, to_s) - fmax(start_s, from_s), 0);
