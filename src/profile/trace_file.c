@@ -14,6 +14,7 @@
 struct lane {
     int process, device;
     unsigned stream;
+    double last_start_s, last_end_s;
 };
 
 struct trace_file {
@@ -66,20 +67,26 @@ static void put_label(struct trace_file *trace, const char *what, int process, s
     put(trace, "}}");
 }
 
+/* A stream's kernels can overlap, and viewers drop what overlaps in a lane. So it gets more. */
 static size_t lane_of(struct trace_file *trace, const struct span *span)
 {
     bool has_process = false;
     for (size_t i = 0; i < trace->lane_count; i++) {
-        const struct lane *lane = &trace->lanes[i];
+        struct lane *lane = &trace->lanes[i];
         has_process |= lane->process == span->process;
-        if (lane->process == span->process && lane->device == span->device &&
-            lane->stream == span->stream)
-            return i + 1;
+        if (lane->process != span->process || lane->device != span->device ||
+            lane->stream != span->stream ||
+            (span->start_s < lane->last_end_s && span->end_s > lane->last_start_s))
+            continue;
+        lane->last_start_s = span->start_s;
+        lane->last_end_s = span->end_s;
+        return i + 1;
     }
     if (trace->lane_count == MOST_LANES)
         return MOST_LANES + 1;
 
-    trace->lanes[trace->lane_count++] = (struct lane){span->process, span->device, span->stream};
+    trace->lanes[trace->lane_count++] =
+        (struct lane){span->process, span->device, span->stream, span->start_s, span->end_s};
     if (!has_process)
         put_label(trace, "process_name", span->process, 0, trace->program);
     put_label(trace, "thread_name", span->process, trace->lane_count,

@@ -129,6 +129,12 @@ def test_overlapping_streams_count_once_and_fill_the_gpu_together(replay):
     assert advice(profile) == []
 
 
+def test_trace_keeps_overlapping_kernels_of_a_stream_apart(replay, tmp_path):
+    replay(every(1000, lambda at: kernel(at, 1100)), "--trace", "t.json")
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    assert [event["tid"] for event in events if event["ph"] == "X"] == [1, 2] * 20
+
+
 def test_loading_is_start_up_and_a_later_pause_is_waiting(replay):
     lines = [kernel(0, 10, "fill"), kernel(30000, 5000), kernel(45000, 5000, "later")]
     seconds = account(replay(lines)["profile"])
