@@ -105,6 +105,15 @@ static char *put(char *to, const char *line, char c)
     return to;
 }
 
+/* Whether a `>` at `to` belongs to an arrow, or to a value such as `name=<unknown>`. */
+static bool keeps_angle(const char *line, const char *to)
+{
+    static const char value[] = "<unknown";
+    size_t length = sizeof(value) - 1;
+    return (to > line && to[-1] == '-') ||
+           ((size_t)(to - line) >= length && !memcmp(to - length, value, length));
+}
+
 /* Copies up to the line's end, and returns the end of the copy. */
 static char *copy_cleaned(char *line, const char **source)
 {
@@ -117,7 +126,7 @@ static char *copy_cleaned(char *line, const char **source)
             *to++ = *at++;
         } else if (*at != ' ' && (length = escape_length(at))) {
             at += length;
-        } else if (*at == '>' && !(to > line && to[-1] == '-')) {
+        } else if (*at == '>' && !keeps_angle(line, to)) {
             at += drawn_tabs_length(at);
             to = put(to, line, ' ');
         } else if ((substitution = substitution_at(at))) {

@@ -125,7 +125,13 @@ def explain(gpugauge):
         ([STALLED], "kernel-event warn", "in vain"),
         ([LOST, GONE, STALLED], "xid fail", "Xid 79"),
         ([LOST, LOADED] * 3, "xid warn", "3 messages"),
+        (
+            [xid(79, "pid='<unknown>', name=<unknown>, GPU has fallen off the bus.")],
+            "xid fail",
+            "name=<unknown>, GPU",
+        ),
         ([REGISTERS] * 2, "link-errors info", "2 messages"),
+        ([REGISTERS.replace("0x00004000", "0x00000020")], "link-errors warn", "neither"),
         ([REGISTERS, FATAL_BITS + "0x00462030"], "link-errors warn", "neither"),
         ([REGISTERS, FATAL_BITS + "0x00466030"], "link-errors fail", "fatal"),
         ([REGISTERS, FATAL_BITS + "0x00466030", LOADED], "kernel-event info", "since cleared"),

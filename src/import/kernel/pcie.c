@@ -3,6 +3,7 @@
 #include "model/maker.h"
 
 #define MANY_CORRECTED 100
+#define CORRECTABLE_BITS 0xF1C1U /* all of Linux's PCI_ERR_COR_* */
 
 #define LINK_STEP                                                                                  \
     "Reseat the card, take out any riser and check its power. Then try `pcie_aspm=off`, a lower "  \
@@ -60,9 +61,10 @@ static void record_pending_as(struct kernel_log *log, const struct fault_kind *k
     log->aer_device = NULL;
 }
 
+/* A log may be cut or filtered before the line of an uncorrected error, but most bits tell. */
 void pcie_record_pending(struct kernel_log *log)
 {
-    record_pending_as(log, &corrected);
+    record_pending_as(log, log->aer_bits & ~CORRECTABLE_BITS ? &uncorrected : &corrected);
 }
 
 /*
