@@ -10,6 +10,7 @@
 #define LARGEST_BUFFER_BYTES (64 * KIB) /* malloc would map a larger one anew each time */
 #define BUFFER_LIFE_NS 20000000
 #define REMEMBERED_SYMBOLS 4096
+#define REMEMBERED_STREAMS 1024
 
 static const unsigned kinds[] = {PTI_KIND_CONCURRENT_KERNEL, PTI_KIND_MEMCPY, PTI_KIND_MEMSET,
                                  PTI_KIND_MEMCPY2};
@@ -86,12 +87,27 @@ static uint64_t put_symbol(const char *symbol)
     return hash;
 }
 
+/*
+ * About one tiny kernel in a million is read before its start has reached the host's memory, and
+ * then seems to have run since its context was made. No kernel can enclose the first one of its own
+ * stream, so such a one is counted with next to no time.
+ */
+static uint64_t start_of(const struct pti_kernel *kernel)
+{
+    static struct pti_kernel firsts[REMEMBERED_STREAMS];
+    struct pti_kernel *first = &firsts[kernel->stream % REMEMBERED_STREAMS];
+    if (!first->start || first->stream != kernel->stream || first->device != kernel->device)
+        *first = *kernel;
+    bool encloses = kernel->start < first->start && kernel->end > first->end;
+    return encloses ? kernel->end - 1 : kernel->start;
+}
+
 static void put_kernel(const struct pti_kernel *kernel)
 {
     trace_describe_gpu(kernel->device);
     channel_put(&(struct kernel_record){
         HEAD_OF(kernel_record, RECORD_KERNEL, kernel->device),
-        .start_ns = from_cupti_ns(kernel->start),
+        .start_ns = from_cupti_ns(start_of(kernel)),
         .end_ns = from_cupti_ns(kernel->end),
         .symbol_hash = put_symbol(kernel->name ? kernel->name : ""),
         .blocks = (uint64_t)kernel->grid[0] * (uint64_t)kernel->grid[1] * (uint64_t)kernel->grid[2],

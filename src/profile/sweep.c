@@ -37,7 +37,6 @@ struct sweep {
     double now_s, idle_since_s, working_s;
     bool has_worked;
     double waits;
-    uint32_t last_call;
     struct event running[MOST_RUNNING];
     size_t running_count;
     struct open_sample samples[MOST_GPUS];
@@ -175,7 +174,7 @@ static void keep_if_long(struct tally *tally, struct wait wait)
         *shortest = wait;
 }
 
-/* What tracing has added to the gap before `first`, if a graph begins there. */
+/* What tracing has added to the gap before `first`, if a graph or a part of one begins there. */
 static double graph_cost_s(const struct sweep *sweep, const struct event *first)
 {
     const struct event *end = sweep->waiting + sweep->waiting_count;
@@ -186,7 +185,7 @@ static double graph_cost_s(const struct sweep *sweep, const struct event *first)
         busy_until_s = event->work ? fmax(busy_until_s, event->end_s) : busy_until_s;
         if (event->call == NO_CALL)
             continue;
-        if (event->call == sweep->last_call || (call != NO_CALL && event->call != call))
+        if (call != NO_CALL && event->call != call)
             break;
         call = event->call;
         nodes++;
@@ -206,7 +205,6 @@ static void start_work(struct sweep *sweep, const struct event *event)
                             : gap_s <= LONGEST_LAUNCH_GAP_S ? TIME_LAUNCH_OVERHEAD
                                                             : TIME_WAITING_FOR_HOST;
     cause_s[cause] += gap_s;
-    sweep->last_call = event->call == NO_CALL ? sweep->last_call : event->call;
     sweep->has_worked = true;
     sweep->idle_since_s = sweep->now_s;
     sweep->waits += cause == TIME_WAITING_FOR_HOST;

@@ -264,6 +264,14 @@ def test_work_without_times_is_not_blamed_on_the_host(replay):
     assert "CUPTI lost the times of" in replay.text
 
 
+def test_kernel_whose_start_was_read_too_early(replay):
+    lines = every(1000, lambda at: kernel(at, 220))
+    lines.insert(30, kernel(0, 29400))
+    profile = replay(lines)["profile"]
+    assert (profile["bottleneck"], profile["kernels"][0]["launches"]) == ("host", 41)
+    assert account(profile)["kernels"] == pytest.approx(40 * 220e-6, rel=1e-3)
+
+
 def test_end_without_times_is_not_the_exit(replay):
     lines = every(1000, lambda at: kernel(at, 990), until_us=200_000)
     lines[20:] = map(untimed, lines[20:])
